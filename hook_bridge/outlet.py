@@ -1,0 +1,49 @@
+"""The bridge's folder in one Hermes home: its journal, the app's address and the user's choice."""
+
+from __future__ import annotations
+
+import os
+import socket
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from .journal import Journal, encode
+
+SECRET_BYTES = 32
+
+
+class Outlet:
+    def __init__(self, home: str) -> None:
+        self._folder = os.path.join(home, "plugin-data", "hermes-tray")
+        self._endpoint_file = os.path.join(self._folder, "endpoint")
+        os.makedirs(self._folder, 0o700, exist_ok=True)
+        self.journal = Journal(os.path.join(self._folder, "journal"))
+
+    def notify(self, event: dict[str, Any]) -> None:
+        """Send a live event if the app listens. Losing one changes no total."""
+        with suppress(OSError, ValueError, OverflowError):
+            with open(self._endpoint_file, "rb", buffering=0) as file:
+                port, token = file.read(256).split()
+            self._socket.sendto(token + b" " + encode(event).encode(), ("127.0.0.1", int(port)))
+
+    def wants_stream_timing(self) -> bool:
+        return os.path.exists(os.path.join(self._folder, "stream-timing"))
+
+    @cached_property
+    def _socket(self) -> socket.socket:
+        sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        sender.setblocking(False)
+        return sender
+
+    @cached_property
+    def secret(self) -> bytes:
+        """Keys the fingerprints, so that a ledger alone cannot confirm a guess at a prompt."""
+        path = os.path.join(self._folder, "secret")
+        fresh = os.urandom(SECRET_BYTES)
+        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            # Processes that race all append, and all then read the first one's bytes.
+            if file.tell() < SECRET_BYTES:
+                file.write(fresh)
+            file.seek(0)
+            return file.read(SECRET_BYTES)

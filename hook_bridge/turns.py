@@ -1,0 +1,83 @@
+"""Turns, tools and subagents."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+import time
+
+from .recorder import Payload, Recorder, name_of, remember
+
+MAIN = "main"
+REVIEW = "background_review"
+REVIEW_OPENING = re.compile(r"Review the conversation above and (consider saving|update)")
+# A result is never parsed: it can be megabytes long. Hermes puts these keys first or last.
+RESULT_EDGE_CHARS = 400
+BAD_EXIT = re.compile(r'(?<!\\)"exit_code": ?-?[1-9]')
+ERROR_VALUE = re.compile(r'(?<!\\)"error": ?"[^"]')
+
+
+class Turns:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._purposes: dict[str, str] = {}
+
+    def key(self, payload: Payload) -> str:
+        """Names the turn. Hermes 0.13 has no turn ids, but runs each turn on one thread."""
+        return name_of(payload.get("turn_id")) or f"thread:{threading.get_ident()}"
+
+    def purpose(self, payload: Payload) -> str:
+        if threading.current_thread().name == "bg-review":
+            return REVIEW
+        return self._purposes.get(self.key(payload), MAIN)
+
+    def begin(self, payload: Payload) -> None:
+        message = payload.get("user_message")
+        is_review = isinstance(message, str) and REVIEW_OPENING.match(message)
+        remember(self._purposes, self.key(payload), REVIEW if is_review else MAIN)
+        if self.purpose(payload) == MAIN:
+            source = name_of(payload.get("platform"))
+            project = os.getcwd() if source == "cli" else ""
+            self._write("turn_start", payload, source=source, project=project)
+
+    def end(self, payload: Payload) -> None:
+        # The TUI fires one more end on closing, for a turn that never began.
+        began = self.key(payload) in self._purposes or not payload.get("interrupted")
+        if began and self.purpose(payload) == MAIN:
+            self._write("turn_end", payload)
+        self._purposes.pop(self.key(payload), None)
+
+    def close_session(self, payload: Payload) -> None:
+        if payload.get("session_id"):
+            self._write("close", payload)
+
+    def tool_finished(self, payload: Payload) -> None:
+        if self.purpose(payload) == MAIN:
+            name = name_of(payload.get("tool_name"))
+            duration_ms = float(payload.get("duration_ms") or 0)
+            self._write("tool", payload, name=name, duration_ms=duration_ms, failed=failed(payload))
+
+    def subagent(self, payload: Payload) -> None:
+        child, parent = payload.get("child_session_id"), payload.get("parent_session_id")
+        if child and parent:
+            ended = "child_status" in payload
+            self._write("subagent", {"session_id": child}, parent=name_of(parent), ended=ended)
+
+    def _write(self, kind: str, payload: Payload, **fields: object) -> None:
+        session = name_of(payload.get("session_id"))
+        self._recorder.write({"kind": kind, "at": time.time(), "session": session, **fields})
+
+
+def failed(payload: Payload) -> bool:
+    """Hermes calls a shell command that exits with 3 "ok", and before 0.16 gives no status."""
+    status, result = payload.get("status"), payload.get("result")
+    if status not in (None, "ok"):
+        return True
+    if isinstance(result, dict):
+        result = json.dumps({key: result.get(key) for key in ("error", "exit_code")}, default=str)
+    if not isinstance(result, str) or not result.startswith("{"):
+        return False
+    edges = result[:RESULT_EDGE_CHARS] + " " + result[-RESULT_EDGE_CHARS:]
+    return bool(BAD_EXIT.search(edges) or (status is None and ERROR_VALUE.search(edges)))
