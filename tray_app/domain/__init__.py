@@ -1,0 +1,1 @@
+"""Records and pure arithmetic. Imports nothing else of ours."""

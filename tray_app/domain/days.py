@@ -1,0 +1,54 @@
+"""Local calendar days, as ordinals, and ranges of them."""
+
+import time
+from datetime import date, datetime
+from typing import NamedTuple
+
+from tray_app.domain.errors import WrongInputError
+from tray_app.domain.i18n import _
+
+RANGE_NAMES = ("today", "7d", "month", "all")
+
+
+def day_of(at: float) -> int:
+    return date.fromtimestamp(at).toordinal()
+
+
+def start_of(day: int) -> float:
+    return datetime.fromordinal(day).timestamp()
+
+
+def iso(day: int) -> str:
+    return date.fromordinal(day).isoformat()
+
+
+def zone_signature() -> str:
+    """Changes when the time zone does, and not when daylight saving begins."""
+    if hasattr(time, "tzset"):
+        time.tzset()
+    first_of_2026, half_month = 1_767_225_600, 15 * 86_400
+    offsets = (time.localtime(first_of_2026 + n * half_month).tm_gmtoff for n in range(24))
+    return ",".join(map(str, offsets))
+
+
+class DayRange(NamedTuple):
+    """Both ends count."""
+
+    first: int = date.min.toordinal()
+    last: int = date.max.toordinal()
+
+    @classmethod
+    def between(cls, first: int | None, last: int | None) -> "DayRange":
+        """None leaves an end open."""
+        days = cls(first or cls().first, last or cls().last)
+        if days.first > days.last:
+            raise WrongInputError(_("The first day is after the last."))
+        return days
+
+    @classmethod
+    def named(cls, name: str, now: float) -> "DayRange":
+        today = day_of(now)
+        if name == "all":
+            return cls()
+        length = {"today": 1, "7d": 7, "month": date.fromordinal(today).day}[name]
+        return cls(today - length + 1, today)

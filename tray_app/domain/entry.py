@@ -1,0 +1,62 @@
+"""A row of the ledger, and the flags that say what is known about it."""
+
+from typing import NamedTuple
+
+from tray_app.domain.usage import Usage
+
+
+class Flag:
+    """Stored in the ledger: a value never changes. Plain integers, for use in hot loops and SQL."""
+
+    BILLED = 1  # cash, as the provider reported it
+    ESTIMATED = 2  # cash, from rates
+    PLAN = 4
+    LOCAL = 8
+    UNPRICED = 16
+    LISTED = 32  # the list value is known
+    APPROXIMATE = 64  # priced from a sum of calls, a borrowed rate or an inferred route
+    IMPORTED = 128  # from Hermes' running totals, not from the bridge
+    FAILED = 256
+    NO_USAGE = 512  # answered, but the tokens are unknown
+    REASONING = 1024  # the reasoning count is known
+    AT_LEAST = 2048  # the route under-reports its output
+    TIMED = 4096  # counts toward speed figures
+    BOOKED = 8192  # also inside Hermes' running totals
+    FOLDED = 16384  # recorded calls whose detail was cleared
+    LONG_CACHE = 32768  # cache writes last an hour
+
+    PRICING = BILLED | ESTIMATED | PLAN | LOCAL | UNPRICED | LISTED | APPROXIMATE
+    IN_TOTALS = BOOKED - 1
+    SUMMED = IMPORTED | FOLDED
+
+
+class Entry(NamedTuple):
+    """One recorded call, or a sum of calls that is imported or folded. Money is in nano-dollars."""
+
+    session: int
+    route: int
+    purpose: str
+    at: float
+    day: int
+    flags: int
+    calls: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    reasoning_tokens: int
+    cost_nano: int = 0
+    list_nano: int = 0
+    savings_nano: int = 0
+    quote: int | None = None
+    duration_ms: int | None = None
+    ttft_ms: int | None = None
+    http_status: int | None = None
+    step: int | None = None
+    """The call's place in its turn, from 1."""
+    number: int | None = None
+    """The journal record's number, by which a supplement finds the call."""
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*self[7:12])

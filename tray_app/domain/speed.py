@@ -1,0 +1,79 @@
+"""Speed figures, and everything that is counted for a session."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tray_app.domain.totals import Totals
+
+RECENT_CALLS = 10
+CHARTED_CALLS = 40
+
+
+class TimedCall(NamedTuple):
+    """A successful call that reported its usage."""
+
+    at: float
+    output_tokens: int
+    duration_ms: int
+
+
+def tokens_per_second(calls: Sequence[TimedCall]) -> float | None:
+    """A ratio of sums: a mean of ratios would let one short answer outweigh a long one."""
+    duration_ms = sum(call.duration_ms for call in calls)
+    return 1000 * sum(call.output_tokens for call in calls) / duration_ms if duration_ms else None
+
+
+class ToolUse(NamedTuple):
+    name: str
+    runs: int
+    errors: int
+    duration_ms: int
+
+
+class Figures(NamedTuple):
+    """The counters of one session, or of several together."""
+
+    totals: Totals
+    latest_calls: Sequence[TimedCall]
+    sorted_ttft_ms: Sequence[int]
+    tools: Sequence[ToolUse]
+    turns: int
+    call_ms: int
+    first_at: float | None
+    last_at: float | None
+
+    @property
+    def has_events(self) -> bool:
+        """False for imported history, whose turns and tools are unknown."""
+        imported = self.totals.imported_calls
+        return bool(self.turns or self.tools) or not imported or self.totals.calls > imported
+
+    @property
+    def tps(self) -> float | None:
+        return tokens_per_second(self.latest_calls[-RECENT_CALLS:])
+
+    @property
+    def ttft_median_ms(self) -> float | None:
+        samples = self.sorted_ttft_ms
+        middle = len(samples) // 2
+        return (samples[middle] + samples[~middle]) / 2 if samples else None
+
+    @property
+    def ttft_mean_ms(self) -> float | None:
+        samples = self.sorted_ttft_ms
+        return sum(samples) / len(samples) if samples else None
+
+    @property
+    def tool_ms(self) -> int:
+        return sum(tool.duration_ms for tool in self.tools)
+
+    @property
+    def tool_share_pct(self) -> float | None:
+        measured_ms = self.tool_ms + self.call_ms
+        return 100 * self.tool_ms / measured_ms if measured_ms else None
+
+    @property
+    def duration_ms(self) -> int | None:
+        if self.first_at is None or self.last_at is None:
+            return None
+        return max(0, round(1000 * (self.last_at - self.first_at)))

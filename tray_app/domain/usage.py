@@ -1,0 +1,44 @@
+"""Billed tokens, and the route that they were billed on."""
+
+from typing import NamedTuple
+
+MAIN = "main"
+REVIEW = "background_review"
+
+
+class Usage(NamedTuple):
+    """The three prompt buckets do not overlap; reasoning is part of output."""
+
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.output_tokens
+
+
+class Route(NamedTuple):
+    """A model at a provider. `endpoint` is `host[:port][/part...]`."""
+
+    provider: str
+    endpoint: str
+    model: str
+    inferred: bool = False
+    """Hermes did not say where the call went; the provider is a guess or empty."""
+
+    @property
+    def host(self) -> str:
+        address = self.endpoint.partition("/")[0]
+        return address[1:].partition("]")[0] if "[" in address else address.partition(":")[0]
+
+    @property
+    def drops_thinking(self) -> bool:
+        """Hermes' native Gemini client leaves thinking tokens out of the output count."""
+        return self.provider == "gemini"

@@ -1,0 +1,1 @@
+"""Routes, rate sources and the price of a call."""
