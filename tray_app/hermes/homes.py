@@ -1,0 +1,100 @@
+"""Hermes' homes on this machine, and the files in one that the app looks at."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+PLUGIN_NAME = "hermes-tray"
+DEFAULT_PROFILE = "default"
+
+
+class Home(NamedTuple):
+    path: Path
+    profile: str
+
+    @property
+    def state_db(self) -> Path:
+        return self.path / "state.db"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def plugin(self) -> Path:
+        return self.path / "plugins" / PLUGIN_NAME
+
+    @property
+    def bridge_data(self) -> Path:
+        return self.path / "plugin-data" / PLUGIN_NAME
+
+    @property
+    def journal(self) -> Path:
+        return self.bridge_data / "journal"
+
+    @property
+    def rate_caches(self) -> tuple[str, str]:
+        """Hermes' copies of the models.dev catalogue and of OpenRouter's."""
+        openrouter = f"{self.path}/cache/openrouter_model_metadata.json"
+        return f"{self.path}/models_dev_cache.json", openrouter
+
+    def journal_sizes(self) -> dict[str, int]:
+        # On Windows a directory listing's sizes lag behind a file that is being written.
+        folder = f"{self.path}/plugin-data/{PLUGIN_NAME}/journal"
+        try:
+            names = [name for name in os.listdir(folder) if name.endswith(".jsonl")]
+        except OSError:
+            return {}
+        stamps = {name: file_stamp(f"{folder}/{name}") for name in names}
+        return {name: stamp[1] for name, stamp in stamps.items() if stamp}
+
+    def state_signature(self) -> str:
+        """Changes with every commit, also one that only reaches the write-ahead log."""
+        main, log = file_stamp(f"{self.path}/state.db"), file_stamp(f"{self.path}/state.db-wal")
+        # Opening the database, even read-only, leaves an empty log behind.
+        return f"{main} {log if log and log[1] else None}" if main else ""
+
+    def job_names(self) -> dict[str, str]:
+        """Read when shown and never stored. Hermes names an unnamed job after its prompt."""
+        try:
+            jobs = json.loads((self.path / "cron" / "jobs.json").read_bytes())["jobs"]
+            return {
+                job["id"]: job["name"]
+                for job in jobs
+                if job.get("name") and not (job.get("prompt") or "").strip().startswith(job["name"])
+            }
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return {}
+
+
+def file_stamp(path: Path | str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def default_roots(environment: Mapping[str, str]) -> list[Path]:
+    if named := environment.get("HERMES_HOME", "").strip():
+        path = Path(named).expanduser().absolute()
+        return [path.parent.parent if path.parent.name == "profiles" else path]
+    roots = [Path.home() / ".hermes"]
+    if sys.platform == "win32" and "LOCALAPPDATA" in environment:
+        roots.insert(0, Path(environment["LOCALAPPDATA"]) / "hermes")
+    return roots
+
+
+def homes_under(roots: Iterable[Path]) -> list[Home]:
+    """Paths are resolved, so that a home reached in two ways is still counted once."""
+    homes: dict[Path, Home] = {}
+    for root in filter(os.path.isdir, roots):
+        name = root.name if root.parent.name == "profiles" else DEFAULT_PROFILE
+        profiles = sorted(root.glob("profiles/[!.]*/"))
+        for path, profile in [(root, name), *((path, path.name) for path in profiles)]:
+            real = path.resolve()
+            homes.setdefault(real, Home(real, profile))
+    return list(homes.values())

@@ -1,0 +1,1 @@
+"""Queries. None of them changes the ledger."""

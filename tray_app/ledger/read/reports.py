@@ -1,0 +1,108 @@
+"""Totals by dimension and over time, from the rollups."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.entry import Flag
+from tray_app.domain.totals import Sums, Totals
+from tray_app.ledger.facets import DIMENSIONS, HOME, SESSION, SUMS, TOKENS, Dimension
+
+
+class ReportRow(NamedTuple):
+    key: str
+    """Empty for calls that have no such label, and for cleared sessions."""
+    detail: str
+    totals: Totals
+
+
+class Bar(NamedTuple):
+    """One key's share of one day, or of one hour of a day."""
+
+    slot: int
+    key: str | None
+    """None for the whole slot."""
+    imported: bool
+    cost_nano: int
+    tokens: int
+
+
+def total(db: sqlite3.Connection, days: DayRange) -> Totals:
+    query = f"SELECT flags, {SUMS} FROM rollups WHERE facet = {HOME.id} AND day BETWEEN ? AND ?"
+    return Totals.of(db.execute(f"{query} GROUP BY key, flags", days))
+
+
+def home_total(db: sqlite3.Connection, home: int) -> Totals:
+    query = f"SELECT flags, {SUMS} FROM rollups WHERE facet = {HOME.id} AND key = ? GROUP BY flags"
+    return Totals.of(db.execute(query, (home,)))
+
+
+def recorded_days(db: sqlite3.Connection) -> DayRange | None:
+    row = db.execute(f"SELECT min(day), max(day) FROM rollups WHERE facet = {HOME.id}").fetchone()
+    return None if row[0] is None else DayRange(*row)
+
+
+def grouped(
+    db: sqlite3.Connection, by: str, days: DayRange, keys: Sequence[object] | None = None
+) -> list[ReportRow]:
+    dimension = DIMENSIONS[by]
+    sums: defaultdict[str, list[Sums]] = defaultdict(list)
+    details: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for row in db.execute(
+        f"SELECT {dimension.label}, {dimension.detail}, flags, {SUMS}"
+        f" FROM rollups WHERE {_within(dimension, keys)} GROUP BY {dimension.group}, flags",
+        _parameters(days, keys),
+    ):
+        sums[row[0]].append(row[2:])
+        details[row[0]][row[1]] = None
+    return [
+        ReportRow(key, ", ".join(filter(None, details[key])), Totals.of(rows))
+        for key, rows in sums.items()
+    ]
+
+
+def costliest_sessions(db: sqlite3.Connection, days: DayRange, most: int) -> list[int]:
+    rows = db.execute(
+        f"SELECT key FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN ? AND ?"
+        " GROUP BY key ORDER BY sum(cost_nano) DESC LIMIT ?",
+        (*days, most),
+    )
+    return [row[0] for row in rows]
+
+
+def daily_bars(
+    db: sqlite3.Connection, by: str | None, days: DayRange, keys: Sequence[object] | None = None
+) -> list[Bar]:
+    dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
+    rows = db.execute(
+        f"SELECT day, {dimension.label}, flags & {Flag.IMPORTED} > 0, cost_nano, {TOKENS}"
+        f" FROM rollups WHERE {_within(dimension, keys)}",
+        _parameters(days, keys),
+    )
+    return list(map(Bar._make, rows))
+
+
+def hourly_bars(db: sqlite3.Connection, by: str | None, day: int) -> list[Bar]:
+    dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
+    # Quarter hours, because some zones are not whole hours from UTC.
+    rows = db.execute(
+        "SELECT CAST(strftime('%H', quarter * 900, 'unixepoch', 'localtime') AS INTEGER),"
+        f" {dimension.label}, imported, cost, tokens FROM ("
+        f"SELECT CAST(at / 900 AS INTEGER) quarter, {dimension.facet.column} key, day,"
+        f" flags & {Flag.IMPORTED} > 0 imported, sum(cost_nano) cost, sum({TOKENS}) tokens"
+        " FROM entries e JOIN sessions s ON s.id = e.session WHERE day = ? GROUP BY 1, 2, 4)",
+        (day,),
+    )
+    return list(map(Bar._make, rows))
+
+
+def _within(dimension: Dimension, keys: Sequence[object] | None) -> str:
+    among = "" if keys is None else " AND key IN (SELECT value FROM json_each(?3))"
+    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2{among}"
+
+
+def _parameters(days: DayRange, keys: Sequence[object] | None) -> tuple[object, ...]:
+    return days if keys is None else (*days, json.dumps(keys))

@@ -1,0 +1,193 @@
+"""Finding sessions: the latest, the live ones, and a searched and sorted page of history."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.days import DayRange, start_of
+from tray_app.domain.entry import Flag
+from tray_app.domain.session import Session
+from tray_app.domain.totals import Sums, Totals
+from tray_app.domain.usage import MAIN
+from tray_app.domain.writer import Writer
+from tray_app.ledger.facets import (
+    DIMENSIONS,
+    IN_HISTORY,
+    PURPOSE,
+    ROUTE,
+    SESSION,
+    SUMS,
+    TOKENS,
+)
+
+_SESSIONS = """
+    SELECT s.id, session_id, source, project, job, profile, host, coalesce(first_at, last_at, 0),
+        coalesce(last_at, 0), (SELECT p.head FROM sessions p WHERE p.id = s.parent)
+    FROM sessions s CROSS JOIN homes h ON h.id = s.home
+"""
+_TIMED = f"(flags & {Flag.TIMED} > 0)"
+_PROMPT = "input_tokens + cache_read_tokens + cache_write_tokens"
+MEASURE_SORTS = {
+    "cost": "sum(cost_nano)",
+    "calls": "sum(calls)",
+    "tokens": f"sum({TOKENS})",
+    "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({_PROMPT})",
+    "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
+}
+SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
+
+
+class SessionQuery(NamedTuple):
+    days: DayRange = DayRange()
+    search: str = ""
+    """Every word must be found in the project, a model, the source, the job or the id."""
+    only: tuple[str, str] | None = None
+    """A report dimension, and the key of one of its rows."""
+    sort: str = "time"
+    descending: bool = True
+    limit: int = 100
+    offset: int = 0
+
+
+class ListedSession(NamedTuple):
+    session: Session
+    model: str
+    totals: Totals
+
+
+def latest_session(db: sqlite3.Connection) -> Session | None:
+    return _one(db, "s.head = s.id AND session_id != '' AND last_at > 0 ORDER BY last_at DESC")
+
+
+def session_named(db: sqlite3.Connection, session_id: str) -> Session | None:
+    heads = "SELECT head FROM sessions WHERE session_id = ?"
+    return _one(db, f"s.id IN ({heads}) ORDER BY source = '', last_at DESC", session_id)
+
+
+def session_at(db: sqlite3.Connection, key: int) -> Session | None:
+    return _one(db, "s.id = ?", key)
+
+
+def recent_sessions(db: sqlite3.Connection, since: float, most: int) -> list[Session]:
+    rows = db.execute(
+        f"{_SESSIONS} WHERE last_at >= ? AND s.head = s.id AND session_id != ''"
+        " ORDER BY last_at DESC LIMIT ?",
+        (since, most),
+    )
+    return list(map(Session._make, rows))
+
+
+def is_cleared(db: sqlite3.Connection, key: int) -> bool:
+    return bool(
+        db.execute(f"SELECT NOT {IN_HISTORY} FROM sessions WHERE id = ?", (key,)).fetchone()[0]
+    )
+
+
+def count_in_history(db: sqlite3.Connection) -> int:
+    query = f"SELECT count(*) FROM sessions WHERE head = id AND {IN_HISTORY}"
+    return int(db.execute(query).fetchone()[0])
+
+
+def open_sessions(db: sqlite3.Connection, since: float) -> dict[int, Writer | None]:
+    """Conversations active since a time and not closed, with the process that last wrote."""
+    rows = db.execute(
+        f"SELECT s.id, {', '.join(f'w.{name}' for name in Writer._fields)}"
+        " FROM sessions s LEFT JOIN writers w ON w.id = s.writer"
+        " WHERE s.last_at >= ? AND s.head = s.id AND session_id != ''"
+        " AND coalesce(closed_at, 0) < s.last_at - 1",
+        (since,),
+    )
+    return {row[0]: Writer._make(row[1:]) if row[1] else None for row in rows}
+
+
+def subagents(db: sqlite3.Connection, key: int) -> list[Session]:
+    """Every descendant, in the order in which they began."""
+    rows = db.execute(
+        "WITH RECURSIVE family (id) AS (SELECT ?1 UNION"
+        " SELECT s.id FROM family JOIN sessions s ON s.parent = family.id)"
+        f" {_SESSIONS} WHERE s.id IN family AND s.head = s.id AND s.id != ?1 ORDER BY first_at",
+        (key,),
+    )
+    return list(map(Session._make, rows))
+
+
+def page(
+    db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str]
+) -> list[ListedSession]:
+    parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
+    conditions = " AND ".join(
+        ["s.head = s.id", IN_HISTORY, *_filters(query, job_names, parameters)]
+    )
+    in_range = f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
+    direction = "DESC" if query.descending else "ASC"
+    if query.sort in MEASURE_SORTS:
+        ranked = f"SELECT key, {SORTS[query.sort]} rank {in_range} GROUP BY key"
+        select = (
+            f"SELECT s.id FROM ({ranked} ORDER BY rank {direction} NULLS LAST LIMIT -1) r"
+            f" CROSS JOIN sessions s ON s.id = r.key WHERE {conditions}"
+        )
+    else:
+        select = (
+            f"SELECT s.id FROM sessions s WHERE {conditions} AND EXISTS"
+            f" (SELECT 1 {in_range} AND key = +s.id) ORDER BY {SORTS[query.sort]} {direction}"
+        )
+    keys = [row[0] for row in db.execute(f"{select} LIMIT :limit OFFSET :offset", parameters)]
+    rows = db.execute(
+        f"{_SESSIONS} WHERE s.id IN (SELECT value FROM json_each(?))", (json.dumps(keys),)
+    )
+    sessions = {row[0]: Session._make(row) for row in rows}
+    return listed(db, [sessions[key] for key in keys], query.days)
+
+
+def listed(
+    db: sqlite3.Connection, sessions: Sequence[Session], days: DayRange
+) -> list[ListedSession]:
+    sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
+    for row in db.execute(
+        f"SELECT key, flags, {SUMS} FROM rollups WHERE facet = {SESSION.id}"
+        " AND key IN (SELECT value FROM json_each(?)) AND day BETWEEN ? AND ? GROUP BY key, flags",
+        (json.dumps(list(sums)), *days),
+    ):
+        sums[row[0]].append(row[1:])
+    return [ListedSession(s, _model(db, s.key), Totals.of(sums[s.key])) for s in sessions]
+
+
+def _model(db: sqlite3.Connection, key: int) -> str:
+    query = "SELECT model FROM entries JOIN routes ON routes.id = route WHERE session = ?"
+    main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", (key,))
+    row = main.fetchone() or db.execute(f"{query} LIMIT 1", (key,)).fetchone()
+    return row[0] if row else ""
+
+
+def _filters(
+    query: SessionQuery, job_names: Mapping[str, str], parameters: dict[str, object]
+) -> list[str]:
+    used = "+s.id IN (SELECT head FROM session_routes WHERE route IN (SELECT id FROM routes{}){})"
+    filters = []
+    if query.days.first > DayRange().first + 2:
+        parameters["since"] = start_of(query.days.first) - 86_400
+        filters.append("last_at >= :since")
+    for number, word in enumerate(query.search.split()[:20]):
+        parameters[f"word{number}"] = word.lower()
+        text = "lower(project || ' ' || source || ' ' || job || ' ' || session_id)"
+        by_model = used.format(f" WHERE instr(lower(model), :word{number})", "")
+        jobs = [job for job, name in job_names.items() if word.lower() in name.lower()]
+        parameters[f"jobs{number}"] = json.dumps(jobs)
+        by_job = f" OR job IN (SELECT value FROM json_each(:jobs{number}))" if jobs else ""
+        filters.append(f"(instr({text}, :word{number}) OR {by_model}{by_job})")
+    if query.only:
+        dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
+        labelled = f"(SELECT {dimension.label} FROM (SELECT {{}} key)) = :only"
+        if dimension.facet == ROUTE:
+            filters.append(used.format(f" o WHERE {labelled.format('o.id')}", ""))
+        elif dimension.facet == PURPOSE:
+            filters.append(used.format("", " AND purpose = :only"))
+        else:
+            filters.append(labelled.format(f"s.{dimension.facet.column}"))
+    return filters
+
+
+def _one(db: sqlite3.Connection, condition: str, *parameters: object) -> Session | None:
+    row = db.execute(f"{_SESSIONS} WHERE {condition} LIMIT 1", parameters).fetchone()
+    return Session._make(row) if row else None

@@ -1,0 +1,1 @@
+"""Writes. Each takes a `Transaction`, which keeps the rollups in step."""

@@ -1,0 +1,109 @@
+"""What the collector stores besides entries: cursors, writers, events, prompt sizes and notices."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from tray_app.domain.entry import Entry
+from tray_app.domain.writer import NumberRuns, Writer
+from tray_app.ledger.write.transaction import Transaction
+
+EventRow = tuple[int, float, str | None, int, bool]
+"""Session, time, tool name (None for the end of a turn), duration and failure."""
+
+
+def home_key(transaction: Transaction, path: str, profile: str, host: str = "") -> int:
+    db = transaction.db
+    db.execute(
+        "INSERT OR IGNORE INTO homes (host, path, profile) VALUES (?, ?, ?)", (host, path, profile)
+    )
+    query = "SELECT id FROM homes WHERE host = ? AND path = ?"
+    return int(db.execute(query, (host, path)).fetchone()[0])
+
+
+def move_cursors(transaction: Transaction, home: int, to: Iterable[tuple[str, int, int]]) -> None:
+    rows = [(home, *cursor) for cursor in to]
+    transaction.db.executemany("REPLACE INTO cursors VALUES (?, ?, ?, ?)", rows)
+
+
+def reopen_cursors(transaction: Transaction) -> None:
+    """A new release may understand the records at which the last one stopped."""
+    transaction.db.execute("UPDATE cursors SET size = position")
+    transaction.db.execute("DELETE FROM notices WHERE kind = 'too_new'")
+
+
+def drop_cursors(transaction: Transaction, home: int, files: Iterable[str]) -> None:
+    rows = [(home, file) for file in files]
+    transaction.db.executemany("DELETE FROM cursors WHERE home = ? AND file = ?", rows)
+
+
+def note_state(
+    transaction: Transaction, home: int, signature: str, digests: str, now: float
+) -> None:
+    transaction.db.execute(
+        "UPDATE homes SET state_signature = ?, state_digests = ?, state_read_at = ?,"
+        " state_error = '' WHERE id = ?",
+        (signature, digests, now, home),
+    )
+
+
+def note_state_error(transaction: Transaction, home: int, error: str) -> None:
+    transaction.db.execute("UPDATE homes SET state_error = ? WHERE id = ?", (error, home))
+
+
+def numbers_taken(transaction: Transaction, writer: str) -> NumberRuns:
+    row = transaction.db.execute("SELECT numbers FROM writers WHERE id = ?", (writer,)).fetchone()
+    return NumberRuns(json.loads(row[0]) if row else [])
+
+
+def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: NumberRuns) -> None:
+    optional = Writer._fields[2:]
+    transaction.db.execute(
+        f"INSERT INTO writers (home, numbers, missing, {', '.join(Writer._fields)})"
+        f" VALUES ({', '.join('?' * (len(Writer._fields) + 3))}) ON CONFLICT DO UPDATE SET"
+        " numbers = excluded.numbers, missing = excluded.missing,"
+        " last_at = max(last_at, excluded.last_at),"
+        + ", ".join(f"{name} = coalesce({name}, excluded.{name})" for name in optional),
+        (home, json.dumps(numbers.runs), numbers.missing, *writer),
+    )
+
+
+def add_events(transaction: Transaction, events: Sequence[EventRow]) -> None:
+    transaction.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", events)
+
+
+def add_prompts(transaction: Transaction, prompts: Iterable[tuple[int, bytes]]) -> None:
+    transaction.db.executemany("REPLACE INTO prompts VALUES (?, ?)", prompts)
+
+
+def add_toolset(transaction: Transaction, fingerprint: str, sizes: bytes) -> None:
+    transaction.db.execute("INSERT OR IGNORE INTO toolsets VALUES (?, ?)", (fingerprint, sizes))
+
+
+def recorded_call(
+    transaction: Transaction, session: int, at: float, number: int
+) -> dict[int, Entry]:
+    condition = "session = :session AND at = :at AND number = :number"
+    return transaction.select(condition, session=session, at=at, number=number)
+
+
+def hold_supplement(transaction: Transaction, writer: str, number: int, record: bytes) -> None:
+    query = "REPLACE INTO early_supplements VALUES (?, ?, ?)"
+    transaction.db.execute(query, (writer, number, record))
+
+
+def release_supplements(transaction: Transaction, writer: str) -> list[bytes]:
+    query = "FROM early_supplements WHERE writer = ?"
+    records = [row[0] for row in transaction.db.execute(f"SELECT record {query}", (writer,))]
+    if records:
+        transaction.db.execute(f"DELETE {query}", (writer,))
+    return records
+
+
+def add_notice(
+    transaction: Transaction, kind: str, subject: str, detail: str, at: float, count: int = 1
+) -> None:
+    transaction.db.execute(
+        "INSERT INTO notices VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " at = max(at, excluded.at), count = count + excluded.count",
+        (kind, subject, detail, at, count),
+    )

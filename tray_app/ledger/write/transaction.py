@@ -1,0 +1,133 @@
+"""Changes to entries, which reach the rollups in the same transaction."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from tray_app.domain.days import day_of
+from tray_app.domain.entry import Entry, Flag
+from tray_app.ledger.facets import FACETS, MEASURES, SESSION
+
+_KEYS = ", ".join(facet.column for facet in FACETS)
+_ENTRY_COLUMNS = ", ".join(Entry._fields)
+_ENTRY_VALUES = ", ".join("?" * (len(Entry._fields) + 1))
+_ADD_TO_DELTA = f"""
+    INSERT INTO delta SELECT {_KEYS}, flags & {Flag.IN_TOTALS}, day, :sign,
+        {", ".join(f":sign * coalesce({measure}, 0)" for measure in MEASURES)}
+    FROM entries e CROSS JOIN sessions s ON s.id = e.session WHERE
+"""
+_ROLL_UP = f"""
+    INSERT INTO rollups
+    SELECT {{id}}, {{column}}, flags, day, {", ".join(f"sum({m})" for m in MEASURES)}
+    FROM delta GROUP BY {{column}}, flags, day
+    ON CONFLICT DO UPDATE SET {", ".join(f"{m} = {m} + excluded.{m}" for m in MEASURES)}
+"""
+_DROP_EMPTY = f"""
+    DELETE FROM rollups WHERE facet = {{id}} AND NOT ({" OR ".join(MEASURES)})
+    AND (key, flags, day) IN (SELECT {{column}}, flags, day FROM delta WHERE sign < 0)
+"""
+_AMONG = "IN (SELECT value FROM json_each(:ids))"
+_REBUILT_AT_ONCE = 50_000
+
+
+class Transaction:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self._has_delta = False
+        self._has_removals = False
+
+    @cached_property
+    def revision(self) -> int:
+        """Marks the sessions that this transaction changes. It still rises after a restore."""
+        row = self.db.execute("SELECT value FROM meta WHERE name = 'revision'").fetchone()
+        revision = max(row[0] + 1 if row else 0, time.time_ns() // 10**6)
+        self.set_meta("revision", revision)
+        return revision
+
+    def set_meta(self, name: str, value: object) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def add(self, entries: Sequence[Entry]) -> range:
+        """Returns the new entries' ids."""
+        first = self._last_id() + 1
+        ids = range(first, first + len(entries))
+        if entries:
+            rows = [(id_, *entry) for id_, entry in zip(ids, entries, strict=True)]
+            self.db.executemany(f"INSERT INTO entries VALUES ({_ENTRY_VALUES})", rows)
+            self._count(1, "e.id >= :first", first=first)
+        return ids
+
+    def replace(self, entries: Mapping[int, Entry]) -> None:
+        if entries:
+            ids = json.dumps(list(entries))
+            self._count(-1, f"e.id {_AMONG}", ids=ids)
+            rows = [(id_, *entry) for id_, entry in entries.items()]
+            self.db.executemany(f"REPLACE INTO entries VALUES ({_ENTRY_VALUES})", rows)
+            self._count(1, f"e.id {_AMONG}", ids=ids)
+
+    def remove(self, entry_ids: Sequence[int]) -> None:
+        if entry_ids:
+            ids = {"ids": json.dumps(entry_ids)}
+            self._count(-1, f"e.id {_AMONG}", **ids)
+            self.db.execute(f"DELETE FROM entries WHERE id {_AMONG}", ids)
+            self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", ids)
+
+    def select(self, condition: str, **parameters: object) -> dict[int, Entry]:
+        query = f"SELECT id, {_ENTRY_COLUMNS} FROM entries WHERE {condition}"
+        return {row[0]: Entry._make(row[1:]) for row in self.db.execute(query, parameters)}
+
+    def of_sessions(self, sessions: Iterable[int], flags: int) -> dict[int, Entry]:
+        """The sessions' entries that have any of the flags, oldest first."""
+        condition = f"session {_AMONG} AND flags & {flags} ORDER BY session, at"
+        return self.select(condition, ids=json.dumps(list(sessions)))
+
+    def count_sessions(self, sign: int, sessions: Iterable[int]) -> None:
+        """Take sessions out of the rollups before their labels change, and put them back after."""
+        self._count(sign, f"e.session {_AMONG}", ids=json.dumps(list(sessions)))
+
+    def move_to_local_days(self) -> None:
+        """After a change of time zone. Folded entries have no single time, and keep their day."""
+        self.db.create_function("day_of", 1, day_of)
+        self.db.execute(
+            f"UPDATE entries SET day = day_of(at) WHERE NOT flags & {Flag.FOLDED}"
+            " AND day != day_of(at)"
+        )
+        for table in ("rollups", "day_summaries"):
+            self.db.execute(f"DELETE FROM {table}")
+        for first in range(0, self._last_id() + 1, _REBUILT_AT_ONCE):
+            self._count(1, "e.id BETWEEN :a AND :b", a=first, b=first + _REBUILT_AT_ONCE - 1)
+            self.finish()
+
+    def finish(self) -> None:
+        if not self._has_delta:
+            return
+        db = self.db
+        for facet in FACETS:
+            db.execute(_ROLL_UP.format(**facet._asdict()))
+            if self._has_removals:
+                db.execute(_DROP_EMPTY.format(**facet._asdict()))
+        db.execute(
+            f"INSERT OR IGNORE INTO session_routes SELECT route, purpose, {SESSION.column}"
+            " FROM delta WHERE sign > 0"
+        )
+        db.execute("DELETE FROM day_summaries WHERE day IN (SELECT day FROM delta)")
+        db.execute(
+            "UPDATE sessions SET revision = ?1 WHERE id IN (SELECT head FROM delta)"
+            " AND revision != ?1",
+            (self.revision,),
+        )
+        db.execute("DELETE FROM delta")
+        self._has_delta = self._has_removals = False
+
+    def _last_id(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0])
+
+    def _count(self, sign: int, condition: str, **parameters: object) -> None:
+        if not self._has_delta:
+            columns = f"{_KEYS}, flags, day, sign, {', '.join(MEASURES)}"
+            self.db.execute(f"CREATE TEMP TABLE IF NOT EXISTS delta ({columns})")
+        self._has_delta = True
+        counted = self.db.execute(_ADD_TO_DELTA + condition, {"sign": sign, **parameters}).rowcount
+        self._has_removals |= sign < 0 and counted > 0

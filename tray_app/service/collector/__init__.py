@@ -1,0 +1,1 @@
+"""Takes journals and Hermes' running totals into the ledger."""

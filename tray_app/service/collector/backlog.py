@@ -1,0 +1,71 @@
+"""Tells from a few `stat` calls whether anything waits to be read, and gets it read.
+
+Commands that find the ledger up to date import nothing of the collector.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tray_app import __version__
+from tray_app.domain.days import zone_signature
+from tray_app.domain.resources import bundled
+from tray_app.hermes.homes import file_stamp
+from tray_app.ledger.read import sources
+from tray_app.service.workspace import Workspace
+
+COLLECTOR_PATIENCE_S = 3.0
+_BUNDLED_TABLE = str(bundled("rates", "table.tsv"))
+
+
+class Progress(NamedTuple):
+    profile: str
+    share: float
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def rate_files_stamp(workspace: Workspace) -> str:
+    caches = [path for home in workspace.homes for path in home.rate_caches]
+    return str([file_stamp(path) for path in (_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches)])
+
+
+def is_behind(workspace: Workspace) -> bool:
+    ledger = workspace.ledger
+    stored = sources.stored_homes(ledger.db)
+    for home in workspace.homes:
+        known = stored.get(str(home.path))
+        if known is None or known.state_error or known.state_signature != home.state_signature():
+            return True
+        cursors = sources.cursors(ledger.db, known.key)
+        for file, size in home.journal_sizes().items():
+            if size != cursors.get(file, sources.Cursor()).size:
+                return True
+        if sources.unsettled_sessions(ledger.db, known.key):
+            return True
+    stamps = [ledger.meta(name) for name in ("zone", "release", "rate_files")]
+    return stamps != [zone_signature(), __version__, rate_files_stamp(workspace)]
+
+
+def stale_profiles(workspace: Workspace) -> list[str]:
+    """Those whose state.db could not be read, so that their last figures stand."""
+    stored = sources.stored_homes(workspace.ledger.db)
+    stale = {path for path, home in stored.items() if home.state_error}
+    return [home.profile for home in workspace.homes if str(home.path) in stale]
+
+
+def catch_up(workspace: Workspace, on_progress: OnProgress = lambda _: None) -> bool:
+    """False if another process holds the collector's lock and has not caught up in time."""
+    if not is_behind(workspace):
+        return True
+    from tray_app.service.collector.collector import Collector
+
+    return Collector(workspace).run_once(on_progress, COLLECTOR_PATIENCE_S)
+
+
+def wake_others(workspace: Workspace) -> None:
+    """After a user's action, so that a running tray shows it at once."""
+    from tray_app.system.loopback import ask
+
+    for endpoint in (workspace.paths.collector_endpoint, workspace.paths.tray_endpoint):
+        ask(endpoint, "wake", 0)

@@ -1,0 +1,108 @@
+"""Connecting the bridge to every Hermes profile, and what is left to do for each."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
+from tray_app.hermes import bridge
+from tray_app.hermes.homes import Home, default_roots, homes_under
+from tray_app.hermes.processes import HermesProcess, running_processes
+from tray_app.service.recovery import explain
+from tray_app.service.workspace import Workspace
+from tray_app.system import settings
+from tray_app.system.files import save_atomically
+from tray_app.system.settings_file import save_settings
+
+UNREADABLE = "unreadable"
+
+
+class Profile(NamedTuple):
+    home: Home
+    state: str
+    stream_timing: bool
+    error: str = ""
+
+    @property
+    def is_connected(self) -> bool:
+        return self.state == bridge.CONNECTED
+
+
+class Survey(NamedTuple):
+    profiles: Sequence[Profile] = ()
+    to_restart: Sequence[HermesProcess] = ()
+    """Hermes loads plugins once, so these processes do not have today's bridge."""
+    searched: Sequence[Path] = ()
+
+    @property
+    def failures(self) -> list[str]:
+        return [profile.error for profile in self.profiles if profile.error]
+
+
+def survey(workspace: Workspace) -> Survey:
+    profiles = list(map(_profile, workspace.homes))
+    installed = {p.home.path: bridge.installed_at(p.home) for p in profiles if p.is_connected}
+    stale = [
+        p for p, home in _processes_of(installed).items() if p.started_at < installed[home] - 1
+    ]
+    return Survey(profiles, stale, workspace.roots)
+
+
+def _processes_of(homes: Collection[Path]) -> dict[HermesProcess, Path]:
+    """The default home stands for its profiles too: `-p` chooses one after the process starts."""
+    unnamed = next((home.path for home in homes_under(default_roots({}))), None)
+    running = {p: p.named_home or unnamed for p in (running_processes() if homes else ())}
+    return {process: home for process, home in running.items() if home and home in homes}
+
+
+def connect(
+    workspace: Workspace, stream_timing: bool | None = None, command: str | None = None
+) -> Survey:
+    """Every profile is tried; the survey holds the error of each that failed."""
+    if stream_timing is not None and stream_timing != workspace.settings[settings.STREAM_TIMING]:
+        save_settings(workspace.paths.settings, {settings.STREAM_TIMING.key: stream_timing})
+    named = command or workspace.settings[settings.HERMES_COMMAND]
+    found = named or bridge.find_command(workspace.roots)
+
+    def install(home: Home) -> None:
+        bridge.install(home, found, save_atomically)
+        bridge.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+
+    return _for_each_home(workspace, install)
+
+
+def disconnect(workspace: Workspace) -> Survey:
+    before = survey(workspace)
+    result = _for_each_home(workspace, lambda home: bridge.remove(home, save_atomically))
+    loaded = _processes_of([p.home.path for p in before.profiles if p.state != bridge.ABSENT])
+    return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
+
+
+def apply_stream_timing(workspace: Workspace) -> None:
+    for home in workspace.homes:
+        if home.plugin.exists():
+            bridge.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+
+
+def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Survey:
+    if not workspace.homes:
+        message = _("Hermes was not found in {path}; run it once, or set HERMES_HOME.")
+        raise TrayError(message.format(path=workspace.roots[0]))
+    errors = {}
+    for home in workspace.homes:
+        try:
+            change(home)
+        except (TrayError, OSError) as error:
+            errors[home] = explain(workspace, error)
+    result = survey(workspace)
+    return result._replace(
+        profiles=[p._replace(error=errors.get(p.home, p.error)) for p in result.profiles]
+    )
+
+
+def _profile(home: Home) -> Profile:
+    try:
+        return Profile(home, bridge.bridge_state(home), bridge.stream_timing(home))
+    except (TrayError, OSError) as error:
+        return Profile(home, UNREADABLE, False, str(error))

@@ -1,0 +1,1 @@
+"""Pricing the ledger, and the user's own prices."""

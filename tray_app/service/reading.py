@@ -1,0 +1,21 @@
+"""Everything that the running meter shows at one moment."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tray_app.service.collector.backlog import Progress
+from tray_app.service.snapshot import Snapshot
+from tray_app.system.settings_file import Settings
+
+if TYPE_CHECKING:
+    from tray_app.service.connection import Survey
+
+
+class Reading(NamedTuple):
+    snapshot: Snapshot | None
+    """None only if the ledger has never been readable."""
+    settings: Settings
+    survey: "Survey | None" = None
+    importing: Progress | None = None
+    problem: str = ""
+    version: object = None
+    """Changes whenever the ledger or the day does."""

@@ -1,0 +1,113 @@
+"""The figures of this moment, for the icon, the popup, `status` and the API."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.activity import Activity
+from tray_app.domain.entry import Flag
+from tray_app.domain.price import Quote
+from tray_app.domain.session import Session
+from tray_app.domain.speed import Figures
+from tray_app.domain.totals import Totals
+from tray_app.domain.usage import Route
+from tray_app.ledger.read import prices, reports, session_figures, session_list, sources
+from tray_app.service.collector.backlog import stale_profiles
+from tray_app.service.live_sessions import Resets, live_sessions
+from tray_app.service.workspace import Workspace
+
+SELECTABLE_SESSIONS = 12
+NOTICES_LAST_S = 86_400
+
+
+class SessionView(NamedTuple):
+    session: Session
+    figures: Figures
+    route: Route | None
+    quote: Quote | None
+    is_billed: bool
+    is_live: bool
+    was_reset: bool
+
+
+class Detail(NamedTuple):
+    """What the icon does not need."""
+
+    live_figures: Figures
+    selectable: Sequence[Session]
+    hourly_cost_nano: Sequence[int]
+    job_names: Mapping[str, str]
+
+
+class Snapshot(NamedTuple):
+    day: int
+    session: SessionView | None
+    live: Sequence[Session]
+    today: Totals
+    week: Totals
+    month: Totals
+    stale_profiles: Sequence[str]
+    notices: Sequence[sources.Notice]
+    detail: Detail | None
+    activities: Mapping[str, Activity] = {}
+
+    @property
+    def working(self) -> dict[str, Activity]:
+        """A process that was killed in mid-call sends no event to say so."""
+        live = {session.session_id for session in self.live}
+        return {name: activity for name, activity in self.activities.items() if name in live}
+
+
+def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bool) -> Snapshot:
+    resets = Resets(workspace)
+    with workspace.ledger.reading() as db:
+        sessions = (session_list.session_at(db, key) for key in live_sessions(workspace))
+        live = sorted(filter(None, sessions), key=lambda session: -session.last_at)
+        shown = session_list.session_at(db, pinned) if pinned else session_list.latest_session(db)
+        return Snapshot(
+            workspace.today,
+            shown and view_of(workspace, shown, resets.since(shown), shown in live),
+            live,
+            reports.total(db, workspace.days("today")),
+            reports.total(db, workspace.days("7d")),
+            reports.total(db, workspace.days("month")),
+            stale_profiles(workspace),
+            sources.notices(db, workspace.now() - NOTICES_LAST_S),
+            _detail(workspace, live, resets) if detail else None,
+        )
+
+
+def with_activities(workspace: Workspace, snapshot: Snapshot) -> Snapshot:
+    """Only a running collector hears what the sessions are doing, so ask it."""
+    if not snapshot.live:
+        return snapshot
+    from tray_app.system.loopback import ask
+
+    answer = ask(workspace.paths.collector_endpoint, "activity", 0.2) or {}
+    return snapshot._replace(activities={name: Activity(*its) for name, its in answer.items()})
+
+
+def view_of(workspace: Workspace, session: Session, since: float, is_live: bool) -> SessionView:
+    db = workspace.ledger.db
+    call = session_figures.latest_call(db, session.key)
+    return SessionView(
+        session,
+        session_figures.figures(db, {session.key: since}),
+        prices.routes(db)[call.route] if call else None,
+        prices.quote(db, call.quote) if call and call.quote else None,
+        bool(call and call.flags & Flag.BILLED),
+        is_live,
+        since > session.first_at,
+    )
+
+
+def _detail(workspace: Workspace, live: Sequence[Session], resets: Resets) -> Detail:
+    db = workspace.ledger.db
+    hourly = [0] * 24
+    for bar in reports.hourly_bars(db, None, workspace.today):
+        hourly[bar.slot] += bar.cost_nano
+    return Detail(
+        session_figures.figures(db, {session.key: resets.since(session) for session in live}),
+        session_list.recent_sessions(db, 0, SELECTABLE_SESSIONS),
+        hourly,
+        workspace.job_names(),
+    )

@@ -1,0 +1,88 @@
+"""Models and providers side by side, on the user's own recorded traffic."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from tray_app.domain.days import DayRange
+from tray_app.ledger.read import prices
+from tray_app.ledger.read.speed import RouteSpeed, speeds_on
+from tray_app.ledger.summaries import Summary, day_summaries
+from tray_app.service.workspace import Workspace
+
+SPEEDS = Summary("speed:1", lambda db, day: msgspec.msgpack.encode(speeds_on(db, day)))
+TREND_SAMPLES = 5
+
+
+class ModelSpeed(NamedTuple):
+    model: str
+    provider: str
+    calls: int
+    failed_calls: int
+    tps: float | None
+    tps_samples: int
+    ttft_median_ms: float | None
+    ttft_p95_ms: float | None
+    ttft_samples: int
+    cost_per_call_nano: int | None
+    daily_tps: Sequence[tuple[int, float]]
+    trend_pct: float | None
+    """The later half of its days against the earlier half."""
+
+    @property
+    def error_pct(self) -> float:
+        return 100 * self.failed_calls / self.calls
+
+
+def compare_speeds(workspace: Workspace, days: DayRange) -> list[ModelSpeed]:
+    summaries = list(day_summaries(workspace.ledger, SPEEDS, days))
+    routes = prices.routes(workspace.ledger.db)
+    by_model: dict[tuple[str, str], dict[int, list[RouteSpeed]]] = {}
+    for day, summary in summaries:
+        for speed in msgspec.msgpack.decode(summary, type=list[RouteSpeed]):
+            route = routes[speed.route]
+            by_model.setdefault((route.model, route.provider), {}).setdefault(day, []).append(speed)
+    speeds = [_model_speed(*names, by_day) for names, by_day in by_model.items()]
+    return sorted(speeds, key=lambda speed: (-speed.calls, speed.model))
+
+
+def _model_speed(model: str, provider: str, by_day: dict[int, list[RouteSpeed]]) -> ModelSpeed:
+    days = list(by_day.values())
+    parts = [speed for speeds in days for speed in speeds]
+    samples = b"".join(speed.ttft_ms for speed in parts)
+    priced_calls = sum(speed.priced_calls for speed in parts)
+    halves = [
+        [speed for speeds in half for speed in speeds]
+        for half in (days[: len(days) // 2], days[len(days) // 2 :])
+    ]
+    before, after = (_tps(half, TREND_SAMPLES) for half in halves)
+    return ModelSpeed(
+        model,
+        provider,
+        sum(speed.calls for speed in parts),
+        sum(speed.failed_calls for speed in parts),
+        _tps(parts),
+        sum(speed.timed_calls for speed in parts),
+        *_percentiles(samples),
+        len(samples) // 4,
+        sum(speed.cost_nano for speed in parts) // priced_calls if priced_calls else None,
+        [(day, tps) for day, speeds in by_day.items() if (tps := _tps(speeds)) is not None],
+        100 * (after / before - 1) if before and after else None,
+    )
+
+
+def _tps(parts: Sequence[RouteSpeed], least_calls: int = 1) -> float | None:
+    duration_ms = sum(speed.timed_ms for speed in parts)
+    if not duration_ms or sum(speed.timed_calls for speed in parts) < least_calls:
+        return None
+    return 1000 * sum(speed.timed_output_tokens for speed in parts) / duration_ms
+
+
+def _percentiles(samples: bytes) -> tuple[float | None, float | None]:
+    if not samples:
+        return None, None
+    import numpy
+
+    median, high = numpy.percentile(numpy.frombuffer(samples, numpy.uint32), (50, 95))
+    return float(median), float(high)

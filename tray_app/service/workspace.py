@@ -1,0 +1,75 @@
+"""What every use case works with: folders, settings, the clock and a connection to the ledger."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from tray_app.domain.days import DayRange, day_of
+from tray_app.hermes.homes import Home, default_roots, file_stamp, homes_under
+from tray_app.ledger.database import Ledger
+from tray_app.system import settings
+from tray_app.system.paths import Paths
+from tray_app.system.settings_file import Settings, load_settings
+
+
+class Workspace:
+    """For one thread. `another` makes the one for a second thread."""
+
+    def __init__(
+        self, environment: Mapping[str, str], clock: Callable[[], float] = time.time
+    ) -> None:
+        self.environment = environment
+        self.now = clock
+        self.paths = Paths.from_environment(environment)
+        self._default_roots = default_roots(environment)
+        self._settings_file = str(self.paths.settings)
+        self._settings = Settings({})
+        self._settings_stamp: object = None
+        self._homes: list[Home] = []
+        self._homes_stamp: object = None
+        self._ledger: Ledger | None = None
+
+    def another(self) -> "Workspace":
+        return Workspace(self.environment, self.now)
+
+    @property
+    def ledger(self) -> Ledger:
+        if self._ledger is None:
+            self._ledger = Ledger(self.paths.ledger)
+        return self._ledger
+
+    def close(self) -> None:
+        """The ledger opens again when it is next used."""
+        if self._ledger is not None:
+            self._ledger.close()
+            self._ledger = None
+
+    @property
+    def settings(self) -> Settings:
+        if (stamp := file_stamp(self._settings_file)) != self._settings_stamp:
+            self._settings = load_settings(self.paths.settings, self._settings)
+            self._settings_stamp = stamp
+        return self._settings
+
+    @property
+    def roots(self) -> list[Path]:
+        extra = self.settings[settings.EXTRA_HOMES]
+        return [*self._default_roots, *(Path(folder).expanduser() for folder in extra)]
+
+    @property
+    def homes(self) -> list[Home]:
+        roots = self.roots
+        stamp = [(root, file_stamp(root) is None, file_stamp(f"{root}/profiles")) for root in roots]
+        if stamp != self._homes_stamp:
+            self._homes, self._homes_stamp = homes_under(roots), stamp
+        return self._homes
+
+    @property
+    def today(self) -> int:
+        return day_of(self.now())
+
+    def days(self, name: str) -> DayRange:
+        return DayRange.named(name, self.now())
+
+    def job_names(self) -> dict[str, str]:
+        return {job: name for home in self.homes for job, name in home.job_names().items()}

@@ -1,0 +1,1 @@
+"""Paths, settings, locks and what differs between operating systems."""

@@ -1,0 +1,86 @@
+"""Datagrams on 127.0.0.1: `token JSON`, to the port and with the token in an owner-only file."""
+
+import hmac
+import json
+import os
+import select
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tray_app.system.files import save_atomically
+
+MAX_DATAGRAM_BYTES = 8192
+MAX_BURST = 1000
+_HOST = "127.0.0.1"
+
+
+class Message(NamedTuple):
+    body: bytes
+    sender: tuple[str, int]
+
+
+class Listener:
+    def __init__(self) -> None:
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.bind((_HOST, 0))
+        self._socket.setblocking(False)
+        self._token = os.urandom(16).hex().encode()
+        self._address = b"%d %s\n" % (self._socket.getsockname()[1], self._token)
+        self._published: set[Path] = set()
+
+    def publish(self, endpoint_file: Path) -> None:
+        if not self._is_ours(endpoint_file):
+            save_atomically(endpoint_file, self._address)
+        self._published.add(endpoint_file)
+
+    def close(self) -> None:
+        for endpoint_file in filter(self._is_ours, self._published):
+            endpoint_file.unlink(missing_ok=True)
+        self._socket.close()
+
+    def receive(self, timeout_s: float) -> list[Message]:
+        """Wait for a datagram, then take all that are there. Any without the token is dropped."""
+        messages: list[Message] = []
+        if not select.select([self._socket], [], [], max(0, timeout_s))[0]:
+            return messages
+        for _ in range(MAX_BURST):
+            try:
+                data, sender = self._socket.recvfrom(MAX_DATAGRAM_BYTES)
+            except BlockingIOError:
+                break
+            except OSError:
+                continue  # Windows reports an oversized datagram, or an unheard reply, here.
+            token, _space, body = data.partition(b" ")
+            if hmac.compare_digest(token, self._token):
+                messages.append(Message(body, sender))
+        return messages
+
+    def reply(self, to: tuple[str, int], answer: object) -> None:
+        with suppress(OSError):
+            self._socket.sendto(json.dumps(answer).encode(), to)
+
+    def wake(self) -> None:
+        """End a `receive` in another thread."""
+        with suppress(OSError):
+            self._socket.sendto(b"", self._socket.getsockname())
+
+    def _is_ours(self, endpoint_file: Path) -> bool:
+        try:
+            return endpoint_file.read_bytes() == self._address
+        except OSError:
+            return False
+
+
+def ask(endpoint_file: Path, kind: str, timeout_s: float) -> Any:
+    """The listener's answer, or None if there is none in time."""
+    try:
+        port, token = endpoint_file.read_bytes().split()
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
+            client.settimeout(timeout_s)
+            client.connect((_HOST, int(port)))
+            client.send(token + b" " + json.dumps({"kind": kind}).encode())
+            return json.loads(client.recv(65_536))
+    except (OSError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,66 @@
+"""Where the app keeps its own files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+APP_NAME = "hermes-tray"
+
+
+class Paths(NamedTuple):
+    data: Path
+    config: Path
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> "Paths":
+        if named := environment.get("HERMES_TRAY_HOME", "").strip():
+            folder = Path(named).expanduser().absolute()
+            return cls(folder, folder)
+        import platformdirs
+
+        folders = platformdirs.PlatformDirs(APP_NAME, appauthor=False)
+        return cls(folders.user_data_path, folders.user_config_path)
+
+    @property
+    def settings(self) -> Path:
+        return self.config / "settings.toml"
+
+    @property
+    def ledger(self) -> Path:
+        return self.data / "ledger.db"
+
+    @property
+    def backups(self) -> Path:
+        return self.data / "backups"
+
+    @property
+    def rate_table(self) -> Path:
+        return self.data / "rates.tsv"
+
+    @property
+    def resets(self) -> Path:
+        return self.data / "resets.json"
+
+    @property
+    def window_state(self) -> Path:
+        return self.data / "window.ini"
+
+    @property
+    def log(self) -> Path:
+        return self.data / "hermes-tray.log"
+
+    @property
+    def collector_lock(self) -> Path:
+        return self.data / "collector.lock"
+
+    @property
+    def collector_endpoint(self) -> Path:
+        return self.data / "collector.endpoint"
+
+    @property
+    def tray_lock(self) -> Path:
+        return self.data / "tray.lock"
+
+    @property
+    def tray_endpoint(self) -> Path:
+        return self.data / "tray.endpoint"

@@ -1,0 +1,101 @@
+"""Every setting, declared once. Validation, the Settings page, `config` and the docs follow."""
+
+from typing import Any
+
+from tray_app.domain.i18n import N_
+from tray_app.system.setting_kinds import Choice, Number, Setting, Switch, Text, TextList, Whole
+
+ICON_MODE = Choice(
+    "icon.mode",
+    "auto",
+    N_("Icon"),
+    N_("What the tray icon shows."),
+    {
+        "auto": N_("Speed while working, cost at rest"),
+        "tps": N_("Tokens per second"),
+        "tps_ttft": N_("Speed and time to first token"),
+        "calls": N_("LLM calls"),
+        "cost": N_("Today's cost"),
+        "tokens": N_("Today's tokens"),
+        "plain": N_("Plain icon"),
+    },
+)
+REDRAW_GAP_MS = Whole(
+    "icon.redraw_gap_ms",
+    400,
+    N_("Gap between redraws (ms)"),
+    N_("The least gap between redraws while an answer streams. A finished call shows at once."),
+    (50, 10_000),
+)
+THEME = Choice(
+    "display.theme",
+    "system",
+    N_("Theme"),
+    N_("Light or dark."),
+    {"system": N_("Follow the system"), "light": N_("Light"), "dark": N_("Dark")},
+)
+LANGUAGE = Choice(
+    "display.language",
+    "system",
+    N_("Language"),
+    N_("The language of windows, menus, notifications and the command line."),
+    {"system": N_("Follow the system"), "en": "English", "zh_CN": "简体中文"},
+)
+CURRENCY = Text(
+    "currency.code",
+    "USD",
+    N_("Currency"),
+    N_("The currency in which amounts are shown. JSON and CSV stay in US dollars."),
+    "[A-Za-z]{3}",
+    N_("a three-letter code such as EUR"),
+)
+CURRENCY_PER_USD = Number(
+    "currency.per_usd",
+    0.0,
+    N_("Exchange rate"),
+    N_("What one US dollar is worth in that currency. Until it is set, amounts stay in dollars."),
+    (0, 10**7),
+)
+HISTORY = Switch(
+    "history.enabled",
+    True,
+    N_("Keep session history"),
+    N_("When off, a finished session's detail is cleared. The day totals stay."),
+)
+HISTORY_CAP = Whole(
+    "history.max_sessions",
+    0,
+    N_("Most sessions kept"),
+    N_("Older sessions' detail is cleared. 0 keeps all."),
+    (0, 10**7),
+)
+POLL_MS = Whole(
+    "collector.poll_ms",
+    5000,
+    N_("Fall-back poll (ms)"),
+    N_("How often files are checked for what live events missed."),
+    (200, 600_000),
+)
+EXTRA_HOMES = TextList(
+    "hermes.homes",
+    (),
+    N_("Further Hermes homes"),
+    N_("Other Hermes folders on this machine, such as a container's volume or one in WSL."),
+)
+HERMES_COMMAND = Text(
+    "hermes.command",
+    "",
+    N_("Hermes command"),
+    N_("The hermes program, if it is not found by itself."),
+)
+STREAM_TIMING = Switch(
+    "hermes.stream_timing",
+    False,
+    N_("Stream timing"),
+    N_("Measures time to first token and a live rate by wrapping four private Hermes methods."),
+)
+
+ALL: tuple[Setting[Any], ...] = (
+    *(ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, CURRENCY, CURRENCY_PER_USD),
+    *(HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND, STREAM_TIMING),
+)
