@@ -1,0 +1,21 @@
+"""The `hermes-tray` command."""
+
+import os
+import sys
+
+from tray_app.cli.main import run
+from tray_app.service.workspace import Workspace
+
+
+def start_tray(workspace: Workspace, is_demo: bool) -> int:
+    from tray_app.ui.launch import launch
+
+    return launch(workspace, is_demo)
+
+
+def main() -> int:
+    return run(sys.argv[1:], Workspace(os.environ), start_tray)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

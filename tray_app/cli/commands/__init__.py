@@ -1,0 +1,1 @@
+"""One module for each command, with `declare(parser)` and `run(workspace, arguments)`."""

@@ -1,0 +1,28 @@
+"""`doctor`: health. Exits with 1 if a check finds an error."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.domain.errors import TrayError
+from tray_app.present.pages import health
+from tray_app.present.table import ERROR, GOOD
+from tray_app.service.health import check_health
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    terminal.catch_up(workspace)
+    facts = check_health(workspace)
+    checks = health.checks(facts, workspace.today)
+    if arguments.json:
+        terminal.print_json(health.health_document(facts, workspace.today))
+    for check in () if arguments.json else checks:
+        print(f"{health.MARKS[check.tone]} {check.title}\n  {check.text}")
+        if check.command and check.tone != GOOD:
+            print(f"  → hermes-tray {check.command}")
+    if failed := next((check for check in checks if check.tone == ERROR), None):
+        raise TrayError(f"{failed.title}.")

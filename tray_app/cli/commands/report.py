@@ -1,0 +1,34 @@
+"""`report`: the ledger."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.present import wording
+from tray_app.present.documents import report_document
+from tray_app.present.formats import Money
+from tray_app.service.reports import report
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.add_range(parser)
+    parser.add_argument("--by", choices=wording.DIMENSIONS, default="model")
+    options.add_json(parser, csv=True)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    days = options.days(workspace, arguments)
+    terminal.catch_up(workspace)
+    result = report(workspace, arguments.by, days)
+    if arguments.json:
+        terminal.print_json(report_document(result))
+    elif arguments.csv:
+        from tray_app.present.export import report_csv
+
+        terminal.print_csv(report_csv(report_document(result)))
+    else:
+        from tray_app.present.pages import ledger
+
+        money = Money(workspace.settings)
+        table = ledger.table(result, money)
+        terminal.print_table(table._replace(notes=ledger.notes(result.total, money)))

@@ -1,0 +1,32 @@
+"""`reset`: restart the live counters."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.domain.i18n import _
+from tray_app.ledger.read.session_list import latest_session
+from tray_app.present.documents import document
+from tray_app.service.collector.backlog import wake_others
+from tray_app.service.live_sessions import Resets, find_session
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--session", metavar="ID", help=_("default: the latest"))
+    which.add_argument("--all", action="store_true", help=_("every session"))
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    terminal.catch_up(workspace)
+    session = None if arguments.all else latest_session(workspace.ledger.db)
+    if arguments.session:
+        session = find_session(workspace, arguments.session)
+    session_id = session.session_id if session else None
+    Resets(workspace).reset(session_id)
+    wake_others(workspace)
+    if arguments.json:
+        terminal.print_json(document(session_id=session_id))
+    else:
+        terminal.tell(_("The live counters start again from now. The ledger is unchanged."))

@@ -1,0 +1,24 @@
+"""`speed`: models side by side."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.present.formats import Money
+from tray_app.present.pages import speed
+from tray_app.service.speed import compare_speeds
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.add_range(parser)
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    days = options.days(workspace, arguments)
+    terminal.catch_up(workspace)
+    speeds = compare_speeds(workspace, days)
+    if arguments.json:
+        terminal.print_json(speed.speed_document(speeds, days))
+    else:
+        terminal.print_table(speed.table(speeds, Money(workspace.settings)))

@@ -1,0 +1,102 @@
+"""Finds the command, runs it, and turns a failure into one sentence and an exit status."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from tray_app import __version__
+from tray_app.cli.terminal import tell
+from tray_app.domain.errors import TrayError, WrongInputError
+from tray_app.domain.i18n import N_, _
+from tray_app.present.language import apply_language
+from tray_app.service.recovery import EXPECTED_ERRORS, explain, recover
+from tray_app.service.workspace import Workspace
+
+# Only the module of the command that runs is imported.
+COMMANDS = {
+    "demo": N_("run the whole app on sample data"),
+    "connect": N_("install and enable the bridge in every Hermes profile"),
+    "disconnect": N_("remove the bridge"),
+    "status": N_("show the live figures"),
+    "report": N_("show the ledger"),
+    "sessions": N_("list sessions, or show one"),
+    "speed": N_("compare models on speed"),
+    "price": N_("price one call and explain the rate"),
+    "rates": N_("your own prices, and the rate table"),
+    "config": N_("show or change settings"),
+    "reset": N_("restart the live counters"),
+    "clear-history": N_("remove finished sessions' detail"),
+    "doctor": N_("check that everything is recorded and priced"),
+}
+StartTray = Callable[[Workspace, bool], int]
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WrongInputError(f"{message} ({self.prog} --help)")
+
+
+def run(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    apply_language(workspace)
+    try:
+        try:
+            return _dispatch(words, workspace, start_tray)
+        except EXPECTED_ERRORS as error:
+            if (recovered := recover(workspace, error)) is None:
+                raise
+            tell(recovered)
+            return _dispatch(words, workspace, start_tray)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except EXPECTED_ERRORS as error:
+        tell(f"hermes-tray: {explain(workspace, error)}")
+        return 2 if isinstance(error, WrongInputError) else 1
+    finally:
+        workspace.close()
+
+
+def _dispatch(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
+    name = words[0] if words else ""
+    if name not in COMMANDS:
+        _overview().parse_args(words)
+        return _start(workspace, start_tray, is_demo=False)
+    parser = Parser(f"hermes-tray {name}", description=_(COMMANDS[name]), allow_abbrev=False)
+    if name == "demo":
+        parser.parse_args(words[1:])
+        return _start(workspace, start_tray, is_demo=True)
+    command = importlib.import_module(f"tray_app.cli.commands.{name.replace('-', '_')}")
+    command.declare(parser)
+    arguments = parser.parse_args(words[1:])
+    for problem in workspace.settings.problems:
+        tell(problem)
+    status: int | None = command.run(workspace, arguments)
+    sys.stdout.flush()
+    return status or 0
+
+
+def _overview() -> Parser:
+    parser = Parser("hermes-tray", description=_("With no command, starts the tray."))
+    parser.add_argument("--version", action="version", version=f"hermes-tray {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=_(summary))
+    return parser
+
+
+def _start(workspace: Workspace, start_tray: StartTray, *, is_demo: bool) -> int:
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(workspace.environment.get, displays)):
+        raise TrayError(
+            _("There is no display; use “hermes-tray collect” or “hermes-tray status”.")
+        )
+    return start_tray(workspace, is_demo)

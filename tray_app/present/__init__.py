@@ -1,0 +1,1 @@
+"""Formats, and every screen and document as plain data."""

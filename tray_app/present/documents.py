@@ -1,0 +1,89 @@
+"""The JSON that `--json`, the exports and the API give. Unknown is null; money is US dollars."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from tray_app.domain.days import DayRange, iso
+from tray_app.domain.entry import Flag
+from tray_app.domain.price import NANO_PER_USD, PICO_PER_RATE, Quote
+from tray_app.domain.totals import Totals
+from tray_app.present import wording
+
+if TYPE_CHECKING:
+    from tray_app.service.reports import Report
+
+Document = dict[str, Any]
+_TOKEN_KEYS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+
+
+def document(**fields: object) -> Document:
+    return {"schema": 1, **fields}
+
+
+def usd(nano: float | None) -> float | None:
+    return None if nano is None else nano / NANO_PER_USD
+
+
+def rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4)
+
+
+def instant(at: float | None) -> str | None:
+    if at is None:
+        return None
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def range_fields(days: DayRange) -> Document:
+    ends = zip(("since", "until"), days, DayRange(), strict=True)
+    return {name: None if end == open_end else iso(end) for name, end, open_end in ends}
+
+
+def totals_fields(totals: Totals) -> Document:
+    known = totals.tokens_known
+    return {
+        "calls": totals.calls,
+        "failed_calls": totals.failed_calls,
+        **{key: getattr(totals, key) if known else None for key in _TOKEN_KEYS},
+        "reasoning_tokens": totals.reasoning_tokens,
+        "cost_usd": usd(totals.cost_nano),
+        "list_usd": usd(totals.list_nano),
+        "unpriced_tokens": totals.unpriced_tokens,
+        "cache_hit_pct": rounded(totals.cache_hit_pct),
+        "cache_savings_usd": usd(totals.savings_nano),
+        "billed_usd": usd(totals.billed_nano),
+        "plan_list_usd": usd(totals.plan_nano),
+        "calls_without_usage": totals.calls_without_usage,
+        "imported_calls": totals.imported_calls,
+        "at_least": totals.is_lower_bound,
+        "approximate": bool(totals.flags & (Flag.APPROXIMATE | Flag.IMPORTED)),
+    }
+
+
+def quote_fields(quote: Quote | None) -> Document:
+    rates = quote and quote.rates
+    return {
+        "kind": quote and quote.kind,
+        "source": quote and wording.rate_source(quote),
+        "source_id": (quote and quote.source) or None,
+        "borrowed_from": (quote and quote.borrowed_from) or None,
+        "rates": rates and {name: r / PICO_PER_RATE for name, r in rates._asdict().items()},
+    }
+
+
+def report_document(report: "Report") -> Document:
+    rows = [
+        {
+            "key": row.key or None,
+            "label": wording.key_name(report.by, row.key, report.job_names),
+            **totals_fields(row.totals),
+        }
+        for row in report.rows
+    ]
+    return document(
+        by=report.by,
+        **range_fields(report.days),
+        total=totals_fields(report.total),
+        rows=rows,
+        stale=report.is_stale,
+    )

@@ -1,0 +1,36 @@
+"""Documents as text to save."""
+
+import csv
+import io
+import json
+
+from tray_app.present.documents import Document
+
+# A spreadsheet runs a cell that begins with one of these, also after white space.
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_json(document: Document) -> str:
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def as_csv(rows: list[Document], columns: list[str]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\r\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return out.getvalue()
+
+
+def report_csv(report: Document) -> str:
+    """Without a total row, so that a column's sum is the total."""
+    return as_csv(report["rows"], ["key", "label", *report["total"]])
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in ("\t", "\r")
+        return f"'{value}" if is_formula else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.9f}".rstrip("0").rstrip(".") if isinstance(value, float) else value

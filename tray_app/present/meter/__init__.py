@@ -1,0 +1,1 @@
+"""The icon, the menu and the popup."""

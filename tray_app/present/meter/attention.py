@@ -1,0 +1,95 @@
+"""The one thing that the user should know or do now, if there is any."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from tray_app.domain.i18n import N_, _, ngettext
+from tray_app.ledger.read.sources import Notice
+from tray_app.present import formats
+from tray_app.present.table import ERROR, WARNING
+from tray_app.service.reading import Reading
+
+if TYPE_CHECKING:
+    from tray_app.hermes.processes import HermesProcess
+    from tray_app.service.connection import Survey
+
+_NOTICES = {
+    "gap": N_("The bridge stopped recording session {subject} after five errors ({detail})."),
+    "journal_full": N_("The journal reached its 512 MiB cap while nothing was reading it."),
+    "lost": N_("Journal records that could not be written or read: {n}."),
+    "rejected": N_("Damaged or absurd journal records set aside in profile {subject}: {n}."),
+    "absurd_totals": N_("Absurd totals set aside in the state.db of profile {subject}: {n}."),
+    "unreadable": N_("A journal of profile {subject} could not be read ({detail})."),
+    "too_new": N_("Profile {subject} has records from a newer bridge; upgrade Hermes Tray."),
+    "recovered": N_("The ledger was damaged and was rebuilt. The damaged file is {subject}."),
+}
+
+
+class Action(NamedTuple):
+    name: str
+    argument: object = None
+
+
+class Attention(NamedTuple):
+    title: str
+    text: str
+    tone: str = ""
+    link: str = ""
+    action: Action | None = None
+
+
+def attention(reading: Reading) -> Attention | None:
+    snapshot = reading.snapshot
+    health = (_("See Health"), Action("page", "health"))
+    if reading.problem:
+        return Attention(_("Recording is paused"), reading.problem, ERROR, *health)
+    if reading.importing:
+        title = _("Importing history: {share}").format(
+            share=formats.percent(100 * reading.importing.share)
+        )
+        return Attention(title, _("The totals grow as it goes."))
+    if reading.survey and (setup := setup_attention(reading.survey)):
+        return setup
+    if snapshot and snapshot.stale_profiles:
+        text = _("The state.db of profile {names} cannot be read just now.")
+        names = formats.one_line(", ".join(snapshot.stale_profiles))
+        return Attention(_("Some figures are stale"), text.format(names=names), WARNING, *health)
+    if snapshot and snapshot.notices:
+        text = notice_text(snapshot.notices[0])
+        return Attention(_("Recording was degraded"), text, WARNING, *health)
+    if snapshot and snapshot.session is None:
+        return Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))
+    return None
+
+
+def setup_attention(survey: "Survey") -> Attention | None:
+    connect = Action("connect")
+    waiting = [profile for profile in survey.profiles if not profile.is_connected]
+    if not survey.profiles:
+        text = _("There is no Hermes folder at {path}.").format(path=survey.searched[0])
+        settings = Action("page", "settings")
+        return Attention(_("Hermes was not found"), text, WARNING, _("Choose it"), settings)
+    if waiting and all(profile.state == "outdated" for profile in waiting):
+        text = _("This release comes with a newer one.")
+        return Attention(_("The bridge is out of date"), text, WARNING, _("Update it"), connect)
+    if len(waiting) == len(survey.profiles):
+        text = _("Speed and exact per-call costs need the bridge.")
+        return Attention(_("Not connected"), text, WARNING, _("Connect"), connect)
+    if waiting:
+        title = ngettext("A profile is not connected", "Profiles are not connected", len(waiting))
+        names = formats.one_line(", ".join(profile.home.profile for profile in waiting))
+        text = _("Only totals are known for {names}.").format(names=names)
+        return Attention(title, text, WARNING, _("Connect"), connect)
+    if survey.to_restart:
+        return Attention(_("Restart Hermes"), restart_text(survey.to_restart), WARNING)
+    return None
+
+
+def restart_text(processes: Sequence["HermesProcess"]) -> str:
+    names = ", ".join(f"hermes {process.command} (pid {process.pid})" for process in processes)
+    return _("Restart these, so that they load the change: {names}.").format(names=names)
+
+
+def notice_text(notice: Notice) -> str:
+    fields = {"subject": notice.subject, "detail": notice.detail, "n": formats.count(notice.times)}
+    return formats.one_line(_(_NOTICES[notice.kind]).format(**fields))

@@ -1,0 +1,93 @@
+"""What the tray icon and its tooltip say."""
+
+from typing import NamedTuple
+
+from tray_app.domain.i18n import _, ngettext
+from tray_app.present import formats, wording
+from tray_app.present.formats import UNKNOWN, Money
+from tray_app.present.table import GOOD, QUIET, WARNING
+from tray_app.service.reading import Reading
+from tray_app.service.snapshot import Snapshot
+from tray_app.system import settings
+
+WORKING = "working"
+TOOLTIP_CHARS = 127  # Windows' limit
+
+
+class Face(NamedTuple):
+    text: str | None
+    """At most three characters. None for the plain icon."""
+    tone: str
+    fill: float = 1.0
+    """How much of the bar under the text is drawn."""
+
+
+def face(reading: Reading) -> Face:
+    snapshot, mode = reading.snapshot, reading.settings[settings.ICON_MODE]
+    if snapshot is None or (snapshot.session is None and not snapshot.month.calls):
+        return Face(None if mode == "plain" else UNKNOWN, WARNING if reading.problem else QUIET)
+    speed = current_tps(snapshot)
+    if mode == "auto":
+        mode = "tps" if snapshot.working and speed is not None else "cost"
+    text = {
+        "tps": three_characters(speed),
+        "tps_ttft": three_characters(speed),
+        "calls": three_characters(snapshot.session and snapshot.session.figures.totals.calls),
+        "cost": _cost(snapshot.today.cost_nano, Money(reading.settings)),
+        "tokens": three_characters(wording.tokens(snapshot.today, snapshot.today.total_tokens)),
+        "plain": None,
+    }[mode]
+    degraded = reading.problem or snapshot.stale_profiles
+    return Face(text, WARNING if degraded else WORKING if snapshot.working else GOOD)
+
+
+def current_tps(snapshot: Snapshot) -> float | None:
+    """The live rate while an answer streams, else that of the last 10 calls."""
+    if snapshot.session is None:
+        return None
+    activity = snapshot.working.get(snapshot.session.session.session_id)
+    return (activity and activity.live_tps) or snapshot.session.figures.tps
+
+
+def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
+    """One line, for the tooltip, the menu, the macOS menu bar and `status --short`."""
+    if snapshot is None or (snapshot.session is None and not snapshot.month.calls):
+        return _("No calls yet")
+    parts = [_("{cost} today").format(cost=wording.short_cost(snapshot.today, money))]
+    if (speed := current_tps(snapshot)) is not None:
+        parts.insert(0, _("{tps} t/s").format(tps=formats.tps(speed)))
+    figures = snapshot.session and snapshot.session.figures
+    if mode == "tps_ttft" and figures:
+        parts.insert(-1, _("TTFT {time}").format(time=formats.duration(figures.ttft_median_ms)))
+    elif mode == "calls" and figures:
+        calls = figures.totals.calls
+        parts.insert(0, ngettext("{n} call", "{n} calls", calls).format(n=formats.count(calls)))
+    elif mode == "tokens":
+        tokens = wording.tokens(snapshot.today, snapshot.today.total_tokens)
+        parts.insert(-1, _("{n} tokens").format(n=formats.compact(tokens)))
+    return " · ".join(parts + [_("stale")] * bool(snapshot.stale_profiles))
+
+
+def three_characters(number: float | None) -> str:
+    if number is None:
+        return UNKNOWN
+    if number < 999.5:
+        return f"{number:.1f}" if 0 < number < 9.95 and number % 1 else f"{number:.0f}"
+    for size, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "B"), (1e12, "T")):
+        if number < 99.5 * size:
+            scaled = number / size
+            return f"{scaled:.0f}{suffix}" if scaled >= 0.95 else f"{scaled:.1f}{suffix}"[1:]
+    return "∞"
+
+
+def _cost(nano: int | None, money: Money) -> str:
+    if nano is None:
+        return UNKNOWN
+    amount = money.amount(nano)
+    if 0 < amount < 0.995:
+        cents = round(amount * 100)
+        if money.code == "USD":
+            return f"{cents}¢" if cents else "<1¢"
+        return f".{cents:02}" if cents else "<.1"
+    digits = three_characters(round(amount))
+    return money.symbol + digits if len(money.symbol + digits) <= 3 else digits

@@ -1,0 +1,134 @@
+"""What the popup shows."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from tray_app.domain import activity as states
+from tray_app.domain.activity import Activity
+from tray_app.domain.i18n import _, ngettext
+from tray_app.domain.speed import Figures, tokens_per_second
+from tray_app.domain.totals import Totals
+from tray_app.present import formats, wording
+from tray_app.present.formats import Money
+from tray_app.present.meter import figures as session_figures
+from tray_app.present.meter.attention import Action, Attention, attention
+from tray_app.present.meter.figures import Headline
+from tray_app.present.meter.menu import Item, longer_ranges
+from tray_app.present.table import Cell, Figure
+from tray_app.service.reading import Reading
+from tray_app.service.snapshot import Snapshot
+
+LATEST, ALL_LIVE = "latest", "all"
+Selection = int | str
+"""A session's key, LATEST or ALL_LIVE."""
+_NOTHING = Figures(Totals(), (), (), (), 0, 0, None, None)
+
+
+class PopupContent(NamedTuple):
+    title: str
+    is_working: bool
+    selector: str
+    choices: Sequence[Item]
+    state: str
+    headline: Headline
+    speeds: Sequence[float]
+    cost_note: str
+    basis: Cell
+    tools: str
+    details: Sequence[Figure]
+    footnotes: Sequence[str]
+    has_session: bool
+    today: Figure
+    longer_ranges: str
+    hourly: Sequence[float]
+    hour: int
+    attention: Attention | None
+
+
+def popup_content(reading: Reading, selection: Selection, now: float) -> PopupContent:
+    snapshot, money = reading.snapshot, Money(reading.settings)
+    view = snapshot.session if snapshot and selection != ALL_LIVE else None
+    detail = snapshot.detail if snapshot else None
+    working = snapshot.working if snapshot else {}
+    figures, title, selector, activity = _NOTHING, "Hermes Tray", "", None
+    cost_note, state = _("this session"), ""
+    if view:
+        figures, activity = view.figures, working.get(view.session.session_id)
+        title = formats.one_line(view.route.model) if view.route else _("New session")
+        selector = wording.session_name(view.session, detail.job_names if detail else {})
+        cost_note = _("since the reset") if view.was_reset else cost_note
+        ago = _("{time} ago").format(time=_roughly(now - view.session.last_at))
+        state = activity_text(activity, now) if activity else _("idle") if view.is_live else ago
+    elif snapshot and detail and selection == ALL_LIVE:
+        figures, live = detail.live_figures, len(snapshot.live)
+        title = ngettext("{n} live session", "{n} live sessions", live).format(n=live)
+        selector, cost_note = _("All live sessions"), _("live sessions")
+        state = _("{n} working").format(n=len(working))
+    if figures.duration_ms:
+        cost_note += " · " + formats.span(figures.duration_ms / 1000)
+    today = snapshot.today if snapshot else Totals()
+    return PopupContent(
+        title,
+        bool(activity if view else working),
+        selector,
+        _choices(snapshot, selection) if snapshot else [],
+        state,
+        session_figures.headline(figures, money),
+        [tokens_per_second([call]) or 0 for call in figures.latest_calls],
+        cost_note,
+        wording.basis(figures.totals),
+        session_figures.tools_text(figures),
+        session_figures.details(figures, view),
+        [
+            *filter(None, [wording.cost_hint(figures.totals, money)]),
+            *(session_figures.pricing_lines(view) if view else []),
+            "* " + _(wording.AGENT_STEPS_NOTE),
+        ],
+        bool(selector),
+        session_figures.cost_figure(_("today"), today, money),
+        longer_ranges(reading),
+        detail.hourly_cost_nano if detail else [],
+        datetime.fromtimestamp(now).hour,
+        attention(reading),
+    )
+
+
+def activity_text(activity: Activity, now: float) -> str:
+    elapsed = formats.span(max(0, now - activity.since))
+    if activity.state == states.STREAMING and activity.live_tps:
+        return _("streaming ≈{tps} t/s").format(tps=round(activity.live_tps))
+    if activity.state == states.TOOL and activity.tool:
+        return _("running {tool}").format(tool=formats.one_line(activity.tool))
+    return {
+        states.WAITING: _("waiting {time}"),
+        states.STREAMING: _("streaming"),
+        states.TOOL: _("running a tool"),
+        states.RETRYING: _("call failed"),
+    }[activity.state].format(time=elapsed)
+
+
+def _roughly(seconds: float) -> str:
+    return (
+        _("{n} min").format(n=max(1, round(seconds / 60)))
+        if seconds < 600
+        else formats.span(seconds)
+    )
+
+
+def _choices(snapshot: Snapshot, selection: Selection) -> list[Item]:
+    def choice(text: str, value: Selection) -> Item:
+        return Item(text, Action("select", value), value == selection)
+
+    items = [
+        choice(_("Follow the latest session"), LATEST),
+        choice(_("All live sessions"), ALL_LIVE),
+    ]
+    if detail := snapshot.detail:
+        items.append(Item())
+        for session in dict.fromkeys((*snapshot.live[:30], *detail.selectable)):
+            is_live = session in snapshot.live
+            when = _("live") if is_live else formats.moment(session.last_at, snapshot.day)
+            name = wording.session_name(session, detail.job_names)
+            items.append(choice(f"{name} · {when}", session.key))
+    return items

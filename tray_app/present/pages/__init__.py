@@ -1,0 +1,1 @@
+"""The window's pages, and the command line's tables."""

@@ -1,0 +1,23 @@
+"""Settings as JSON and as a table."""
+
+import json
+
+from tray_app.domain.i18n import _
+from tray_app.present.documents import Document, document
+from tray_app.present.table import Cell, Column, Row, Table
+from tray_app.system.settings import ALL
+from tray_app.system.settings_file import Settings
+
+
+def settings_document(values: Settings) -> Document:
+    return document(settings={s.key: values[s] for s in ALL}, problems=values.problems)
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings_table(values: Settings) -> Table:
+    columns = [Column(title, False) for title in (_("Key"), _("Value"), _("Meaning"))]
+    rows = [Row([Cell(s.key), Cell(value_text(values[s])), Cell(_(s.description))]) for s in ALL]
+    return Table(columns, rows)
