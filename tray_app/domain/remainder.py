@@ -93,7 +93,7 @@ def spread(counts: Counts, times: Sequence[float]) -> list[tuple[float, Counts]]
     if len(times) > calls:
         times = [times[(n + 1) * len(times) // calls - 1] for n in range(calls)]
     pieces, given, passed = [], NOTHING, 0
-    for _quarter, group in groupby(times, lambda at: at // 900):
+    for _quarter, group in groupby(times, lambda at: int(at // 900)):
         members = list(group)
         passed += len(members)
         due = tuple(count * passed // len(times) for count in counts)

@@ -36,6 +36,11 @@ class Survey(NamedTuple):
     searched: Sequence[Path] = ()
 
     @property
+    def is_untouched(self) -> bool:
+        """No profile has the bridge: this is a first run, or the user has disconnected."""
+        return all(profile.state == bridge.ABSENT for profile in self.profiles)
+
+    @property
     def failures(self) -> list[str]:
         return [profile.error for profile in self.profiles if profile.error]
 

@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from tray_app.service.collector.backlog import Progress
-from tray_app.service.snapshot import Snapshot
+from tray_app.service.recovery import EXPECTED_ERRORS
+from tray_app.service.snapshot import Snapshot, take_snapshot
+from tray_app.service.workspace import Workspace
 from tray_app.system.settings_file import Settings
 
 if TYPE_CHECKING:
@@ -19,3 +21,13 @@ class Reading(NamedTuple):
     problem: str = ""
     version: object = None
     """Changes whenever the ledger or the day does."""
+
+
+def first_reading(workspace: Workspace) -> Reading:
+    """What the ledger already holds, so that the icon need not wait for the collector."""
+    try:
+        snapshot = take_snapshot(workspace, detail=False)
+    except EXPECTED_ERRORS:
+        snapshot = None  # The collector meets the same error, and recovers or reports it.
+    workspace.close()
+    return Reading(snapshot, workspace.settings)

@@ -11,6 +11,8 @@ from tray_app.system import settings
 from tray_app.system.paths import Paths
 from tray_app.system.settings_file import Settings, load_settings
 
+DEMO_MARK = "HERMES_TRAY_SAMPLE_DATA"
+
 
 class Workspace:
     """For one thread. `another` makes the one for a second thread."""
@@ -28,6 +30,10 @@ class Workspace:
         self._homes: list[Home] = []
         self._homes_stamp: object = None
         self._ledger: Ledger | None = None
+
+    @property
+    def is_demo(self) -> bool:
+        return DEMO_MARK in self.environment
 
     def another(self) -> "Workspace":
         return Workspace(self.environment, self.now)

@@ -5,7 +5,8 @@ import json
 import os
 import select
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,12 +76,24 @@ class Listener:
 
 def ask(endpoint_file: Path, kind: str, timeout_s: float) -> Any:
     """The listener's answer, or None if there is none in time."""
-    try:
-        port, token = endpoint_file.read_bytes().split()
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
-            client.settimeout(timeout_s)
-            client.connect((_HOST, int(port)))
-            client.send(token + b" " + json.dumps({"kind": kind}).encode())
-            return json.loads(client.recv(65_536))
-    except (OSError, ValueError, OverflowError):
-        return None
+    with (
+        suppress(OSError, ValueError, OverflowError),
+        _sent(endpoint_file, {"kind": kind}) as client,
+    ):
+        client.settimeout(timeout_s)
+        return json.loads(client.recv(65_536))
+    return None
+
+
+def tell(endpoint_file: Path, event: object) -> None:
+    with suppress(OSError, ValueError, OverflowError), _sent(endpoint_file, event):
+        pass
+
+
+@contextmanager
+def _sent(endpoint_file: Path, event: object) -> Iterator[socket.socket]:
+    port, token = endpoint_file.read_bytes().split()
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
+        client.connect((_HOST, int(port)))
+        client.send(token + b" " + json.dumps(event).encode())
+        yield client

@@ -62,10 +62,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 def _rules(workspace: Workspace, arguments: Namespace) -> list[RouteRule]:
     if arguments.verb == "import":
         sheet = read_sheet(arguments.file)
-        if sheet.ignored_columns:
-            terminal.tell(
-                _("Columns not used: {names}").format(names=", ".join(sheet.ignored_columns))
-            )
+        for line in rates.ignored_text(sheet.ignored_columns):
+            terminal.tell(line)
         return sheet.rules
     given = {name: value for name, value in vars(arguments).items() if name in RouteRule._fields}
     rule = own_prices.checked_rule(RouteRule(**given))

@@ -36,6 +36,7 @@ class Attention(NamedTuple):
     tone: str = ""
     link: str = ""
     action: Action | None = None
+    is_for_window: bool = True
 
 
 def attention(reading: Reading) -> Attention | None:

@@ -7,6 +7,7 @@ from tray_app.domain.i18n import N_, _
 from tray_app.present import formats
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import Action, notice_text, restart_text
+from tray_app.present.pages.rates import rule_for
 from tray_app.present.table import ERROR, GOOD, WARNING
 from tray_app.service.connection import Profile
 from tray_app.service.health import Health, HomeHealth
@@ -113,7 +114,7 @@ def _price_checks(health: Health) -> Iterator[Check]:
             n=formats.count(tokens), provider=route.endpoint or route.provider or "?"
         )
         title = _("Unpriced model: {model}").format(model=route.model)
-        fix = (_("Set a price"), Action("price", route), "rates set")
+        fix = (_("Set a price"), Action("price", rule_for(route)), "rates set")
         yield Check("unpriced", WARNING, title, text, *fix)
     if not health.unpriced:
         yield Check(

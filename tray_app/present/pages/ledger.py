@@ -135,7 +135,13 @@ def plot(report: Report, chart: Chart, money: Money) -> Plot:
             y = list(map(scale, values.values()))
             series += [Series(name, colour, list(values), y, base, (), imported)] * bool(values)
     top = scale(max(stacked.values(), default=0))
-    slots = DayRange(0, 23) if chart.is_hourly else chart.days
+    # A few days leave room for those to come, where two bars would otherwise fill the chart.
+    first, last = chart.days
+    slots = (
+        DayRange(0, 23)
+        if chart.is_hourly
+        else DayRange(first, min(DayRange().last, max(last, first + 6)))
+    )
     readouts = []
     for slot in sorted(stacked):
         title = f"{slot:02}:00" if chart.is_hourly else formats.day(slot, with_year=True)

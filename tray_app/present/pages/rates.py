@@ -3,12 +3,22 @@
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.price import PICO_PER_RATE, Price, Quote, RouteRule
-from tray_app.domain.usage import Usage
+from tray_app.domain.usage import Route, Usage
 from tray_app.present import formats, wording
 from tray_app.present.documents import Document, document, quote_fields, usd
 from tray_app.present.formats import UNKNOWN, Money, one_line
 from tray_app.present.table import Cell, Column, Row, Table
 from tray_app.service.rates.own_prices import RateListing
+
+
+def rule_for(route: Route) -> RouteRule:
+    """An empty rule that covers the route. `custom` is many providers, told apart by address."""
+    by_address = route.provider.partition(":")[0] in ("custom", "local") and route.endpoint
+    return RouteRule((by_address or route.provider).lower(), route.model.lower())
+
+
+def ignored_text(columns: list[str]) -> list[str]:
+    return [_("Columns not used: {names}").format(names=", ".join(columns))] * bool(columns)
 
 
 def _stream_titles() -> tuple[str, ...]:
@@ -21,6 +31,7 @@ def _rate_cells(rates: tuple[float | None, ...]) -> list[Cell]:
 
 def in_use_table(listing: RateListing) -> Table:
     columns = [Column(_("Model"), False), Column(_("Kind"), False), *map(Column, _stream_titles())]
+    own = {rule[:2]: rule for rule in listing.rules}
     rows = []
     for route, quote, _totals in listing.in_use:
         source = wording.rate_source(quote)
@@ -30,7 +41,7 @@ def in_use_table(listing: RateListing) -> Table:
             *_rate_cells(quote.rates or (None,) * 4),
             Cell(source, source, hint=source),
         ]
-        rows.append(Row(cells, route))
+        rows.append(Row(cells, own.get(rule_for(route)[:2], rule_for(route))))
     notes = [_("Rates are US dollars per million tokens, for a call made now.")]
     return Table([*columns, Column(_("Rate source"), False)], rows, None, notes, _("No calls yet"))
 

@@ -1,32 +1,29 @@
 """Session history, and one session's calls, tools and subagents."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
 from tray_app.ledger.read.session_list import ListedSession
-from tray_app.present import axes, formats, wording
+from tray_app.present import formats, wording
 from tray_app.present.formats import Money, one_line
 from tray_app.present.meter import figures
 from tray_app.present.pages.ledger import cost_cell
+from tray_app.present.pages.session_plots import context_growth, timeline
 from tray_app.present.table import (
     ERROR,
-    OTHERS,
     Cell,
     Column,
     Figure,
     Plot,
-    Readout,
     Row,
-    Series,
     Table,
 )
 from tray_app.service.sessions import Call, SessionDetail
 
-# Pauses are drawn no longer than this, or a session resumed next day would be two thin lines.
-LONGEST_DRAWN_PAUSE_S = 20
 LISTED_STEPS = 2000
 CLEAR_QUESTION = N_(
     "Remove the detail of all finished sessions? Day totals and live counters stay. "
@@ -39,10 +36,29 @@ def cleared_text(sessions: int) -> str:
     return text.format(n=formats.count(sessions))
 
 
-def history_table(
-    sessions: Sequence[ListedSession], job_names: Mapping[str, str], money: Money, today: int
-) -> Table:
-    columns = [
+class SessionContent(NamedTuple):
+    title: str
+    session_id: str
+    cards: Sequence[Figure]
+    timeline: Plot | None
+    growth: Plot | None
+    tables: Sequence[Table]
+
+
+def content(detail: SessionDetail, money: Money, today: int) -> SessionContent:
+    session = detail.view.session
+    return SessionContent(
+        wording.session_name(session, detail.job_names),
+        f"{formats.moment(session.first_at, today)} · {one_line(session.session_id)}",
+        cards(detail, money),
+        timeline(detail),
+        context_growth(detail),
+        [steps_table(detail, money), subagents_table(detail, money, today), figures_table(detail)],
+    )
+
+
+def history_columns() -> list[Column]:
+    return [
         Column(_("Session"), False, sort_key="source"),
         Column(_("Last active"), False, sort_key="time"),
         Column(_("Model"), False),
@@ -53,6 +69,11 @@ def history_table(
         Column(_("Cost"), sort_key="cost"),
         Column("", False, is_badge=True),
     ]
+
+
+def history_table(
+    sessions: Sequence[ListedSession], job_names: Mapping[str, str], money: Money, today: int
+) -> Table:
     rows = []
     for session, model, totals in sessions:
         imported = totals.calls == totals.imported_calls
@@ -68,8 +89,8 @@ def history_table(
             cost_cell(totals, money),
             Cell(_("imported")) if imported else wording.basis(totals),
         ]
-        rows.append(Row(cells, session))
-    return Table(columns, rows, empty=_("No session matches."))
+        rows.append(Row(cells, session.key))
+    return Table(history_columns(), rows, empty=_("No session matches."))
 
 
 def cards(detail: SessionDetail, money: Money) -> list[Figure]:
@@ -147,7 +168,7 @@ def subagents_table(detail: SessionDetail, money: Money, today: int) -> Table:
                 cost_cell(own, money),
                 cost_cell(rolled_up, money),
             ],
-            session,
+            session.key,
         )
         for place, ((session, model, own), depth, rolled_up) in enumerate(detail.subagents)
     ]
@@ -161,72 +182,3 @@ def figures_table(detail: SessionDetail) -> Table:
     ]
     notes = [*figures.pricing_lines(detail.view), "* " + _(wording.AGENT_STEPS_NOTE)]
     return Table([Column(_("Figure"), False), Column(_("Value"))], rows, notes=notes)
-
-
-def timeline(detail: SessionDetail) -> Plot | None:
-    steps = [
-        (c.entry.at, c.entry.duration_ms or 0, 1, c.route.model, bool(c.entry.flags & Flag.FAILED))
-        for c in detail.calls
-        if not c.entry.flags & Flag.SUMMED
-    ]
-    steps += [(run.at, run.duration_ms, 0, run.name, run.failed) for run in detail.tool_runs]
-    if not steps:
-        return None
-    bars: dict[tuple[int, bool], list[tuple[float, float]]] = {}
-    readouts, ticks = [], []
-    skipped, reached = 0.0, None
-    steps.sort(key=lambda step: step[0] - step[1] / 1000)
-    for ended_at, duration_ms, lane, name, failed in steps[-LISTED_STEPS:]:
-        width = max(duration_ms / 1000, 0.02)
-        began_at = ended_at - width
-        skipped += (
-            began_at if reached is None else max(0, began_at - reached - LONGEST_DRAWN_PAUSE_S)
-        )
-        reached = max(reached or 0, ended_at)
-        middle = began_at - skipped + width / 2
-        bars.setdefault((lane, failed), []).append((middle, width))
-        title = f"{formats.clock(began_at)}  {one_line(name)}"
-        readouts.append(
-            Readout(middle, [title, formats.duration(duration_ms)] + [_("failed")] * failed)
-        )
-        ticks.append((middle, formats.clock(began_at)))
-    end = (reached or 0) - skipped
-    series = []
-    for (lane, failed), its in bars.items():
-        middles, widths = zip(*its, strict=True)
-        heights, bases = [0.7] * len(its), [lane + 0.15] * len(its)
-        series.append(
-            Series("", OTHERS if failed else 1 - lane, middles, heights, bases, widths, failed)
-        )
-    nearest = {
-        min(ticks, key=lambda tick: abs(tick[0] - end * share)) for share in (0.15, 0.5, 0.85)
-    }
-    lanes = [(0.5, _("Tools")), (1.5, _("Calls"))]
-    caption = _("Timeline. Long pauses are shortened; failures are hatched.")
-    return Plot(
-        series, (-end / 100, end * 1.01), sorted(nearest), 2, lanes, sorted(readouts), caption
-    )
-
-
-def context_growth(detail: SessionDetail) -> Plot | None:
-    skipped = Flag.SUMMED | Flag.FAILED | Flag.NO_USAGE
-    calls = [
-        c.entry for c in detail.calls if c.entry.purpose == MAIN and not c.entry.flags & skipped
-    ]
-    if not calls:
-        return None
-    numbers = range(1, len(calls) + 1)
-    prompts = [call.usage.prompt_tokens for call in calls]
-    line = _("Call {n}: {prompt} prompt tokens, {cached} from the cache")
-    readouts = [
-        Readout(n, [line.format(n=n, prompt=f"{prompt:,}", cached=f"{call.cache_read_tokens:,}")])
-        for n, prompt, call in zip(numbers, prompts, calls, strict=True)
-    ]
-    return Plot(
-        [Series("", 0, numbers, prompts)],
-        (0.5, len(calls) + 0.5),
-        [(n, str(n)) for n in numbers[:: len(calls) // 6 + 1]],
-        *axes.value_axis(max(prompts), formats.compact),
-        readouts,
-        _("Context growth: prompt tokens by call."),
-    )

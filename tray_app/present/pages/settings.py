@@ -2,11 +2,17 @@
 
 import json
 
-from tray_app.domain.i18n import _
+from tray_app.domain.i18n import N_, _
 from tray_app.present.documents import Document, document
 from tray_app.present.table import Cell, Column, Row, Table
 from tray_app.system.settings import ALL
 from tray_app.system.settings_file import Settings
+
+GROUPS = {
+    N_("Display"): ("icon", "display", "currency"),
+    N_("Recording"): ("hermes", "history", "collector"),
+}
+"""The tabs of the Settings page, and the sections of the file that each shows."""
 
 
 def settings_document(values: Settings) -> Document:

@@ -27,7 +27,9 @@ OnProgress = Callable[[Progress], None]
 
 def rate_files_stamp(workspace: Workspace) -> str:
     caches = [path for home in workspace.homes for path in home.rate_caches]
-    return str([file_stamp(path) for path in (_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches)])
+    return str(
+        [file_stamp(path) for path in (_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches)]
+    )
 
 
 def is_behind(workspace: Workspace) -> bool:
@@ -65,7 +67,7 @@ def catch_up(workspace: Workspace, on_progress: OnProgress = lambda _: None) -> 
 
 def wake_others(workspace: Workspace) -> None:
     """After a user's action, so that a running tray shows it at once."""
-    from tray_app.system.loopback import ask
+    from tray_app.system.loopback import tell
 
     for endpoint in (workspace.paths.collector_endpoint, workspace.paths.tray_endpoint):
-        ask(endpoint, "wake", 0)
+        tell(endpoint, {"kind": "wake"})

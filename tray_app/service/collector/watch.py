@@ -30,7 +30,7 @@ _decode_event = msgspec.json.Decoder(Event).decode
 
 
 class Watch:
-    """`run` blocks its thread. Other threads may call `look_at` and `stop`."""
+    """`run` blocks its thread. Other threads may call `look_at`, `sweep_now` and `stop`."""
 
     def __init__(
         self,
@@ -57,6 +57,10 @@ class Watch:
 
     def look_at(self, pinned: int | None, *, detail: bool) -> None:
         self._focus = (pinned, detail)
+        self._listener.wake()
+
+    def sweep_now(self) -> None:
+        self._due["sweep"] = 0
         self._listener.wake()
 
     def stop(self) -> None:

@@ -130,3 +130,7 @@ def _rate(cell: str, marks: set[str]) -> float | None:
         message = _("“{value}” could have decimals or thousands; write it with a decimal point.")
         raise WrongInputError(message.format(value=cell))
     return float(number.replace(",", "."))
+
+
+def typed_rate(text: str) -> float | None:
+    return _rate(text, set())

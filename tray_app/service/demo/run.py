@@ -1,0 +1,113 @@
+"""A temporary Hermes home with a sample history, and a sample session that goes on working."""
+
+import json
+import os
+import random
+import tempfile
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tray_app.domain.days import start_of
+from tray_app.hermes import bridge
+from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
+from tray_app.hermes.records import FORMAT
+from tray_app.service.collector.backlog import catch_up
+from tray_app.service.demo.sample_sessions import (
+    JOBS,
+    TOOLSET,
+    Record,
+    SampleSession,
+    finished_session,
+)
+from tray_app.service.workspace import DEMO_MARK, Workspace
+from tray_app.system.files import save_atomically
+from tray_app.system.loopback import tell
+
+DAYS = 45
+SESSIONS_A_DAY = 9
+LIVE_TURNS = 12
+
+
+class SampleJournal:
+    def __init__(self, home: Home) -> None:
+        self._writer, self._number = os.urandom(8).hex(), 0
+        self._path = home.journal / f"{time.strftime('%Y-%m-%d')}-{self._writer}.jsonl"
+        home.journal.mkdir(parents=True, exist_ok=True)
+        self.append([{"kind": "toolset", "at": time.time(), "id": "sample", "sizes": TOOLSET}])
+
+    def append(self, records: Iterable[Record]) -> None:
+        with self._path.open("a", encoding="utf-8") as file:
+            for record in records:
+                self._number += 1
+                numbered = {**record, "v": FORMAT, "writer": self._writer, "n": self._number}
+                file.write(json.dumps(numbered) + "\n")
+
+
+def sample_workspace(real: Workspace, folder: Path, days: int = DAYS) -> Workspace:
+    """It shares nothing with the user's own files."""
+    home = Home(folder / "hermes", DEFAULT_PROFILE)
+    folders = {"HERMES_HOME": str(home.path), "HERMES_TRAY_HOME": str(folder / "tray")}
+    workspace = Workspace({**real.environment, **folders, DEMO_MARK: "1"}, real.now)
+    save_atomically(home.config, f"plugins:\n  enabled: [{PLUGIN_NAME}]\n".encode())
+    jobs = [{"id": job, "name": name} for job, name in JOBS.items()]
+    save_atomically(home.path / "cron" / "jobs.json", json.dumps({"jobs": jobs}).encode())
+    bridge.install(home, None, save_atomically)
+    rng, journal, now = random.Random(7), SampleJournal(home), real.now()
+    for day in range(real.today - days + 1, real.today + 1):
+        hours = (7, 22) if day < real.today else (0, max(0, (now - start_of(day)) / 3600 - 1))
+        for _session in range(
+            round(SESSIONS_A_DAY * rng.uniform(0.4, 1.3) / (1 + (day % 7 in (0, 6))))
+        ):
+            records = finished_session(rng, start_of(day) + 3600 * rng.uniform(*hours))
+            journal.append(record for record in records if record["at"] < now - 600)
+    return workspace
+
+
+@contextmanager
+def running_demo(real: Workspace) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(
+        prefix="hermes-tray-demo-", ignore_cleanup_errors=True
+    ) as name:
+        workspace, stop = sample_workspace(real, Path(name)), threading.Event()
+        catch_up(workspace)
+        agent = threading.Thread(target=_work, args=(workspace.homes[0], stop), daemon=True)
+        agent.start()
+        try:
+            yield workspace
+        finally:
+            stop.set()
+            agent.join()
+            workspace.close()
+
+
+def _work(home: Home, stop: threading.Event) -> None:
+    """Plays sessions in real time, with the events that the bridge would send."""
+    rng, journal = random.Random(11), SampleJournal(home)
+    while not stop.is_set():
+        session = SampleSession(rng, time.time(), "cli", model=0)
+        past = list(session.turns(6))
+        journal.append({**r, "at": r["at"] - (past[-1]["at"] - time.time())} for r in past)
+        for record in session.turns(LIVE_TURNS):
+            for pause_s, event in _events(record):
+                if stop.wait(pause_s):
+                    return
+                if event["kind"] == record["kind"]:
+                    journal.append([{**record, "at": time.time()}])
+                tell(home.bridge_data / "endpoint", {**event, "session": session.id})
+
+
+def _events(record: Record) -> Iterator[tuple[float, Record]]:
+    if record.get("outcome") == "ok":
+        yield 0, {"kind": "call_start"}
+        streaming_s = (record["duration_ms"] - record["ttft_ms"]) / 1000
+        for quarter in range(int(streaming_s * 4)):
+            chars = int(record["usage"][3] * quarter / streaming_s)
+            pause_s = 0.25 if quarter else record["ttft_ms"] / 1000
+            yield pause_s, {"kind": "stream", "chars": chars, "seconds": quarter / 4}
+        yield 0, {"kind": "call", "tool": ""}
+    else:
+        pause_s = 8 if record["kind"] == "turn_start" else record.get("duration_ms", 0) / 1000
+        yield pause_s, {"kind": record["kind"]}

@@ -1,0 +1,36 @@
+"""A rotating log. Exceptions keep their type and place; their text could quote outside data."""
+
+import logging
+import os
+import sys
+import traceback
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+FILE_BYTES = 512 * 1024
+OLDER_FILES = 2
+
+
+class _Formatter(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        frames = traceback.extract_tb(ei[2])
+        places = (f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)
+        return f"  {ei[0].__name__} at {' > '.join(places)}"
+
+
+def start_log(path: Path) -> None:
+    handler = RotatingFileHandler(path, "a", FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
+    handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logger = logging.getLogger("tray_app")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        logger.error("Unexpected error", exc_info=(kind, error, trace))
+        sys.__excepthook__(kind, error, trace)
+
+    sys.excepthook = report

@@ -1,0 +1,44 @@
+"""The Health page."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QWidget
+
+from tray_app.domain.i18n import _
+from tray_app.present.pages import health
+from tray_app.present.pages.health import Check
+from tray_app.service.health import check_health
+from tray_app.ui.context import Context
+from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
+from tray_app.ui.parts.text import Button, Label
+from tray_app.ui.window.page import Page
+
+
+class HealthPage(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self.checks: Sequence[Check] = ()
+        self._list = column(gap=6)
+        self.lay_out(row(Label(_("Health"), "large"), None), scrolled(panel(self._list)))
+
+    def refresh(self) -> None:
+        self.load(lambda space: health.checks(check_health(space), space.today), self._show)
+
+    def _show(self, checks: Sequence[Check]) -> None:
+        if checks != self.checks:
+            self.checks = checks
+            refill(self._list, *map(self._card, checks), None)
+
+    def _card(self, check: Check) -> QWidget:
+        mark = Label(look="strong")
+        mark.show_text(health.MARKS[check.tone], tone=check.tone)
+        mark.setFixedWidth(16)
+        text = Label(check.text, "quiet", wrap=True)
+        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        layout = row(mark, column(Label(check.title, "strong", wrap=True), text, gap=1), gap=10)
+        layout.setStretch(1, 1)
+        if check.action:
+            layout.addWidget(Button(check.button, partial(self.context.act, check.action)))
+        return panel(layout, "card", (14, 9))

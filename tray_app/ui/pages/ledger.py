@@ -1,0 +1,93 @@
+"""The Ledger page."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.i18n import _
+from tray_app.domain.price import RouteRule
+from tray_app.present import wording
+from tray_app.present.documents import report_document
+from tray_app.present.export import report_csv
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action
+from tray_app.present.pages import ledger
+from tray_app.present.table import WARNING, Figure, Plot, Row, Table
+from tray_app.service.reports import report, report_with_chart
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.figures import Cards
+from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.window.chart import Chart
+from tray_app.ui.window.page import Page
+from tray_app.ui.window.range_bar import RangeBar
+from tray_app.ui.window.table_view import TableView
+
+Content = tuple[Sequence[Figure], Plot | None, Table]
+
+
+class LedgerPage(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self.range = RangeBar(context, memory, "ledger", "month")
+        self.by = named(QComboBox(), _("Group by"))
+        for name, title in wording.DIMENSIONS.items():
+            self.by.addItem(_(title), name)
+        self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
+        self.filter = named(QLineEdit(placeholderText=_("Filter")), _("Filter"))
+        self.filter.setFixedWidth(200)
+        self.cards = Cards()
+        self.chart = Chart(context, _("Spend over time"), 200)
+        self.table = TableView(context.theme, _("Ledger"))
+        self.remember_sort(self.table, "ledger", None)
+        heading = row(
+            Label(_("Ledger"), "large"), None, self.range, Button(_("Export"), self._export)
+        )
+        tools = row(Label(_("Group by"), "quiet"), self.by, None, self.filter)
+        self.lay_out(heading, self.cards, self.chart, column(tools, self.table, gap=4))
+        self.range.changed.connect(self.refresh)
+        self.by.currentIndexChanged.connect(self.refresh)
+        self.filter.textChanged.connect(self.table.set_filter)
+        self.table.chosen.connect(self._row_chosen)
+        self.chart.chosen.connect(self._day_chosen)
+
+    def refresh(self) -> None:
+        by, days = self.by.currentData(), self.range.days
+        self.memory.setValue("ledger/by", by)
+
+        def content(workspace: Workspace) -> Content:
+            result, chart = report_with_chart(workspace, by, days)
+            money = Money(workspace.settings)
+            plot = ledger.plot(result, chart, money) if result.total.total_tokens else None
+            return ledger.cards(result.total, money), plot, ledger.table(result, money, chart.keys)
+
+        self.load(content, self._show)
+
+    def _show(self, content: Content) -> None:
+        self.cards.show_figures(content[0])
+        self.chart.show_plot(content[1])
+        self.table.show_table(content[2])
+
+    def _row_chosen(self, chosen: Row, place: int) -> None:
+        by, key = self.by.currentData(), str(chosen.key)
+        if (
+            by == "model"
+            and self.table.table.columns[place].is_badge
+            and chosen.cells[place].tone == WARNING
+        ):
+            self.act(Action("price", RouteRule("", key)))
+        elif by == "day":
+            self._day_chosen(date.fromisoformat(key).toordinal())
+        else:
+            self.context.act(Action("drill", (self.range.choice, (by, key), chosen.cells[0].text)))
+
+    def _day_chosen(self, day: int) -> None:
+        self.context.act(Action("drill", (DayRange(day, day), None, "")))
+
+    def _export(self) -> None:
+        by, days = self.by.currentData(), self.range.days
+        self.export(f"by-{by}", lambda space: report_document(report(space, by, days)), report_csv)

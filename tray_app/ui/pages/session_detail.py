@@ -1,0 +1,64 @@
+"""One session: its timeline, context growth, calls, tools and subagents."""
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QTabWidget
+
+from tray_app.domain.i18n import _
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action
+from tray_app.present.pages import sessions
+from tray_app.present.pages.sessions import SessionContent
+from tray_app.service.sessions import session_detail
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.figures import Cards
+from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
+from tray_app.ui.window.chart import Chart
+from tray_app.ui.window.page import Page
+from tray_app.ui.window.table_view import TableView
+
+
+class SessionDetailPage(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self._key = 0
+        self.title, self._id = ElidedLabel(look="large"), Label(look="quiet small")
+        self._id.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.cards = Cards()
+        self.timeline = Chart(context, _("Timeline"), 150)
+        self.growth = Chart(context, _("Context growth"), 150)
+        self.tabs = named(QTabWidget(), _("Session"))
+        titles = (_("Calls and tools"), _("Subagents"), _("All figures"))
+        self.tables = [TableView(context.theme, title) for title in titles]
+        for table, title in zip(self.tables, titles, strict=True):
+            self.tabs.addTab(table, title)
+        self.tables[1].chosen.connect(lambda chosen, _place: self.open_session(chosen.key))
+        back = Button("‹ " + _("Sessions"), lambda: context.act(Action("session")))
+        charts = row(self.timeline, self.growth)
+        charts.setStretch(0, 3)
+        charts.setStretch(1, 2)
+        self.lay_out(row(back, self.title, None, self._id, gap=12), self.cards, charts, self.tabs)
+
+    def open_session(self, key: int) -> None:
+        self._key = key
+        self.tabs.setCurrentIndex(0)
+        self.refresh()
+
+    def refresh(self) -> None:
+        key = self._key
+
+        def content(workspace: Workspace) -> SessionContent:
+            detail = session_detail(workspace, key)
+            return sessions.content(detail, Money(workspace.settings), workspace.today)
+
+        self.load(content, self._show)
+
+    def _show(self, content: SessionContent) -> None:
+        self.title.setText(content.title)
+        self._id.setText(content.session_id)
+        self.cards.show_figures(content.cards)
+        self.timeline.show_plot(content.timeline)
+        self.growth.show_plot(content.growth)
+        for view, table in zip(self.tables, content.tables, strict=True):
+            view.show_table(table)

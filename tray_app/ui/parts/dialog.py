@@ -1,0 +1,100 @@
+"""A dialog whose main button starts a task, and which shows the task's progress and failure."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QWidget
+
+from tray_app.domain.errors import WrongInputError
+from tray_app.domain.i18n import _
+from tray_app.present.meter.attention import Action
+from tray_app.present.table import ERROR
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.layout import Part, column, panel, row
+from tray_app.ui.parts.text import Button, Label
+
+T = TypeVar("T")
+WIDTH = 470
+
+
+class TaskDialog(QDialog):
+    def __init__(self, context: Context, parent: QWidget | None, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.context = context
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.heading = Label(title, "large", wrap=True)
+        self.message = Label(wrap=True)
+        self.message.hide()
+        self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
+        self._progress.hide()
+        self.go = Button(verb, self._pressed, "primary")
+        self.go.setDefault(True)
+        self.cancel = Button(_("Cancel"), self.reject)
+
+    def lay_out(self, *parts: Part) -> None:
+        buttons = row(None, self.cancel, self.go)
+        body = column(self.heading, *parts, self.message, self._progress, buttons, gap=12)
+        frame = panel(body, margins=(22, 18))
+        frame.setFixedWidth(WIDTH)
+        layout = column(frame)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+
+    def proceed(self) -> None:
+        """The main button was pressed. A WrongInputError is shown in the dialog."""
+        self.accept()
+
+    def start(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:
+        def finished(result: T) -> None:
+            self._set_busy(False)
+            done(result)
+
+        self._set_busy(True)
+        self.context.tasks.submit(self, work, finished, self.fail)
+
+    def say(self, text: str, tone: str = "") -> None:
+        self.message.show_text(text, tone=tone)
+        self.message.setVisible(bool(text))
+
+    def fail(self, problem: str) -> None:
+        self._set_busy(False)
+        self.say(problem, ERROR)
+
+    def _pressed(self) -> None:
+        self.say("")
+        try:
+            self.proceed()
+        except WrongInputError as error:
+            self.fail(str(error))
+
+    def _set_busy(self, busy: bool) -> None:
+        self._progress.setVisible(busy)
+        self.go.setEnabled(not busy)
+
+
+class Confirmation(TaskDialog):
+    """Asks, does the work, and hands on the sentence that the work returns."""
+
+    def __init__(
+        self,
+        context: Context,
+        parent: QWidget,
+        title: str,
+        question: str,
+        work: Callable[[Workspace], str],
+    ) -> None:
+        super().__init__(context, parent, title, title)
+        self._work = work
+        self.cancel.setDefault(True)
+        self.lay_out(Label(question, wrap=True))
+
+    def proceed(self) -> None:
+        self.start(self._work, self._done)
+
+    def _done(self, sentence: str) -> None:
+        self.context.act(Action("done", sentence))
+        self.accept()

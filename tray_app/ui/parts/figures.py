@@ -1,0 +1,75 @@
+"""A labelled figure, a row of cards, and the strip that asks for attention."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+
+from tray_app.present.meter.attention import Action, Attention
+from tray_app.present.table import ERROR, WARNING, Figure
+from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.text import Button, ElidedLabel, Label
+
+
+class FigureView(QFrame):
+    def __init__(self, *, as_card: bool = False) -> None:
+        super().__init__()
+        self._label = ElidedLabel(look="quiet small")
+        self.value = ElidedLabel(look="large" if as_card else "strong")
+        self._note = ElidedLabel(look="quiet small")
+        self._note.setVisible(as_card)
+        layout = column(self._label, self.value, self._note, gap=2 if as_card else 0)
+        layout.setContentsMargins(*((14, 10) if as_card else (0, 0)) * 2)
+        self.setLayout(layout)
+        if as_card:
+            self.setProperty("look", ["card"])
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_figure(self, figure: Figure) -> None:
+        self._label.show_text(figure.label, figure.hint)
+        self.value.show_text(figure.text, figure.hint, figure.tone)
+        self._note.show_text(figure.note, figure.hint or figure.note)
+        self.setAccessibleName(f"{figure.label}: {figure.text}")
+
+
+class Cards(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._row = row(gap=10)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self.views: list[FigureView] = []
+        self.setLayout(self._row)
+
+    def show_figures(self, figures: Sequence[Figure]) -> None:
+        while len(self.views) < len(figures):
+            self.views.append(FigureView(as_card=True))
+            self._row.addWidget(self.views[-1], 1)
+        for place, view in enumerate(self.views):
+            view.setVisible(place < len(figures))
+            if place < len(figures):
+                view.show_figure(figures[place])
+
+
+class Strip(QFrame):
+    def __init__(self, act: Callable[[Action], None], look: str = "strip") -> None:
+        super().__init__()
+        self._action = Action("popup")
+        self.title = Label(look="strong", wrap=True)
+        self._text = Label(look="quiet", wrap=True)
+        self.link = Button("", lambda: act(self._action), "link accent")
+        heading = row(self.title, self.link)
+        heading.setStretch(0, 1)
+        layout = column(heading, self._text, gap=1)
+        layout.setContentsMargins(16, 9, 14, 10)
+        self.setLayout(layout)
+        self.setProperty("look", [look])
+        self.hide()
+
+    def show_attention(self, attention: Attention | None) -> None:
+        self.setVisible(attention is not None)
+        if attention:
+            mark = "▲ " if attention.tone in (WARNING, ERROR) else ""
+            self.title.show_text(mark + attention.title, tone=attention.tone)
+            self._text.show_text(attention.text)
+            self.link.show_text(attention.link, ending=" ›")
+            self.link.setVisible(bool(attention.link))
+            self._action = attention.action or Action("popup")

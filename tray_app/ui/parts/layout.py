@@ -1,0 +1,67 @@
+"""Rows, columns and framed panels."""
+
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+Part = QWidget | QLayout | None
+"""None is a stretch."""
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def row(*parts: Part, gap: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, gap)
+
+
+def column(*parts: Part, gap: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap)
+
+
+def panel(layout: QLayout, look: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("look", look.split())
+    layout.setContentsMargins(*margins, *margins)
+    frame.setLayout(layout)
+    return frame
+
+
+def rule() -> QFrame:
+    return panel(row(), "rule")
+
+
+def scrolled(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
+
+
+def refill(layout: QBoxLayout, *parts: Part) -> None:
+    """Replace a layout's widgets."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+    _filled(layout, parts, layout.spacing())
+
+
+def _filled(box: Box, parts: tuple[Part, ...], gap: int) -> Box:
+    box.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

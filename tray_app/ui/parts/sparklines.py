@@ -1,0 +1,89 @@
+"""Small charts, painted directly: the popup must not wait for a chart library."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from tray_app.ui.theme import Theme
+
+
+class _Spark(QWidget):
+    def __init__(self, theme: Theme, name: str, height: int) -> None:
+        super().__init__()
+        self._theme = theme
+        self._values: Sequence[float] = ()
+        self._marked = -1
+        self._colour = theme.tone("accent")
+        self.setFixedHeight(height)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName(name)
+
+    def show_values(self, values: Sequence[float], marked: int = -1) -> None:
+        if (values, marked) != (self._values, self._marked):
+            self._values, self._marked = values, marked
+            self.update()
+
+    def _painter(self) -> QPainter:
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        return painter
+
+    def _faded(self, alpha: int) -> QColor:
+        colour = QColor(self._colour)
+        colour.setAlpha(alpha)
+        return colour
+
+
+class SparkLine(_Spark):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, right, bottom = self._painter(), self.width() - 4, self.height()
+        if not self._values:
+            painter.fillRect(0, bottom - 1, right, 1, self._theme.tone("line"))
+            return
+        values = list(self._values) * (2 if len(self._values) == 1 else 1)
+        top = max(values) or 1
+        points = [
+            QPointF(right * n / (len(values) - 1), bottom - (bottom - 5) * value / top)
+            for n, value in enumerate(values)
+        ]
+        painter.setBrush(self._faded(34))
+        painter.drawPolygon(QPolygonF([QPointF(0, bottom), *points, QPointF(right, bottom)]))
+        painter.setBrush(self._colour)
+        painter.drawEllipse(points[-1], 3, 3)
+        painter.setPen(QPen(self._colour, 1.6))
+        painter.drawPolyline(QPolygonF(points))
+
+
+class SparkBars(_Spark):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, top = self._painter(), max(self._values, default=0) or 1
+        for place, value in enumerate(self._values):
+            step = self.width() / len(self._values)
+            height = max(3, self.height() * value / top) if value else 1
+            painter.setBrush(self._colour if place == self._marked else self._faded(135))
+            bar = QRectF(place * step, self.height() - height, step * 0.72, height)
+            painter.drawRoundedRect(bar, 1, 1)
+
+
+class Meter(_Spark):
+    """A bar filled to a share."""
+
+    def show_share(self, share: float, colour: QColor) -> None:
+        if colour != self._colour:
+            self._colour = colour
+            self.update()
+        self.show_values([min(1, share)])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, radius = self._painter(), min(3, self.height() / 2)
+        for share, colour in (
+            (1.0, self._theme.tone("line")),
+            *((v, self._colour) for v in self._values),
+        ):
+            if share > 0:
+                painter.setBrush(colour)
+                width = max(2 * radius, self.width() * share)
+                painter.drawRoundedRect(QRectF(0, 0, width, self.height()), radius, radius)

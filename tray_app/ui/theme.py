@@ -1,0 +1,76 @@
+"""Colours and the style sheet, light and dark."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QPalette
+from PySide6.QtWidgets import QApplication
+
+from tray_app.domain.resources import bundled
+from tray_app.present.table import OTHERS
+
+
+class Theme(NamedTuple):
+    background: str
+    raised: str
+    line: str
+    text: str
+    quiet: str
+    accent: str
+    good: str
+    warning: str
+    error: str
+    series: tuple[str, ...]
+
+    def tone(self, name: str) -> QColor:
+        return QColor(getattr(self, name or "text"))
+
+    def series_colour(self, place: int) -> QColor:
+        return QColor("#858D9A" if place == OTHERS else self.series[place % len(self.series)])
+
+
+LIGHT = Theme(
+    *("#FFFFFF", "#F4F5F7", "#DEE1E6", "#1B1E23", "#5B626D", "#0B7480", "#1A7A3C", "#946000"),
+    "#BE2F2F",
+    ("#3C8F9A", "#7B68C8", "#CF8A2B", "#C9587E", "#5C9A4C"),
+)
+DARK = Theme(
+    *("#1C1E22", "#272A30", "#3A3E46", "#ECEEF1", "#A3AAB5", "#4CC3CF", "#5BC882", "#E6B04A"),
+    "#F28585",
+    ("#46AAB6", "#9785E0", "#DDA047", "#DE7A9C", "#79B568"),
+)
+
+
+def theme_for(choice: str) -> Theme:
+    system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
+
+
+def apply_theme(app: QApplication, theme: Theme) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.raised), QColor(theme.background))
+    for colour, roles in (
+        (theme.background, (role.Window, role.Base, role.HighlightedText)),
+        (theme.raised, (role.AlternateBase, role.Button, role.ToolTipBase)),
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.quiet, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Link, role.Accent)),
+    ):
+        for its in roles:
+            palette.setColor(its, QColor(colour))
+    font = app.font()
+    font.setFeature(QFont.Tag("tnum"), 1)
+    font.setPointSizeF(max(font.pointSizeF(), 10))
+    sizes = {"small": 0.88, "large": 1.3, "huge": 2.3}
+    names = {
+        **theme._asdict(),
+        **{name: f"{font.pointSizeF() * factor:.1f}pt" for name, factor in sizes.items()},
+        "assets": bundled("assets").as_posix(),
+    }
+    sheet = bundled("assets", "style.qss").read_text("utf-8")
+    for name, value in names.items():
+        sheet = sheet.replace(f"@{name}", str(value))
+    app.setStyle("Fusion")
+    app.setFont(font)
+    app.setPalette(palette)
+    app.setStyleSheet(sheet)

@@ -1,0 +1,71 @@
+"""The icon in the system tray, with its tooltip and menu."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QRect, QTimer, Signal
+from PySide6.QtWidgets import QSystemTrayIcon
+
+from tray_app.present.meter.attention import Action
+from tray_app.present.meter.icon import Face, face
+from tray_app.present.meter.menu import menu, tooltip
+from tray_app.service.reading import Reading
+from tray_app.ui.icon_painter import tray_icon
+from tray_app.ui.parts.menus import Menu
+
+LOOK_FOR_TRAY_MS = 2000
+
+
+class TrayIcon(QObject):
+    clicked = Signal()
+    host_appeared = Signal()
+
+    def __init__(self, act: Callable[[Action], None], reading: Reading) -> None:
+        super().__init__()
+        self._reading = reading
+        self._act = act
+        self.face: Face | None = None
+        self.menu: Menu | None = None
+        self._icon: QSystemTrayIcon | None = None
+        self._search = QTimer(self, interval=LOOK_FOR_TRAY_MS)
+        self._search.timeout.connect(self._attach)
+        self._search.start()
+        self._attach()
+
+    @property
+    def has_host(self) -> bool:
+        return self._icon is not None
+
+    def geometry(self) -> QRect:
+        return self._icon.geometry() if self._icon else QRect()
+
+    def show_reading(self, reading: Reading) -> None:
+        self._reading = reading
+        if self._icon is None:
+            return
+        if (new := face(reading)) != self.face:
+            self.face = new
+            self._icon.setIcon(tray_icon(new))
+        if (text := tooltip(reading)) != self._icon.toolTip():
+            self._icon.setToolTip(text)
+        if self.menu:
+            self.menu.show_items(menu(reading))
+
+    def close(self) -> None:
+        if self._icon:
+            self._icon.hide()
+
+    def _attach(self) -> None:
+        """Qt picks its tray protocol when an icon is made, so that waits for a host."""
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            return
+        self._search.stop()
+        self._icon, self.menu = QSystemTrayIcon(self), Menu(self._act)
+        self._icon.activated.connect(self._activated)
+        self.show_reading(self._reading)
+        self._icon.setContextMenu(self.menu)
+        self._icon.show()
+        self.host_appeared.emit()
+
+    def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger:
+            self.clicked.emit()

@@ -1,0 +1,98 @@
+"""What every page of the window shares: loading off-thread, remembering choices, exporting."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar, cast
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from tray_app.domain.i18n import _
+from tray_app.domain.price import RouteRule
+from tray_app.present.documents import Document
+from tray_app.present.export import as_json
+from tray_app.present.meter.attention import Action
+from tray_app.service.workspace import Workspace
+from tray_app.system.files import save_atomically
+from tray_app.ui.context import Context
+from tray_app.ui.parts.layout import Part, column
+from tray_app.ui.window.table_view import TableView
+
+T = TypeVar("T")
+
+
+class Page(QWidget):
+    follows_ledger = True
+    """Whether it is refreshed when new calls arrive."""
+
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__()
+        self.context = context
+        self.memory = memory
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def act(self, action: Action) -> None:
+        """Actions that any page can be asked for."""
+        if action.name == "price":
+            from tray_app.ui.window.price_dialog import PriceDialog
+
+            PriceDialog(self.context, self, cast(RouteRule, action.argument)).open()
+        elif action.name == "update_rates":
+            self.perform(_update_rates)
+
+    def lay_out(self, *parts: Part) -> None:
+        """The last part takes the room that is left."""
+        layout = column(*parts, gap=12)
+        layout.setContentsMargins(22, 16, 22, 14)
+        layout.setStretch(len(parts) - 1, 1)
+        self.setLayout(layout)
+
+    def load(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:
+        self.context.queries.submit(self, work, done, self.fail, replaces=True)
+
+    def perform(self, work: Callable[[Workspace], str]) -> None:
+        """Run an action, and show the sentence that it returns."""
+        act = self.context.act
+        self.context.tasks.submit(self, work, lambda text: act(Action("done", text)), self.fail)
+
+    def fail(self, problem: str) -> None:
+        self.context.act(Action("failed", problem))
+
+    def remember_sort(self, table: TableView, name: str, default: tuple[int, bool] | None) -> None:
+        stored = str(self.memory.value(f"{name}/sort", ""))
+        table.sort = (int(stored[1:]), stored[0] == "-") if stored[1:].isdecimal() else default
+
+        def save() -> None:
+            if table.sort:
+                self.memory.setValue(f"{name}/sort", "+-"[table.sort[1]] + str(table.sort[0]))
+
+        table.sort_changed.connect(save)
+
+    def export(
+        self, name: str, build: Callable[[Workspace], Document], as_csv: Callable[[Document], str]
+    ) -> None:
+        suggested, kinds = str(Path.home() / f"hermes-{name}.csv"), "CSV (*.csv);;JSON (*.json)"
+        chosen, kind = QFileDialog.getSaveFileName(self, _("Export"), suggested, kinds)
+        path = Path(chosen)
+        is_json = path.suffix.lower() == ".json" or (
+            path.suffix.lower() != ".csv" and "JSON" in kind
+        )
+
+        def write(workspace: Workspace) -> str:
+            document = build(workspace)
+            # Without the byte-order mark, Excel reads the file in the local code page.
+            text = as_json(document) if is_json else "\ufeff" + as_csv(document)
+            save_atomically(path, text.encode())
+            return _("Saved to {path}.").format(path=path)
+
+        if chosen:
+            self.perform(write)
+
+
+def _update_rates(workspace: Workspace) -> str:
+    from tray_app.present.pages.rates import repriced_text
+    from tray_app.service.rates.update import update_rates
+
+    return _("Saved.") + " " + repriced_text(update_rates(workspace).newly_priced_calls)

@@ -1,0 +1,54 @@
+"""Set a route's price, alias or kind."""
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from tray_app.domain.i18n import _
+from tray_app.domain.price import RouteRule
+from tray_app.present import wording
+from tray_app.present.meter.attention import Action
+from tray_app.present.pages.rates import repriced_text
+from tray_app.service.rates.own_prices import checked_rule, set_rules
+from tray_app.service.rates.price_sheet import typed_rate
+from tray_app.ui.context import Context
+from tray_app.ui.parts.dialog import TaskDialog
+from tray_app.ui.parts.text import Label
+
+
+class PriceDialog(TaskDialog):
+    def __init__(self, context: Context, parent: QWidget, rule: RouteRule) -> None:
+        super().__init__(context, parent, _("Set a price"), _("Save"))
+        self.kind = QComboBox()
+        self.kind.addItem(_("as detected"), None)
+        for kind, word in wording.KINDS.items():
+            self.kind.addItem(_(word), kind)
+        self.kind.setCurrentIndex(max(0, self.kind.findData(rule.kind)))
+        self.edits: dict[str, QLineEdit] = {}
+        form = QFormLayout()
+        for name, title, placeholder in (
+            ("model", _("Model"), _("any")),
+            ("provider", _("Provider or host"), _("any")),
+            ("input", _("Input"), ""),
+            ("output", _("Output"), ""),
+            ("cache_read", _("Cache read"), _("as input")),
+            ("cache_write", _("Cache write"), _("as input")),
+            ("alias", _("Or price it as"), _("another model's id")),
+        ):
+            value = getattr(rule, name)
+            text = f"{value:g}" if isinstance(value, float) else value or ""
+            self.edits[name] = QLineEdit(text, placeholderText=placeholder)
+            form.addRow(title, self.edits[name])
+        form.addRow(_("Kind"), self.kind)
+        self.reprice = QCheckBox(_("Also change calls that already have a price"))
+        unit = _("Rates are US dollars per million tokens. Empty the fields to remove a price.")
+        self.lay_out(Label(unit, "quiet", wrap=True), form, self.reprice)
+
+    def proceed(self) -> None:
+        text = {name: edit.text().strip() for name, edit in self.edits.items()}
+        rates = (typed_rate(text[name]) for name in RouteRule._fields[4:])
+        names = (text["provider"], text["model"], self.kind.currentData(), text["alias"] or None)
+        rule, reprice = checked_rule(RouteRule(*names, *rates)), self.reprice.isChecked()
+        self.start(lambda workspace: set_rules(workspace, [rule], reprice=reprice), self._saved)
+
+    def _saved(self, calls: int) -> None:
+        self.context.act(Action("done", repriced_text(calls)))
+        self.accept()

@@ -1,0 +1,178 @@
+"""The main window: a sidebar of pages. Closing it frees it, and the tray goes on."""
+
+import importlib
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedWidget, QWidget
+
+from tray_app.domain.i18n import N_, _
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action, Attention, attention
+from tray_app.present.meter.icon import summary
+from tray_app.present.table import ERROR, GOOD
+from tray_app.service.reading import Reading
+from tray_app.ui.context import Context
+from tray_app.ui.parts.figures import Strip
+from tray_app.ui.parts.layout import column, panel, row
+from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.window.page import Page
+
+# The page `name` is the class `NamePage` in the module `pages.name`.
+PAGES = {
+    "ledger": N_("Ledger"),
+    "sessions": N_("Sessions"),
+    "speed": N_("Speed"),
+    "health": N_("Health"),
+    "settings": N_("Settings"),
+}
+REFRESH_GAP_MS = 1500
+MESSAGE_MS = 8000
+BUSY_AFTER_MS = 250
+
+
+class Window(QWidget):
+    closed = Signal()
+
+    def __init__(self, context: Context, first_page: str | None) -> None:
+        super().__init__()
+        self._context = context
+        self._version: object = None
+        self.pages: dict[str, Page] = {}
+        self._memory = QSettings(
+            str(context.workspace.paths.window_state), QSettings.Format.IniFormat
+        )
+        is_demo = context.workspace.is_demo
+        self.setWindowTitle(_("Hermes Tray (sample data)") if is_demo else "Hermes Tray")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._stack = QStackedWidget()
+        self.banner, self.message = Strip(context.act), Strip(context.act)
+        self._busy = QProgressBar(minimum=0, maximum=1, textVisible=False)
+        self._busy.hide()
+        content = column(self.banner, self._stack, self.message, self._busy, gap=0)
+        content.setStretch(1, 1)
+        layout = row(self._side(), content, gap=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+        self._refresh_timer = self._timer(REFRESH_GAP_MS, self._follow_ledger)
+        self._message_timer = self._timer(MESSAGE_MS, self.message.hide)
+        self._busy_timer = self._timer(BUSY_AFTER_MS, self._show_busy)
+        for loader in (context.queries, context.tasks):
+            loader.busy_changed.connect(self._busy_changed)
+        QShortcut(QKeySequence.StandardKey.Close, self, self.close)
+        QShortcut(QKeySequence("Ctrl+Q"), self, lambda: context.act(Action("quit")))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1040, 680)))
+        if isinstance(geometry := self._memory.value("window/geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        remembered = str(self._memory.value("window/page"))
+        self._turn_to(first_page or (remembered if remembered in PAGES else "ledger"))
+
+    def _side(self) -> QWidget:
+        self.sidebar = named(QListWidget(), _("Pages"))
+        self.sidebar.setObjectName("sidebar")
+        self.sidebar.addItems([_(title) for title in PAGES.values()])
+        self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.sidebar.currentRowChanged.connect(self._show_page)
+        self._summary = Label(look="quiet small", wrap=True)
+        self._summary.setContentsMargins(3, 0, 0, 0)
+        act = self._context.act
+        meter = Button(_("Show meter"), lambda: act(Action("popup")), "link left")
+        self._quit = Button(_("Quit"), lambda: act(Action("quit")), "link left")
+        foot = column(self._summary, meter, self._quit, gap=2)
+        foot.setContentsMargins(7, 0, 0, 4)
+        if self._context.workspace.is_demo:
+            sample = Label(look="strong")
+            sample.show_text(_("Sample data"), tone="warning")
+            sample.setContentsMargins(3, 0, 0, 0)
+            foot.insertWidget(0, sample)
+        side = panel(column(self.sidebar, foot), "strip", (8, 12))
+        side.setFixedWidth(164)
+        return side
+
+    @property
+    def page(self) -> Page:
+        return self.pages[list(PAGES)[self.sidebar.currentRow()]]
+
+    def open_page(self, name: str | None) -> None:
+        if name:
+            self._turn_to(name)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def show_reading(self, reading: Reading, has_tray: bool) -> None:
+        no_tray = Attention(
+            _("There is no system tray"),
+            _(
+                "Closing this window does not stop recording. "
+                "On GNOME, the icon needs the AppIndicator extension."
+            ),
+        )
+        needed = attention(reading)
+        self.banner.show_attention(
+            needed if needed and needed.is_for_window else None if has_tray else no_tray
+        )
+        self._summary.setText(
+            summary(reading.snapshot, Money(reading.settings)).replace(" · ", "\n")
+        )
+        self._quit.setVisible(not has_tray)
+        version = (reading.version, reading.settings, reading.survey)
+        if self._version not in (None, version) and not self._refresh_timer.isActive():
+            self._refresh_timer.start()
+        self._version = version
+
+    def act(self, action: Action) -> None:
+        if action.name in ("done", "failed"):
+            failed = action.name == "failed"
+            title = _("That did not work") if failed else _("Done")
+            said = Attention(title, str(action.argument), ERROR if failed else GOOD)
+            self.message.show_attention(said if action.argument else None)
+            self._message_timer.start()
+            if not failed:
+                self._context.act(Action("refresh"))
+                self.page.refresh()
+            return
+        if action.name in ("drill", "session"):
+            self._turn_to("sessions")
+        self.page.act(action)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._memory.setValue("window/geometry", self.saveGeometry())
+        self._memory.sync()
+        self.closed.emit()
+
+    def _turn_to(self, name: str) -> None:
+        self.sidebar.setCurrentRow(list(PAGES).index(name))
+
+    def _show_page(self, place: int) -> None:
+        name = list(PAGES)[place]
+        if name not in self.pages:
+            module = importlib.import_module(f"tray_app.ui.pages.{name}")
+            self.pages[name] = getattr(module, f"{name.title()}Page")(self._context, self._memory)
+            self._stack.addWidget(self.pages[name])
+        self._memory.setValue("window/page", name)
+        self._stack.setCurrentWidget(self.pages[name])
+        self.pages[name].refresh()
+
+    def _follow_ledger(self) -> None:
+        if self.page.follows_ledger and not self.isMinimized():
+            self.page.refresh()
+
+    def _busy_changed(self) -> None:
+        if not (self._context.queries.unanswered or self._context.tasks.unanswered):
+            self._busy_timer.stop()
+            self._busy.setMaximum(1)  # stops the animation
+            self._busy.hide()
+        elif not self._busy_timer.isActive():
+            self._busy_timer.start()
+
+    def _show_busy(self) -> None:
+        self._busy.setMaximum(0)
+        self._busy.show()
+
+    def _timer(self, interval_ms: int, on_timeout: Callable[[], object]) -> QTimer:
+        timer = QTimer(self, singleShot=True, interval=interval_ms)
+        timer.timeout.connect(on_timeout)
+        return timer
