@@ -1,0 +1,76 @@
+import os
+import subprocess
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.rigs.tray import Tray
+from tray_app.domain.i18n import use_language
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the endurance tests at full size")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("end_to_end") and "HERMES_TRAY_TESTS_ISOLATED" not in os.environ:
+        pytest.skip("runs only under .ci/test, which sets up Hermes and cuts off the network")
+
+
+@pytest.fixture
+def zone():
+    """Sets the process's time zone."""
+    before = os.environ.get("TZ")
+
+    def set_zone(name):
+        if not hasattr(time, "tzset"):
+            pytest.skip("this system cannot change its time zone for one process")
+        os.environ["TZ"] = name
+        time.tzset()
+
+    yield set_zone
+    os.environ.pop("TZ", None)
+    os.environ.update({"TZ": before} if before else {})
+    getattr(time, "tzset", int)()
+
+
+@pytest.fixture
+def bare_tray(tmp_path, monkeypatch, zone):
+    if hasattr(time, "tzset"):
+        zone("UTC")
+    tray = Tray(tmp_path)
+    monkeypatch.setenv("HERMES_HOME", str(tray.home))
+    yield tray
+    tray.close()
+    use_language("en", tmp_path)
+
+
+@pytest.fixture
+def tray(bare_tray):
+    """Knows the model "house": $2 input, $0.20 cache read, $2.50 cache write, $10 output."""
+    bare_tray.price_house()
+    return bare_tray
+
+
+@pytest.fixture
+def small_disk(request):
+    """Mounts a file system of a few MiB on a folder, to be filled or made read-only."""
+
+    def mount(folder, size="4m"):
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder], check=True)
+        request.addfinalizer(lambda: subprocess.run(["umount", "-l", folder], check=True))
+        return folder
+
+    return mount

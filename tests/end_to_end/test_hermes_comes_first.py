@@ -1,0 +1,132 @@
+import shutil
+import socket
+import sqlite3
+
+import pytest
+import yaml
+
+from tests.rigs.disk import fill
+from tests.rigs.hermes import RealHermes, tool_call, wait_until
+from tests.rigs.model_server import Step
+
+pytestmark = pytest.mark.end_to_end
+MARKER = "zebra7marker"
+STEPS_INSIDE = [
+    *("recorder.Recorder.outlet", "turns.Turns.begin", "calls.Calls.start", "outlet.Outlet.notify"),
+    *("prompt_sizes.PromptSizer.measure", "answers.provider_usage", "journal.Journal._write"),
+    *(
+        "calls.Calls.finish",
+        "calls.Attempt.duration_ms",
+        "turns.failed",
+        "stream_tap._token_arrived",
+    ),
+]
+SABOTAGE = """
+import functools, pathlib, sys
+module, *path, name = {step!r}.split(".")
+def broken(*_):
+    pathlib.Path({witness!r}).touch()
+    raise RuntimeError
+setattr(functools.reduce(getattr, path, sys.modules[__name__ + "." + module]), name, broken)
+"""
+
+
+def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(tmp_path, small_disk):
+    hermes = RealHermes(tmp_path)
+
+    def play():
+        shutil.rmtree(tmp_path / "bodies", ignore_errors=True)
+        hermes.server.steps, hermes.server._served = [tool_call("terminal", command="echo hi")], 0
+        done = hermes.run("-z", "hello")
+        return done.returncode, done.stdout, done.stderr, hermes.bodies
+
+    with hermes:
+        without = play()
+        assert (without[0], len(without[3])) == (0, 2)
+        hermes.tray("connect", "--stream-timing")
+        assert play() == without
+        entry, witness = hermes.home / "plugins/hermes-tray/__init__.py", tmp_path / "fault"
+        source = entry.read_text()
+        for step in STEPS_INSIDE:
+            entry.write_text(source + SABOTAGE.format(step=step, witness=str(witness)))
+            assert play() == without, step
+            witness.unlink()
+        entry.write_text(source)
+        hermes.tray("report")
+        fill(small_disk(hermes.home / "plugin-data"))
+        assert play() == without
+    # What the bridge missed comes from Hermes' own totals, and nothing comes twice.
+    assert hermes.tray("report", "--json")["total"]["calls"] == 2 * (len(STEPS_INSIDE) + 3)
+
+
+@pytest.mark.parametrize("version", ["0.16.0", "0.19.0"])
+def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
+    steps = [Step(status=500), tool_call("terminal", command=f"echo {MARKER}; exit 1")]
+    steps += [
+        tool_call(MARKER),
+        tool_call("read_file", path=MARKER),
+        tool_call("memory", action="add", target="memory", content=MARKER),
+    ]
+    steps += [Step(text=MARKER, reasoning=MARKER), Step(text=MARKER, aux=True)]
+    with (
+        RealHermes(
+            tmp_path, steps, version=version, config={"model": {"api_key": MARKER}}
+        ) as hermes,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener,
+    ):
+        hermes.server.error_text = MARKER
+        hermes.put("project/AGENTS.md", MARKER)
+        hermes.tray("connect", "--stream-timing")
+        listener.bind(("127.0.0.1", 0))
+        hermes.put(".hermes/plugin-data/hermes-tray/endpoint", f"{listener.getsockname()[1]} token")
+        hermes.backend(prompts=[MARKER])
+        listener.sendto(b"end", listener.getsockname())
+        seen = list(iter(lambda: listener.recv(65_536), b"end"))
+    assert len(seen) > 10
+    session = hermes.tray("status", "--json")["session"]["session_id"]
+    for words in (
+        ["status"],
+        ["report"],
+        ["sessions"],
+        ["sessions", session],
+        ["doctor"],
+        ["speed"],
+    ):
+        seen += [str(hermes.tray(*words, *form)).encode() for form in ([], ["--json"])]
+    ours = [*(tmp_path / "tray").rglob("*"), *(hermes.home / "plugin-data").rglob("*")]
+    seen += [path.read_bytes() for path in ours if path.is_file()]
+    assert MARKER.encode() not in b"".join(seen)
+    titles = sqlite3.connect(hermes.home / "state.db").execute("SELECT title FROM sessions")
+    assert titles.fetchall() == [(MARKER,)]
+
+
+@pytest.mark.parametrize("version", ["0.13.0", "0.16.0", "0.19.0"])
+def test_connect_changes_only_the_plugins_section_and_disconnect_undoes_it(tmp_path, version):
+    mine = "# my notes\nmodel:\n  default: x  # for now\n  api_key: ${KEY}\n"
+    with RealHermes(tmp_path, version=version) as hermes:
+        for folder in (".hermes", ".hermes/profiles/work"):
+            hermes.put(f"{folder}/config.yaml", mine)
+        hermes.put(".hermes/active_profile", "work")
+        configs = list(hermes.home.rglob("config.yaml"))
+        assert [p["bridge"] for p in hermes.tray("connect", "--json")["profiles"]] == [
+            "connected"
+        ] * 2
+        for config in configs:
+            assert config.read_text().startswith(mine + "plugins:\n")
+            assert yaml.safe_load(config.read_text()).keys() == {"model", "plugins"}
+        (hermes.home / "plugins/hermes-tray/calls.py").write_text("")
+        assert "out of date" in hermes.tray("doctor")
+        hermes.tray("disconnect")
+    assert [config.read_text() for config in configs] == [mine, mine]
+    assert not list(hermes.home.rglob("plugins/hermes-tray"))
+
+
+def test_connect_names_the_running_processes_that_need_a_restart(tmp_path):
+    with RealHermes(tmp_path) as hermes, hermes.start(hermes.program, "gateway", "run") as gateway:
+        try:
+            wait_until((hermes.home / "gateway.pid").exists, 90)
+            restart = hermes.tray("connect", "--json")["restart"]
+        finally:
+            gateway.kill()
+    assert restart == [{"pid": gateway.pid, "command": "gateway"}]
+    assert hermes.tray("connect", "--json")["restart"] == []

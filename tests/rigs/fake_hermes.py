@@ -1,0 +1,79 @@
+"""Hermes' side of the plugin contract, for tests of the bridge that need no real process."""
+
+import json
+from types import SimpleNamespace
+
+import hook_bridge
+
+CONTEXT = {
+    "session_id": "s1",
+    "turn_id": "s1:task:1",
+    "platform": "cli",
+    "model": "house",
+    "provider": "custom",
+    "base_url": "https://llm.example.com/v1",
+    "api_mode": "chat_completions",
+    "api_call_count": 1,
+}
+REQUEST = {
+    "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "hello"}],
+    "tools": [{"type": "function", "function": {"name": "terminal", "description": "Run it."}}],
+}
+HOOK_USAGE = {"input_tokens": 1000, "cache_read_tokens": 9000, "output_tokens": 500}
+
+
+def answer(finish="stop", tool=None, **usage):
+    reported = {"prompt_tokens": 10_000, "completion_tokens": 500, **usage}
+    reported.setdefault("prompt_tokens_details", {"cached_tokens": 9000})
+    calls = [SimpleNamespace(function=SimpleNamespace(name=tool))] if tool else None
+    choice = SimpleNamespace(finish_reason=finish, message=SimpleNamespace(tool_calls=calls))
+    return SimpleNamespace(usage=SimpleNamespace(**reported), choices=[choice])
+
+
+class OldHermes:
+    """Before 0.17: hooks only. The home comes from HERMES_HOME."""
+
+    def __init__(self):
+        self.hooks = {}
+        hook_bridge.register(self)
+
+    def register_hook(self, name, callback):
+        self.hooks.setdefault(name, []).append(callback)
+
+    def fire(self, name, **payload):
+        for callback in self.hooks.get(name, ()):
+            assert callback(**CONTEXT | payload) is None
+
+
+class FakeHermes(OldHermes):
+    calls = 0
+
+    def register_middleware(self, kind, callback):
+        assert kind == "llm_execution"
+        self.middleware = callback
+
+    def attempt(self, outcome, request=REQUEST, **context):
+        def next_call(sent):
+            assert sent is request
+            self.calls += 1
+            if isinstance(outcome, BaseException):
+                raise outcome
+            return outcome() if callable(outcome) else outcome
+
+        context = {**CONTEXT, "api_request_id": "r1", **context}
+        return self.middleware(request=request, next_call=next_call, **context)
+
+    def call(self, response=None, request=REQUEST, hook=None, **context):
+        context = {"api_request_id": f"r{self.calls}", **context}
+        result = self.attempt(response or answer(), request, **context)
+        self.fire(
+            "post_api_request",
+            **{"usage": HOOK_USAGE, "api_duration": 5, **context, **(hook or {})},
+        )
+        return result
+
+
+def journal_records(home, kind=None):
+    files = sorted(home.glob("plugin-data/hermes-tray/journal/*.jsonl"))
+    records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    return [record for record in records if kind in (None, record["kind"])]

@@ -1,0 +1,161 @@
+"""Runs a real Hermes against the mock model server, in a throw-away home."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from pathlib import Path
+
+from tests.rigs.model_server import MockModelServer, Step
+
+ROOT = Path(__file__).resolve().parents[2]
+TIMEOUT_S = 120
+
+
+def hermes_program(version="0.19.0"):
+    return ROOT / ".tools" / f"hermes-{version}" / "bin" / "hermes"
+
+
+def tool_call(tool, /, match="", **arguments):
+    return Step(tool_calls=[{"name": tool, "arguments": arguments}], match=match)
+
+
+def mcp_server(padding_tools=0):
+    script = str(ROOT / "tests" / "rigs" / "mcp_server.py")
+    return {"command": sys.executable, "args": [script, str(padding_tools)]}
+
+
+class RealHermes:
+    """A context manager. `served` is the ground truth; `tray` runs our command in the same home."""
+
+    def __init__(self, folder, steps=(), *, version="0.19.0", config=None, anthropic=False):
+        self.folder, self.home, self.program = folder, folder / ".hermes", hermes_program(version)
+        (folder / "project").mkdir(parents=True, exist_ok=True)
+        self.server = MockModelServer(list(steps), folder / "truth.jsonl", bodies=folder / "bodies")
+        address = f"http://127.0.0.1:{self.server.server_port}"
+        model = {"provider": "custom", "default": "mock-model", "base_url": f"{address}/v1"}
+        model |= {"api_key": "mock-key", "context_length": 200_000}
+        if anthropic:
+            model |= {"default": "claude-sonnet-4-5", "api_mode": "anthropic_messages"}
+            model["base_url"] = f"{address}/anthropic"
+        settings = {"security": {"tirith_enabled": False}, **(config or {})}
+        settings["model"] = model | settings.get("model", {})
+        self.put(".hermes/config.yaml", json.dumps(settings, indent=1))
+        self.environment = {
+            "PATH": f"{self.program.parent}:{os.environ['PATH']}",
+            "LANG": "C.UTF-8",
+            "HOME": str(folder),
+            "HERMES_HOME": str(self.home),
+            "HERMES_TRAY_HOME": str(folder / "tray"),
+            "HERMES_DISABLE_LAZY_INSTALLS": "1",
+        }
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def put(self, relative, text):
+        (self.folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / relative).write_text(text, encoding="utf-8")
+
+    def start(self, *command, environment=None, **streams):
+        streams = {"stdin": subprocess.DEVNULL, **streams}
+        env = self.environment | (environment or {})
+        return subprocess.Popen(command, env=env, cwd=self.folder / "project", text=True, **streams)
+
+    def run(self, *words, program=None, environment=None):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with self.start(
+            program or self.program, *words, environment=environment, **pipes
+        ) as process:
+            try:
+                out, err = process.communicate(timeout=TIMEOUT_S)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+    def tray(self, *words):
+        done = self.run("-m", "tray_app", *words, program=sys.executable)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) if "--json" in words else done.stdout + done.stderr
+
+    @property
+    def served(self):
+        lines = (self.folder / "truth.jsonl").read_text("utf-8").splitlines()
+        return sorted(map(json.loads, lines), key=lambda request: request["n"])
+
+    @property
+    def bodies(self):
+        return [json.loads(p.read_bytes()) for p in sorted((self.folder / "bodies").iterdir())]
+
+    def cron(self):
+        self.run("cron", "create", "every 1h", "hello from cron", "--name", "demo")
+        job = json.loads((self.home / "cron" / "jobs.json").read_text("utf-8"))["jobs"][0]
+        self.run("cron", "run", job["id"])
+        self.run("cron", "tick")
+
+    def backend(self, source=None, prompts=("hello", "hello again")):
+        """Turns through the JSON-RPC backend that the TUI and the desktop app talk to."""
+        python = self.program.with_name("python")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with self.start(python, "-m", "tui_gateway.entry", **pipes) as process:
+            watchdog = threading.Timer(TIMEOUT_S, process.kill)
+            watchdog.start()
+
+            def ask(method, until, **params):
+                request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+                print(json.dumps(request), file=process.stdin, flush=True)
+                return json.loads(next(line for line in process.stdout if until in line))
+
+            try:
+                named = {"source": source} if source else {}
+                handle = ask("session.create", '"session.create"', **named)["result"]["session_id"]
+                for text in prompts:
+                    ask("prompt.submit", "message.complete", session_id=handle, text=text)
+                    time.sleep(3)  # Titles and reviews run in the background.
+                ask("session.close", '"session.close"', session_id=handle)
+            finally:
+                watchdog.cancel()
+
+    def gateway(self):
+        """One message through the gateway's HTTP platform."""
+        port, key = free_port(), os.urandom(16).hex()
+        api = {"API_SERVER_ENABLED": "true", "API_SERVER_KEY": key, "API_SERVER_PORT": str(port)}
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{port}/v1/chat/completions",
+            json.dumps({"messages": [{"role": "user", "content": "hello"}]}).encode(),
+            {"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
+        )
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with self.start(self.program, "gateway", "run", environment=api, **quiet) as process:
+            try:
+                wait_until(lambda: is_listening(port), TIMEOUT_S)
+                urllib.request.urlopen(request, timeout=TIMEOUT_S).close()
+            finally:
+                process.terminate()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, patience_s=30):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
