@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Builds dist/hermes-tray-VERSION-macos-ARCHITECTURE.dmg, on a Mac.
+set -euo pipefail
+# shellcheck source=packaging/freeze.sh
+source "$(dirname "$0")/../freeze.sh"
+need hdiutil codesign ditto
+
+volume=build/macos/volume
+image=dist/hermes-tray-$version-macos-$(uname -m).dmg
+
+# PyInstaller signs the app: with MACOS_SIGNING_IDENTITY and the hardened runtime, or ad hoc.
+freeze macos
+rm -rf "$volume"
+mkdir -p "$volume"
+ditto "build/macos/frozen/Hermes Tray.app" "$volume/Hermes Tray.app"
+codesign --verify --deep --strict "$volume/Hermes Tray.app"
+ln -s /Applications "$volume/Applications"
+hdiutil create -ov -volname "Hermes Tray" -srcfolder "$volume" -fs HFS+ -format ULFO "$image"
+
+if [[ -n ${MACOS_SIGNING_IDENTITY:-} ]]; then
+    codesign --sign "$MACOS_SIGNING_IDENTITY" --timestamp "$image"
+    if [[ -n ${APPLE_ID:-} ]]; then
+        xcrun notarytool submit "$image" --wait \
+            --apple-id "$APPLE_ID" --team-id "$APPLE_TEAM_ID" --password "$APPLE_APP_PASSWORD"
+        xcrun stapler staple "$image"
+    fi
+fi
+echo "$image"
