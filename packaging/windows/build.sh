@@ -25,9 +25,7 @@ else
 fi
 
 sign() { [[ -z ${WINDOWS_CERTIFICATE_FILE:-} ]] || packaging/windows/sign.sh "$@"; }
-if [[ -n ${WINDOWS_CERTIFICATE_FILE:-} ]]; then
-    options+=("-DSIGN=bash \"$root/packaging/windows/sign.sh\"")
-fi
+[[ -z ${WINDOWS_CERTIFICATE_FILE:-} ]] || options+=(-DSIGN)
 
 sign "$app"/*.exe
 makensis -V2 -WX -INPUTCHARSET UTF8 "${options[@]}" "-DVERSION=$version" \

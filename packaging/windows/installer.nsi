@@ -23,7 +23,7 @@ SetCompressor /SOLID lzma
 BrandingText "${NAME} ${VERSION}"
 AllowSkipFiles off
 !ifdef SIGN
-  !uninstfinalize '${SIGN} "%1"' = 0
+  !uninstfinalize 'bash sign.sh "%1"' = 0
 !endif
 
 !define MUI_ICON "${ICON}"
