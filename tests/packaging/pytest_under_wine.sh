@@ -11,6 +11,7 @@ trap 'wineserver --kill || true' EXIT
 prepare_wine
 # Apart from the build's packages, so that PyInstaller cannot pick up a development tool.
 install_dependencies --target "$windows/test-packages" "${for_windows[@]}" --group dev
-(($#)) || set -- tests/{hook_bridge,service,ledger,hermes,system}
+shopt -s nullglob
+(($#)) || set -- tests/{hook_bridge,service,ledger,hermes,system}/test_*.py
 PYTHONPATH="Z:$windows/test-packages" QT_QPA_PLATFORM=offscreen \
     windows_python -m pytest -m "not end_to_end" -p no:cacheprovider "$@"
