@@ -1,4 +1,4 @@
-"""The real Hermes against the mock server, with no collector running: the ledger equals the bill."""
+"""The real Hermes against the mock server, with no collector running."""
 
 import json
 import subprocess

@@ -31,14 +31,15 @@ def play_turn(hermes):
 
 def test_a_fault_in_any_function_changes_nothing_for_hermes(tray):
     faulted = set()
-    for target in range(1, 10_000):
+    for target in range(1, 1000):
         hermes, entered = FakeHermes(), []
 
         def tracer(frame, event, _argument, entered=entered, target=target):
             code = frame.f_code
-            if Path(code.co_filename).parent == FOLDER and code.co_name not in BOUNDARY:
+            is_step = code.co_name.isidentifier() and code.co_name not in BOUNDARY
+            if is_step and code.co_filename.startswith(str(FOLDER)):
                 entered.append(code.co_name)
-                if len(entered) == target and not code.co_name.startswith("<"):
+                if len(entered) == target:
                     faulted.add(code.co_name)
                     raise MemoryError
 

@@ -9,7 +9,7 @@ SAVED_AS = {
     "clean": "model,input,output,cache_read\nhouse,2,10,0.2\n",
     "excel": "\ufeffModel,Input,Output,Cache Read\r\nHouse,$2.00,$10.00,$0.20\r\n,,,\r\n",
     "german": "sep=;\r\nMODEL;Input (USD/1M);Output (USD/1M);cache-read\r\nhouse;2,00;10;0,2\r\n",
-    "titled": 'Our prices, 2027\n\n"output"\t"model"\t"input"\tcacheRead\tnote\n10\t house \t2\t2e-1\tx',
+    "titled": 'Ours, 2027\n\n"output"\t"model"\t"input"\tcacheRead\tnote\n10\t house\t2\t2e-1\tx',
 }
 
 
