@@ -8,6 +8,7 @@ The tray is started on whatever display the environment names; QT_QPA_PLATFORM=o
 import argparse
 import json
 import os
+import re
 import runpy
 import subprocess
 import tempfile
@@ -19,7 +20,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 90
 DEMO_S = 9
-PAGES = ("ledger", "sessions", "speed", "health", "settings")
 
 
 class App:
@@ -117,7 +117,10 @@ def check_rates_update_from_a_file(app: App) -> None:
 
 def check_tray_opens_every_page(app: App) -> None:
     endpoint = app.home / "tray.endpoint"
-    for page in PAGES:
+    window = (ROOT / "tray_app" / "ui" / "window" / "window.py").read_text("utf-8")
+    pages = re.findall(r'"(\w+)": N_\(', window)
+    assert "ledger" in pages
+    for page in pages:
         endpoint.unlink(missing_ok=True)
         (app.home / "window.ini").write_text(f"[window]\npage={page}\n")
         with app.running(app.tray_program):
