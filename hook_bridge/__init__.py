@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .calls import Calls
+from .commands import Commands
 from .hooked_calls import HookedCalls
 from .recorder import Recorder
 from .stream_tap import StreamTap
@@ -48,6 +49,9 @@ def register(ctx: Any) -> None:
         ]
         atexit.register(recorder.hook(hooked.process_ended))
     hooks += [("on_session_end", turns.end), ("on_session_finalize", turns.close_session)]
+
+    commands = Commands(ctx, recorder)
+    ctx.register_cli_command("hermes-tray", "Used by Hermes Tray", commands.declare, commands.run)
 
     offered = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
     for name, handler in hooks:

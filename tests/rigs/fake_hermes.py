@@ -40,6 +40,9 @@ class OldHermes:
     def register_hook(self, name, callback):
         self.hooks.setdefault(name, []).append(callback)
 
+    def register_cli_command(self, name, _help, _declare, run):
+        self.command = run
+
     def fire(self, name, **payload):
         for callback in self.hooks.get(name, ()):
             assert callback(**CONTEXT | payload) is None

@@ -1,9 +1,6 @@
 """Installs the bridge in a home, removes it, and tells what state it is in."""
 
-import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +8,8 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.domain.resources import bundled
 from tray_app.hermes import config_file
-from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
+from tray_app.hermes.command import HermesCommand
+from tray_app.hermes.homes import PLUGIN_NAME, Home
 
 CONNECTED, OUTDATED, DISABLED, ABSENT = "connected", "outdated", "disabled", "absent"
 COMMAND_TIMEOUT_S = 120
@@ -42,19 +40,11 @@ def set_stream_timing(home: Home, wanted: bool) -> None:
         (home.bridge_data / "stream-timing").unlink(missing_ok=True)
 
 
-def find_command(roots: list[Path]) -> str | None:
-    """A desktop session's PATH often lacks the folders that Hermes' installers use."""
-    scripts = "Scripts" if sys.platform == "win32" else "bin"
-    folders = [root / "hermes-agent" / env / scripts for root in roots for env in ("venv", ".venv")]
-    folders += [Path.home() / ".local" / "bin", Path("/opt/homebrew/bin"), Path("/usr/local/bin")]
-    return shutil.which("hermes") or shutil.which("hermes", path=os.pathsep.join(map(str, folders)))
-
-
-def install(home: Home, command: str | None, save: Save) -> None:
+def install(home: Home, command: HermesCommand, save: Save) -> None:
     text = config_file.read_text(home)
     enabled = config_file.bridge_enabled(config_file.parse(home, text))
-    if not enabled and command is None:
-        raise TrayError(_("The hermes command was not found; put it on PATH or name it."))
+    if not enabled:
+        command.require()
     wanted = _files(bundled("hook_bridge"))
     if _files(home.plugin) != wanted:
         _remove_folder(home.plugin)
@@ -63,7 +53,7 @@ def install(home: Home, command: str | None, save: Save) -> None:
         for name in sorted(wanted, key=lambda name: name == "plugin.yaml"):
             (home.plugin / name).write_bytes(wanted[name])
     home.bridge_data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not enabled and command:
+    if not enabled:
         _enable(home, command, text, save)
         (home.plugin / "plugin.yaml").touch()
 
@@ -78,30 +68,21 @@ def remove(home: Home, save: Save) -> None:
     set_stream_timing(home, False)
 
 
-def _enable(home: Home, command: str, text: str, save: Save) -> None:
+def _enable(home: Home, command: HermesCommand, text: str, save: Save) -> None:
     """Hermes' command rewrites the whole file: comments go, and older releases add every default.
 
     So its `plugins` section is kept, and the rest is put back as the user had it.
     """
-    # Without -p, a sticky profile would take the default home's place.
-    profile = ["-p", DEFAULT_PROFILE] if home.path.parent.name != "profiles" else []
     existed, restored = home.config.exists(), text.encode()
     try:
-        finished = subprocess.run(
-            [command, *profile, "plugins", "enable", PLUGIN_NAME],
-            env={**os.environ, "HERMES_HOME": str(home.path)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=COMMAND_TIMEOUT_S,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            check=False,
-        )
+        finished = command.run(home, ["plugins", "enable", PLUGIN_NAME], COMMAND_TIMEOUT_S)
         config = config_file.parse(home, config_file.read_text(home))
         if not config_file.bridge_enabled(config):
-            raise _not_enabled(home, _("exit status {code}").format(code=finished.returncode))
+            message = _(
+                "“hermes plugins enable” failed for profile {profile} (exit status {code})."
+            )
+            raise TrayError(message.format(profile=home.profile, code=finished.returncode))
         restored = _checked(home, text, config["plugins"])
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise _not_enabled(home, getattr(error, "strerror", None) or _("timed out")) from None
     finally:
         if existed or restored:
             save(home.config, restored)
@@ -114,11 +95,6 @@ def _checked(home: Home, text: str, plugins: dict[str, object]) -> bytes:
         message = _("The plugins section of {path} cannot be changed on its own; edit it by hand.")
         raise TrayError(message.format(path=home.config))
     return edited.encode()
-
-
-def _not_enabled(home: Home, cause: str) -> TrayError:
-    message = _("“hermes plugins enable” failed for profile {profile} ({cause}).")
-    return TrayError(message.format(profile=home.profile, cause=cause))
 
 
 def _files(folder: Path) -> dict[str, bytes]:

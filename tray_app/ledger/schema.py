@@ -141,6 +141,19 @@ CREATE TABLE remembered_rates (
     PRIMARY KEY (catalogue, model)
 ) WITHOUT ROWID;
 
+CREATE TABLE suggestions (
+    fingerprint TEXT PRIMARY KEY,
+    facts TEXT NOT NULL,
+    saving_tokens INTEGER NOT NULL,
+    saving_nano INTEGER NOT NULL,
+    week TEXT NOT NULL,
+    found_by TEXT NOT NULL,  -- empty once it no longer holds
+    status TEXT NOT NULL DEFAULT 'open',
+    decided_at REAL NOT NULL DEFAULT 0,
+    decided_tokens INTEGER NOT NULL DEFAULT 0,
+    decided_nano INTEGER NOT NULL DEFAULT 0
+);
+
 -- Derived from entries, and rebuilt from them when the time zone changes.
 CREATE TABLE rollups (
     facet INTEGER NOT NULL,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.entry import Flag
 from tray_app.ledger.database import Ledger
 from tray_app.ledger.facets import HOME
 
@@ -17,7 +16,7 @@ class Summary(NamedTuple):
 
 
 def day_summaries(ledger: Ledger, summary: Summary, days: DayRange) -> Iterator[tuple[int, bytes]]:
-    """Each day with recorded calls, and its summary. Missing ones are worked out and kept."""
+    """Each day with calls, and its summary. Missing ones are worked out and kept."""
     for day, stored in _stored(ledger.db, summary, days):
         yield day, stored if stored is not None else summarise(ledger, summary, day)
 
@@ -46,7 +45,7 @@ def _stored(
 ) -> list[tuple[int, bytes | None]]:
     return db.execute(
         "SELECT day, (SELECT summary FROM day_summaries s WHERE s.day = r.day AND kind = ?)"
-        f" FROM rollups r WHERE facet = {HOME.id} AND NOT flags & {Flag.IMPORTED}"
+        f" FROM rollups r WHERE facet = {HOME.id}"
         " AND day BETWEEN ? AND ? GROUP BY day",
         (summary.kind, *days),
     ).fetchall()

@@ -1,18 +1,21 @@
 """Connecting the bridge to every Hermes profile, and what is left to do for each."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.hermes import bridge
+from tray_app.hermes.command import HermesCommand, find_program
+from tray_app.hermes.config_file import optional_section
 from tray_app.hermes.homes import Home, default_roots, homes_under
 from tray_app.hermes.processes import HermesProcess, running_processes
 from tray_app.service.recovery import explain
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.files import save_atomically
+from tray_app.system.programs import child_environment
 from tray_app.system.settings_file import save_settings
 
 UNREADABLE = "unreadable"
@@ -67,8 +70,7 @@ def connect(
     """Every profile is tried; the survey holds the error of each that failed."""
     if stream_timing is not None and stream_timing != workspace.settings[settings.STREAM_TIMING]:
         save_settings(workspace.paths.settings, {settings.STREAM_TIMING.key: stream_timing})
-    named = command or workspace.settings[settings.HERMES_COMMAND]
-    found = named or bridge.find_command(workspace.roots)
+    found = _command(workspace, command)
 
     def install(home: Home) -> None:
         bridge.install(home, found, save_atomically)
@@ -82,6 +84,23 @@ def disconnect(workspace: Workspace) -> Survey:
     result = _for_each_home(workspace, lambda home: bridge.remove(home, save_atomically))
     loaded = _processes_of([p.home.path for p in before.profiles if p.state != bridge.ABSENT])
     return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
+
+
+def ask_bridge(
+    workspace: Workspace, verb: str, request: Mapping[str, object], timeout_s: float
+) -> Any:
+    """Runs the bridge's subcommand in the first connected profile, with that profile's model."""
+    home = next((home for home in workspace.homes if _profile(home).is_connected), None)
+    if home is None:
+        raise TrayError(_("This needs an up-to-date bridge; connect first."))
+    model = optional_section(home, "model")
+    route = {"provider": model.get("provider"), "base_url": model.get("base_url")}
+    return _command(workspace, None).ask_bridge(home, verb, {**request, **route}, timeout_s)
+
+
+def _command(workspace: Workspace, named: str | None) -> HermesCommand:
+    program = named or workspace.settings[settings.HERMES_COMMAND] or find_program(workspace.roots)
+    return HermesCommand(program, child_environment(workspace.environment))
 
 
 def apply_stream_timing(workspace: Workspace) -> None:

@@ -13,6 +13,7 @@ from tray_app.hermes.homes import Home
 from tray_app.hermes.state_db import StateDb, UnreadableState
 from tray_app.ledger.read import prices, reports, sources
 from tray_app.pricing.table import RateTable
+from tray_app.service.advice.tokens import Calibration, calibrations
 from tray_app.service.connection import Profile, Survey, survey
 from tray_app.service.workspace import Workspace
 
@@ -39,10 +40,12 @@ class Health(NamedTuple):
     ledger_path: str
     ledger_bytes: int
     backed_up_at: float | None
+    calibrations: Sequence[Calibration]
 
 
 def check_health(workspace: Workspace) -> Health:
     found, table = survey(workspace), RateTable.newest(workspace.paths.rate_table)
+    fits = calibrations(workspace)
     with workspace.ledger.reading() as db:
         routes, stored = prices.routes(db), sources.stored_homes(db)
         unpriced = [
@@ -74,6 +77,7 @@ def check_health(workspace: Workspace) -> Health:
             str(workspace.paths.ledger),
             workspace.ledger.size_bytes(),
             workspace.ledger.meta("backed_up_at"),
+            fits,
         )
 
 

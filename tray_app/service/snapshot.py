@@ -11,6 +11,7 @@ from tray_app.domain.speed import Figures
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import Route
 from tray_app.ledger.read import prices, reports, session_figures, session_list, sources
+from tray_app.service.advice.advice import Headline, headline
 from tray_app.service.collector.backlog import stale_profiles
 from tray_app.service.live_sessions import Resets, live_sessions
 from tray_app.service.workspace import Workspace
@@ -36,6 +37,7 @@ class Detail(NamedTuple):
     selectable: Sequence[Session]
     hourly_cost_nano: Sequence[int]
     job_names: Mapping[str, str]
+    advice: Headline
 
 
 class Snapshot(NamedTuple):
@@ -110,4 +112,5 @@ def _detail(workspace: Workspace, live: Sequence[Session], resets: Resets) -> De
         session_list.recent_sessions(db, 0, SELECTABLE_SESSIONS),
         hourly,
         workspace.job_names(),
+        headline(workspace),
     )

@@ -94,8 +94,23 @@ STREAM_TIMING = Switch(
     N_("Stream timing"),
     N_("Measures time to first token and a live rate by wrapping four private Hermes methods."),
 )
+AI_CAP_TOKENS = Whole(
+    "ai.cap_tokens",
+    50_000,
+    N_("AI cap (tokens)"),
+    N_("The most tokens that one refresh of AI suggestions may use."),
+    (1000, 10**6),
+)
+AI_TIMEOUT_S = Whole(
+    "ai.timeout_s",
+    120,
+    N_("AI time-out (s)"),
+    N_("How long to wait for each of the model's answers."),
+    (1, 1800),
+)
 
 ALL: tuple[Setting[Any], ...] = (
     *(ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, CURRENCY, CURRENCY_PER_USD),
     *(HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND, STREAM_TIMING),
+    *(AI_CAP_TOKENS, AI_TIMEOUT_S),
 )

@@ -10,6 +10,7 @@ from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.speed import Figures, tokens_per_second
 from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
+from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.attention import Action, Attention, attention
@@ -90,7 +91,8 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         longer_ranges(reading),
         detail.hourly_cost_nano if detail else [],
         datetime.fromtimestamp(now).hour,
-        attention(reading),
+        attention(reading)
+        or (advice_strip(detail.advice, detail.job_names, money) if detail else None),
     )
 
 

@@ -13,6 +13,7 @@ from tray_app.service.connection import Profile
 from tray_app.service.health import Health, HomeHealth
 
 OLD_RATES_DAYS = 90
+DRIFT_PCT = 20
 MARKS = {GOOD: "✓", WARNING: "!", ERROR: "✕"}
 _STATES = {
     "connected": N_("connected"),
@@ -54,7 +55,7 @@ def checks(health: Health, today: int) -> list[Check]:
         found.append(Check(notice.kind, WARNING, title, notice_text(notice)))
     if not health.notices:
         found.append(Check("gaps", GOOD, _("No gaps"), _("Nothing was lost in the last 30 days.")))
-    found += _price_checks(health)
+    found += [*_price_checks(health), *_calibration_checks(health)]
     found += [Check("settings", ERROR, _("Settings"), text) for text in health.settings_problems]
     backup = formats.moment(health.backed_up_at, today) if health.backed_up_at else _("none yet")
     text = _("{path}, {size} MiB. Last back-up: {time}.").format(
@@ -132,6 +133,18 @@ def _price_checks(health: Health) -> Iterator[Check]:
     )
 
 
+def _calibration_checks(health: Health) -> Iterator[Check]:
+    if health.calibrations:
+        factors = ", ".join(f"{fit.model} {fit.factor:.2f}" for fit in health.calibrations[:12])
+        text = _("Billed tokens over those expected from the prompts' sizes: {factors}.")
+        yield Check("calibration", GOOD, _("Calibration"), text.format(factors=factors))
+    for model, _factor, drift_pct in health.calibrations:
+        if drift_pct and abs(drift_pct) >= DRIFT_PCT:
+            title = _("Calibration has drifted: {model}").format(model=model)
+            text = _("The factor moved by {change} in the last 3 days. Totals are still exact.")
+            yield Check("drift", WARNING, title, text.format(change=formats.change(drift_pct)))
+
+
 def health_document(health: Health, today: int) -> Document:
     found = checks(health, today)
     homes = [
@@ -155,4 +168,5 @@ def health_document(health: Health, today: int) -> Document:
         homes=homes,
         unpriced=[{**route._asdict(), "tokens": tokens} for route, tokens in health.unpriced],
         rates_as_of=health.rates_as_of,
+        calibration=[fit._asdict() for fit in health.calibrations],
     )

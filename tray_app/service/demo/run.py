@@ -12,8 +12,10 @@ from pathlib import Path
 
 from tray_app.domain.days import start_of
 from tray_app.hermes import bridge
+from tray_app.hermes.command import HermesCommand
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
+from tray_app.service.advice.detect import refresh_suggestions
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import (
     JOBS,
@@ -54,7 +56,7 @@ def sample_workspace(real: Workspace, folder: Path, days: int = DAYS) -> Workspa
     save_atomically(home.config, f"plugins:\n  enabled: [{PLUGIN_NAME}]\n".encode())
     jobs = [{"id": job, "name": name} for job, name in JOBS.items()]
     save_atomically(home.path / "cron" / "jobs.json", json.dumps({"jobs": jobs}).encode())
-    bridge.install(home, None, save_atomically)
+    bridge.install(home, HermesCommand(None, {}), save_atomically)
     rng, journal, now = random.Random(7), SampleJournal(home), real.now()
     for day in range(real.today - days + 1, real.today + 1):
         hours = (7, 22) if day < real.today else (0, max(0, (now - start_of(day)) / 3600 - 1))
@@ -73,6 +75,7 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
     ) as name:
         workspace, stop = sample_workspace(real, Path(name)), threading.Event()
         catch_up(workspace)
+        refresh_suggestions(workspace)
         agent = threading.Thread(target=_work, args=(workspace.homes[0], stop), daemon=True)
         agent.start()
         try:

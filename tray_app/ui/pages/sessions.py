@@ -8,18 +8,21 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.ledger.read.session_list import SessionQuery
+from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.documents import Document
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action
+from tray_app.present.meter.attention import Action, Attention
 from tray_app.present.pages import sessions
 from tray_app.present.pages.session_documents import history_csv, history_document
 from tray_app.present.table import Table
+from tray_app.service.advice.advice import headline
 from tray_app.service.history import clear_history
 from tray_app.service.sessions import history
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.session_detail import SessionDetailPage
 from tray_app.ui.parts.dialog import Confirmation
+from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import column, row
 from tray_app.ui.parts.text import Button, Label, named
 from tray_app.ui.window.page import Page
@@ -80,7 +83,8 @@ class HistoryPage(Page):
         heading = row(
             Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
         )
-        self.lay_out(heading, row(self.search, self._chip, self.clear), self.table)
+        self.strip = Strip(context.act, "card")
+        self.lay_out(heading, self.strip, row(self.search, self._chip, self.clear), self.table)
         typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self.search.textChanged.connect(lambda _text: typing.start())
         for signal in (typing.timeout, self.range.changed, self.table.sort_changed):
@@ -98,11 +102,17 @@ class HistoryPage(Page):
     def refresh(self) -> None:
         query = self._query(self._rows)
 
-        def content(workspace: Workspace) -> Table:
+        def content(workspace: Workspace) -> tuple[Table, Attention | None]:
             listed, money = history(workspace, query), Money(workspace.settings)
-            return sessions.history_table(listed, workspace.job_names(), money, workspace.today)
+            jobs = workspace.job_names()
+            table = sessions.history_table(listed, jobs, money, workspace.today)
+            return table, advice_strip(headline(workspace), jobs, money)
 
-        self.load(content, self.table.show_table)
+        self.load(content, self._show)
+
+    def _show(self, content: tuple[Table, Attention | None]) -> None:
+        self.table.show_table(content[0])
+        self.strip.show_attention(content[1])
 
     def _query(self, limit: int) -> SessionQuery:
         place, descending = self.table.sort or (1, True)

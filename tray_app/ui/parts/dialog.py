@@ -56,6 +56,10 @@ class TaskDialog(QDialog):
         self._set_busy(True)
         self.context.tasks.submit(self, work, finished, self.fail)
 
+    def finish(self, sentence: str) -> None:
+        self.context.act(Action("done", sentence))
+        self.accept()
+
     def say(self, text: str, tone: str = "") -> None:
         self.message.show_text(text, tone=tone)
         self.message.setVisible(bool(text))
@@ -93,8 +97,4 @@ class Confirmation(TaskDialog):
         self.lay_out(Label(question, wrap=True))
 
     def proceed(self) -> None:
-        self.start(self._work, self._done)
-
-    def _done(self, sentence: str) -> None:
-        self.context.act(Action("done", sentence))
-        self.accept()
+        self.start(self._work, self.finish)

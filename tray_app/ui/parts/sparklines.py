@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tray_app.ui.theme import Theme
@@ -71,19 +71,23 @@ class SparkBars(_Spark):
 class Meter(_Spark):
     """A bar filled to a share."""
 
-    def show_share(self, share: float, colour: QColor) -> None:
-        if colour != self._colour:
-            self._colour = colour
-            self.update()
-        self.show_values([min(1, share)])
+    _has_track = True
+    _is_hatched = False
+
+    def show_share(
+        self, share: float, colour: QColor, *, has_track: bool = True, is_hatched: bool = False
+    ) -> None:
+        self._values, self._colour = [min(1, share)], colour
+        self._has_track, self._is_hatched = has_track, is_hatched
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, radius = self._painter(), min(3, self.height() / 2)
-        for share, colour in (
-            (1.0, self._theme.tone("line")),
-            *((v, self._colour) for v in self._values),
-        ):
-            if share > 0:
-                painter.setBrush(colour)
-                width = max(2 * radius, self.width() * share)
-                painter.drawRoundedRect(QRectF(0, 0, width, self.height()), radius, radius)
+        layers = [(1.0, QBrush(self._theme.tone("line")))] * self._has_track
+        for share in filter(None, self._values):
+            stripes = QBrush(self._theme.tone("background"), Qt.BrushStyle.BDiagPattern)
+            layers += [(share, QBrush(self._colour))] + [(share, stripes)] * self._is_hatched
+        for share, brush in layers:
+            painter.setBrush(brush)
+            width = max(2 * radius, self.width() * share)
+            painter.drawRoundedRect(QRectF(0, 0, width, self.height()), radius, radius)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 from tray_app.domain.i18n import _
 from tray_app.domain.price import RouteRule
 from tray_app.present import wording
-from tray_app.present.meter.attention import Action
 from tray_app.present.pages.rates import repriced_text
 from tray_app.service.rates.own_prices import checked_rule, set_rules
 from tray_app.service.rates.price_sheet import typed_rate
@@ -47,8 +46,6 @@ class PriceDialog(TaskDialog):
         rates = (typed_rate(text[name]) for name in RouteRule._fields[4:])
         names = (text["provider"], text["model"], self.kind.currentData(), text["alias"] or None)
         rule, reprice = checked_rule(RouteRule(*names, *rates)), self.reprice.isChecked()
-        self.start(lambda workspace: set_rules(workspace, [rule], reprice=reprice), self._saved)
-
-    def _saved(self, calls: int) -> None:
-        self.context.act(Action("done", repriced_text(calls)))
-        self.accept()
+        self.start(
+            lambda space: repriced_text(set_rules(space, [rule], reprice=reprice)), self.finish
+        )

@@ -24,9 +24,12 @@ PAGES = {
     "ledger": N_("Ledger"),
     "sessions": N_("Sessions"),
     "speed": N_("Speed"),
+    "tokens": N_("Tokens"),
+    "replay": N_("Replay"),
     "health": N_("Health"),
     "settings": N_("Settings"),
 }
+_PAGE_OF_ACTION = {"drill": "sessions", "session": "sessions", "replay": "replay"}
 REFRESH_GAP_MS = 1500
 MESSAGE_MS = 8000
 BUSY_AFTER_MS = 250
@@ -134,8 +137,8 @@ class Window(QWidget):
                 self._context.act(Action("refresh"))
                 self.page.refresh()
             return
-        if action.name in ("drill", "session"):
-            self._turn_to("sessions")
+        if action.name in _PAGE_OF_ACTION:
+            self._turn_to(_PAGE_OF_ACTION[action.name])
         self.page.act(action)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -1,0 +1,46 @@
+"""`replay`: history under another configuration."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.domain.i18n import _
+from tray_app.domain.tokens.categories import MCP, TOOLSET
+from tray_app.domain.tokens.replay import Change
+from tray_app.present.advice import replay as shown
+from tray_app.present.formats import Money
+from tray_app.service.advice.replay import replay
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.add_range(parser)
+    for name in ("--without-mcp", "--without-toolset"):
+        parser.add_argument(name, action="append", default=[], metavar="NAME")
+    parser.add_argument("--model", default="", help=_("on this model"))
+    parser.add_argument("--provider", default="", help=_("default: each call's own"))
+    parser.add_argument("--cache-ttl", choices=["1h"])
+    tokens = options.whole(1, 10**8)
+    parser.add_argument("--cap-tool-results", type=tokens, default=0, metavar="TOKENS")
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    days = options.days(workspace, arguments)
+    parts = [MCP + name for name in arguments.without_mcp]
+    change = Change(
+        frozenset(parts + [TOOLSET + name for name in arguments.without_toolset]),
+        model=arguments.model,
+        provider=arguments.provider,
+        long_cache=bool(arguments.cache_ttl),
+        result_cap_tokens=arguments.cap_tool_results,
+    )
+    terminal.catch_up(workspace)
+    result, money = replay(workspace, days, change), Money(workspace.settings)
+    if arguments.json:
+        terminal.print_json(shown.replay_document(result))
+        return
+    terminal.print_figures(shown.cards(result, money))
+    for by_day in (False, True):
+        print()
+        terminal.print_table(shown.table(result, money, by_day=by_day))
+    print("", *shown.assumptions(result), sep="\n")

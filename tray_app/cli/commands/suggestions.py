@@ -1,0 +1,90 @@
+"""`suggestions`: findings and their life cycle."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.domain.errors import TrayError, WrongInputError
+from tray_app.domain.i18n import _
+from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
+from tray_app.present.advice import suggestions
+from tray_app.present.documents import document
+from tray_app.present.formats import Money
+from tray_app.present.table import Figure
+from tray_app.service.advice import ai
+from tray_app.service.advice.advice import decide, stored_advice
+from tray_app.service.advice.detect import refresh_suggestions
+from tray_app.service.collector.backlog import wake_others
+from tray_app.service.workspace import Workspace
+
+DECISIONS = {"done": DONE, "dismiss": DISMISSED, "reopen": OPEN}
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.add_argument("verb", nargs="?", choices=[*DECISIONS, "refresh", "evaluate"])
+    parser.add_argument("id", nargs="?", metavar="ID")
+    parser.add_argument("--ai", action="store_true", help=_("with refresh: ask your model too"))
+    parser.add_argument(
+        "--preview", action="store_true", help=_("with --ai: only show what is sent")
+    )
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    verb = arguments.verb
+    if (verb in DECISIONS) != bool(arguments.id):
+        raise WrongInputError(_("An ID goes with done, dismiss and reopen."))
+    if (arguments.ai and verb != "refresh") or (arguments.preview and not arguments.ai):
+        raise WrongInputError(_("Use “suggestions refresh --ai”, with or without --preview."))
+    if verb == "evaluate":
+        _evaluate(workspace, arguments.json)
+        return
+    terminal.catch_up(workspace)
+    refresh_suggestions(workspace)
+    if arguments.preview:
+        terminal.print_json(document(**ai.material(workspace).document()))
+        return
+    if arguments.ai:
+        terminal.tell(
+            suggestions.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace)))
+        )
+    elif arguments.id:
+        decide(workspace, arguments.id, DECISIONS[verb])
+        refresh_suggestions(workspace)
+    if verb:
+        wake_others(workspace)
+    _show(workspace, arguments.json)
+
+
+def _show(workspace: Workspace, as_json: bool) -> None:
+    advice, money = stored_advice(workspace), Money(workspace.settings)
+    if as_json:
+        terminal.print_json(suggestions.advice_document(advice, money))
+        return
+    print(suggestions.headline_text(advice.headline, money))
+    for one, words, saving, method, outcome in suggestions.cards(advice, money):
+        state = outcome or (_("dismissed") if one.status == DISMISSED else saving)
+        print(f"\n{one.id}  {words.title} · {state}")
+        if one.status == OPEN:
+            parts = (
+                (_("Evidence"), words.evidence),
+                (_("Saving"), method),
+                (_("Risk"), words.risk),
+            )
+            terminal.print_figures(Figure("  " + label, text) for label, text in parts)
+            print(*(f"    {line}" for line in words.plan.splitlines()), sep="\n")
+    if footer := suggestions.analysis_footer(advice, money):
+        print(f"\n{footer}")
+
+
+def _evaluate(workspace: Workspace, as_json: bool) -> None:
+    results = ai.examine_model(workspace)
+    if as_json:
+        listed = [
+            {"quality": quality, "score": v.score, "refuted": v.refuted, "shown": v.is_shown}
+            for quality, v in results
+        ]
+        terminal.print_json(document(examples=listed))
+    else:
+        terminal.print_table(suggestions.examination_table(results))
+    if any(verdict.is_shown != (quality == "strong") for quality, verdict in results):
+        raise TrayError(_("Your model misjudged some of the examples."))

@@ -1,0 +1,24 @@
+"""`tokens`: where the tokens go."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.present.advice.tokens import tokens_document, tokens_table
+from tray_app.present.formats import Money
+from tray_app.service.advice.tokens import breakdown
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.add_range(parser)
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    days = options.days(workspace, arguments)
+    terminal.catch_up(workspace)
+    result = breakdown(workspace, days)
+    if arguments.json:
+        terminal.print_json(tokens_document(result))
+    else:
+        terminal.print_table(tokens_table(result, Money(workspace.settings)))

@@ -1,0 +1,1 @@
+"""Where the tokens go: attribution, replay and the detectors of waste."""

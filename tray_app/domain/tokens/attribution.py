@@ -1,0 +1,177 @@
+"""Splits each call's billed prompt tokens over the prompt's parts, exactly.
+
+Within a session, the growth in billed tokens from one call to the next belongs to the new messages
+alone. Where the prefix changed, sizes are scaled by ratios learned for the model.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.tokens.categories import UNATTRIBUTED, WRITTEN_BY_MODEL, is_fixed
+
+PROSE_TOKENS_PER_BYTE = 0.24
+DENSE_TOKENS_PER_BYTE = 0.3  # JSON, code and logs
+IMAGE_BYTES = 5000
+# A ratio is trusted once it rests on more text than this.
+PRIOR_BYTES = 2000
+PLAUSIBLE = (0.5, 2.0)
+CACHE_LIFE_S, LONG_CACHE_LIFE_S = 300, 3600
+LEAST_CACHED_TOKENS = 1024
+MISS_CAUSES = ("pause", "tools", "system", "model", "compression", "other")
+
+
+class Prompt(NamedTuple):
+    """Sizes in bytes, and fingerprints that tell whether the prefix changed."""
+
+    sizes: Mapping[str, int]
+    toolset: str = ""
+    system: str = ""
+
+
+class Split(NamedTuple):
+    tokens: Mapping[str, int]
+    """By part. They sum to the billed prompt."""
+    new: Mapping[str, int]
+    """Those that the call before did not have. Empty unless they were measured by growth."""
+    change: str = ""
+    """What kept the call before from being this one's prefix: one of MISS_CAUSES."""
+    previous_tokens: int = 0
+    pause_s: float = 0
+
+    def missed_tokens(self, entry: Entry) -> int:
+        """What the call before sent, and this one paid for again although a cache could hold it."""
+        repeated = min(self.previous_tokens, entry.usage.prompt_tokens)
+        missed = repeated - entry.cache_read_tokens
+        return missed if missed > max(LEAST_CACHED_TOKENS, repeated // 2) else 0
+
+    def miss_cause(self, entry: Entry) -> str:
+        life_s = LONG_CACHE_LIFE_S if entry.flags & Flag.LONG_CACHE else CACHE_LIFE_S
+        return self.change or ("pause" if self.pause_s > life_s else "other")
+
+    def cached(self, read_tokens: int) -> dict[str, float]:
+        """The cache covers schemas and system prompt first, then older messages, then new ones."""
+        layers: tuple[dict[str, int], ...] = ({}, {}, dict(self.new))
+        for part, count in self.tokens.items():
+            layers[not is_fixed(part)][part] = count - self.new.get(part, 0)
+        cached: dict[str, float] = dict.fromkeys(self.tokens, 0.0)
+        for layer in layers:
+            if (total := sum(layer.values())) and read_tokens > 0:
+                share = min(1.0, read_tokens / total)
+                for part, count in layer.items():
+                    cached[part] += count * share
+                read_tokens -= total
+        return cached
+
+
+def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
+    """Whole shares that sum to `total` exactly."""
+    whole = sum(weights.values())
+    if whole <= 0:
+        return {UNATTRIBUTED: total} if total else {}
+    shares, passed, given = {}, 0.0, 0
+    for part, weight in weights.items():
+        passed += weight
+        due = min(total, round(total * passed / whole))
+        shares[part], given = due - given, due
+    shares[part] += total - given
+    return shares
+
+
+class _Last(NamedTuple):
+    entry: Entry
+    prompt: Prompt
+    tokens: Mapping[str, int]
+
+
+class Attributor:
+    """Give it each session's calls in time order."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[int, str], _Last] = {}
+        self._learned: defaultdict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0])
+
+    def split(self, entry: Entry, prompt: Prompt | None) -> Split:
+        billed, lane = entry.usage.prompt_tokens, (entry.session, entry.purpose)
+        if prompt is None or not billed:
+            return Split({UNATTRIBUTED: billed} if billed else {}, {})
+        last = self._last.get(lane)
+        change = _change(last, entry, prompt) if last else ""
+        new = self._growth(last, entry, prompt) if last and not change else None
+        if last and new is not None:
+            tokens = dict(last.tokens)
+            for part, count in new.items():
+                tokens[part] = tokens.get(part, 0) + count
+        else:
+            tokens = self._scaled(last if change != "model" else None, entry, prompt)
+        self._last[lane] = _Last(entry, prompt, tokens)
+        if last is None:
+            return Split(tokens, {})
+        pause_s = entry.at - (entry.duration_ms or 0) / 1000 - last.entry.at
+        return Split(tokens, new or {}, change, last.entry.usage.prompt_tokens, pause_s)
+
+    def _growth(self, last: _Last, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
+        growth = entry.usage.prompt_tokens - last.entry.usage.prompt_tokens
+        before = last.prompt.sizes
+        added = {p: n - before.get(p, 0) for p, n in prompt.sizes.items() if n != before.get(p, 0)}
+        if growth < 0 or (growth and not added):
+            return None
+        weights = {part: size * self._ratio(entry.route, part) for part, size in added.items()}
+        answer = {part: weights[part] for part in WRITTEN_BY_MODEL if part in weights}
+        # The last answer's own tokens were billed as output, so they are known.
+        written = last.entry.output_tokens - last.entry.reasoning_tokens * (
+            "reasoning" not in answer
+        )
+        guessed = sum(answer.values())
+        if len(answer) < len(weights) and 0.3 * guessed < written < min(growth, 3 * guessed):
+            others = {part: weight for part, weight in weights.items() if part not in answer}
+            new = apportion(written, answer) | apportion(growth - written, others)
+        else:
+            new = apportion(growth, weights)
+        for part, size in added.items():
+            learned = self._learned[entry.route, part]
+            learned[0] += new.get(part, 0)
+            learned[1] += size
+        return new
+
+    def _scaled(self, last: _Last | None, entry: Entry, prompt: Prompt) -> dict[str, int]:
+        billed = entry.usage.prompt_tokens
+        kept, weights = {}, {}
+        for part, size in prompt.sizes.items():
+            had = last.prompt.sizes.get(part, 0) if last else 0
+            if last and had and size == had:
+                kept[part] = last.tokens.get(part, 0)
+            elif last and had and is_fixed(part):
+                weights[part] = size * last.tokens.get(part, 0) / had
+            else:
+                weights[part] = size * self._ratio(entry.route, part)
+        rest, guessed = billed - sum(kept.values()), sum(weights.values())
+        if not prompt.toolset and not last and rest > guessed:
+            # Hermes 0.13 shows no schemas. What the sizes cannot explain is left unexplained.
+            weights[UNATTRIBUTED] = rest - guessed
+        elif not PLAUSIBLE[0] * guessed <= rest <= PLAUSIBLE[1] * guessed or not guessed:
+            return apportion(billed, {**weights, **kept})
+        return kept | apportion(rest, weights)
+
+    def _ratio(self, route: int, part: str) -> float:
+        tokens, size = self._learned[route, part]
+        return (tokens + usual_ratio(part) * PRIOR_BYTES) / (size + PRIOR_BYTES)
+
+
+def usual_ratio(part: str) -> float:
+    is_dense = part == "tool_calls" or part.startswith("result:")
+    return DENSE_TOKENS_PER_BYTE if is_dense else PROSE_TOKENS_PER_BYTE
+
+
+def _change(last: _Last, entry: Entry, prompt: Prompt) -> str:
+    if entry.route != last.entry.route:
+        return "model"
+    shrank = [part for part, size in last.prompt.sizes.items() if prompt.sizes.get(part, 0) < size]
+    # Compression also rebuilds the system prompt, so it is looked for first.
+    if not all(map(is_fixed, shrank)):
+        return "compression"
+    if prompt.toolset != last.prompt.toolset:
+        return "tools"
+    resized = any(is_fixed(p) and n != last.prompt.sizes.get(p) for p, n in prompt.sizes.items())
+    return "system" if prompt.system != last.prompt.system or shrank or resized else ""

@@ -1,0 +1,68 @@
+"""Runs the hermes command for one home."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
+from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
+
+START_UP_S = 20
+_ANSWER = "hermes-tray-answer "
+
+
+def find_program(roots: list[Path]) -> str | None:
+    """A desktop session's PATH often lacks the folders that Hermes' installers use."""
+    scripts = "Scripts" if sys.platform == "win32" else "bin"
+    folders = [root / "hermes-agent" / env / scripts for root in roots for env in ("venv", ".venv")]
+    folders += [Path.home() / ".local" / "bin", Path("/opt/homebrew/bin"), Path("/usr/local/bin")]
+    return shutil.which("hermes") or shutil.which("hermes", path=os.pathsep.join(map(str, folders)))
+
+
+class HermesCommand(NamedTuple):
+    program: str | None
+    environment: Mapping[str, str]
+
+    def require(self) -> str:
+        if self.program is None:
+            raise TrayError(_("The hermes command was not found; put it on PATH or name it."))
+        return self.program
+
+    def run(
+        self, home: Home, words: list[str], timeout_s: float, given: str = ""
+    ) -> "subprocess.CompletedProcess[bytes]":
+        # Without -p, a sticky profile would take the default home's place.
+        profile = ["-p", DEFAULT_PROFILE] if home.path.parent.name != "profiles" else []
+        try:
+            return subprocess.run(
+                [self.require(), *profile, *words],
+                env={**self.environment, "HERMES_HOME": str(home.path)},
+                input=given.encode(),
+                capture_output=True,
+                timeout=timeout_s,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            message = _("Hermes did not answer within {n} seconds; nothing was changed.")
+            raise TrayError(message.format(n=round(timeout_s))) from None
+
+    def ask_bridge(self, home: Home, verb: str, request: object, timeout_s: float) -> Any:
+        done = self.run(home, [PLUGIN_NAME, verb], timeout_s + START_UP_S, json.dumps(request))
+        lines = done.stdout.decode("utf-8", "replace").splitlines()
+        answers = [json.loads(line[len(_ANSWER) :]) for line in lines if line.startswith(_ANSWER)]
+        cause = (
+            answers[-1].get("error")
+            if answers
+            else _("exit status {code}").format(code=done.returncode)
+        )
+        if cause:
+            message = _("Hermes could not do it ({cause}); nothing was changed.")
+            raise TrayError(message.format(cause=_("timed out") if "Timeout" in cause else cause))
+        return answers[-1]

@@ -1,0 +1,87 @@
+"""Entries with their prompts' sizes, and what attribution needs around them."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.session import SUBAGENT
+from tray_app.domain.tokens.suggestion import PerSession
+from tray_app.ledger.facets import SESSION, TOKENS
+
+# Enough of the days before to know what a resumed session's prompt was made of.
+LOOK_BACK_DAYS = 7
+_COLUMNS = ", ".join(f"e.{name}" for name in Entry._fields)
+_RECORDED_SESSIONS = f"""
+    SELECT count(DISTINCT key) FILTER (WHERE link != '{SUBAGENT}' AND session_id != ''),
+        coalesce(sum({TOKENS}), 0), coalesce(sum(cost_nano), 0)
+    FROM sessions s CROSS JOIN rollups r ON facet = {SESSION.id} AND key = +s.id
+    WHERE NOT flags & {Flag.IMPORTED | Flag.FAILED} AND
+"""
+
+
+def sized_entries(
+    db: sqlite3.Connection, days: DayRange, skipped_flags: int
+) -> Iterator[tuple[Entry, bytes | None, str]]:
+    """With sizes and job, by session and time. Earlier calls of the same sessions come too."""
+    rows = db.execute(
+        f"SELECT {_COLUMNS}, sizes, job FROM sessions s CROSS JOIN entries e ON e.session = s.id"
+        " LEFT JOIN prompts ON entry = e.id"
+        " WHERE s.id IN"
+        " (SELECT session FROM entries WHERE day BETWEEN ?1 AND ?2 AND NOT flags & ?3)"
+        f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?2 AND NOT flags & ?3 ORDER BY s.id, e.at",
+        (*days, skipped_flags),
+    )
+    return ((Entry._make(row[:-2]), row[-2], row[-1]) for row in rows)
+
+
+def imported_by_quote(db: sqlite3.Connection, day: int) -> list[Entry]:
+    """One sum for each quote."""
+    sums = ", ".join(f"sum({name})" for name in Entry._fields[6:15])
+    rows = db.execute(
+        f"SELECT {', '.join(Entry._fields[:6])}, {sums}, quote FROM entries"
+        f" WHERE day = ? AND flags & {Flag.IMPORTED} GROUP BY quote",
+        (day,),
+    )
+    return [Entry(*row) for row in rows]
+
+
+def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:
+    row = db.execute("SELECT sizes FROM toolsets WHERE fingerprint = ?", (fingerprint,)).fetchone()
+    return row[0] if row else None
+
+
+def places(db: sqlite3.Connection, since: float) -> dict[int, tuple[str, str]]:
+    query = "SELECT s.id, profile, source FROM sessions s JOIN homes h ON h.id = home"
+    return {row[0]: row[1:] for row in db.execute(f"{query} WHERE last_at >= ?", (since,))}
+
+
+def tool_runs(db: sqlite3.Connection, since: float) -> dict[str, int]:
+    rows = db.execute(
+        "SELECT tool, count(*) FROM sessions s CROSS JOIN events ON session = s.id"
+        " WHERE last_at >= ?1 AND at >= ?1 AND tool IS NOT NULL GROUP BY tool",
+        (since,),
+    )
+    return dict(rows.fetchall())
+
+
+def recorded_in(db: sqlite3.Connection, days: DayRange, since: float) -> PerSession:
+    """Subagents' use counts toward their parents, and imported history toward nothing."""
+    query = f"{_RECORDED_SESSIONS} last_at >= ? AND day BETWEEN ? AND ?"
+    return PerSession._make(db.execute(query, (since, *days)).fetchone())
+
+
+def recorded_after(db: sqlite3.Connection, start: float, end: float) -> PerSession:
+    """Of the sessions that began in a stretch of time."""
+    query = f"{_RECORDED_SESSIONS} last_at > ?1 AND first_at > ?1 AND first_at < ?2"
+    return PerSession._make(db.execute(query, (start, end)).fetchone())
+
+
+def recorded_sessions(db: sqlite3.Connection, enough: int) -> int:
+    """Of all time, counted no further than `enough`."""
+    query = (
+        f"SELECT DISTINCT key FROM rollups CROSS JOIN sessions s ON s.id = key"
+        f" WHERE facet = {SESSION.id} AND NOT flags & {Flag.IMPORTED | Flag.FAILED}"
+        f" AND link != '{SUBAGENT}' AND session_id != '' ORDER BY key DESC LIMIT ?"
+    )
+    return len(db.execute(query, (enough,)).fetchall())

@@ -1,0 +1,1 @@
+"""Tokens, suggestions and replay in words."""

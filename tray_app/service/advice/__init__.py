@@ -1,0 +1,1 @@
+"""Attribution, replay and suggestions over the ledger."""

@@ -1,0 +1,124 @@
+"""The Replay page."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
+
+from tray_app.domain.i18n import _
+from tray_app.domain.tokens.categories import MCP, TOOLSET
+from tray_app.domain.tokens.replay import Change
+from tray_app.present.advice import replay as shown
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action
+from tray_app.present.meter.menu import Item
+from tray_app.present.table import Figure, Plot, Table
+from tray_app.service.advice.replay import replay
+from tray_app.service.advice.tokens import breakdown
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.figures import Cards
+from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.menus import Menu
+from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.window.chart import Chart
+from tray_app.ui.window.page import Page
+from tray_app.ui.window.range_bar import RangeBar
+from tray_app.ui.window.table_view import TableView
+
+Content = tuple[Sequence[Figure], Plot | None, Table, Sequence[str]]
+
+
+class ReplayPage(Page):
+    follows_ledger = False
+
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self._change = Change()
+        self._offered: Sequence[str] = ()
+        self.range = RangeBar(context, memory, "replay", "7d")
+        self._menu = Menu(self._toggle, self)
+        self.without = Button()
+        self.without.setMenu(self._menu)
+        self.model = named(QLineEdit(placeholderText=_("Another model")), _("Another model"))
+        self.provider = named(QLineEdit(placeholderText=_("Provider")), _("Provider"))
+        self.long_cache = QCheckBox(_("1-hour cache"))
+        self.cap = named(QSpinBox(maximum=10**6, singleStep=500), _("Cap on tool results"))
+        self.cap.setSpecialValueText(_("Results uncapped"))
+        self.cap.setSuffix(" " + _("tokens a result"))
+        self.cap.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.cards, self.table = Cards(), TableView(context.theme, _("Replay"))
+        self.chart = Chart(context, _("Before and after, by day"), 160)
+        clear = Button(_("Clear"), lambda: self.act(Action("replay", {})), "link")
+        controls = row(self.without, self.model, self.provider, self.cap, self.long_cache, clear)
+        controls.setStretch(1, 3)
+        controls.setStretch(2, 2)
+        heading = row(Label(_("Replay"), "large"), None, self.range)
+        self.lay_out(heading, controls, self.cards, self.chart, self.table)
+        for signal in (
+            self.model.editingFinished,
+            self.provider.editingFinished,
+            self.cap.editingFinished,
+            self.long_cache.clicked,
+        ):
+            signal.connect(self._edited)
+        self.range.changed.connect(self.refresh)
+
+    def act(self, action: Action) -> None:
+        """Shows a suggestion's change, over the week in which it was found."""
+        self._change = change = Change.from_plain(cast(dict[str, Any], action.argument))
+        self.model.setText(change.model)
+        self.provider.setText(change.provider)
+        self.cap.setValue(change.result_cap_tokens)
+        self.long_cache.setChecked(change.long_cache)
+        self.range.choose("7d")
+
+    def refresh(self) -> None:
+        days, change = self.range.days, self._change
+        self._show_menu()
+
+        def content(workspace: Workspace) -> Content:
+            parts = breakdown(workspace, days).parts
+            offered = sorted(p for p in parts if p.startswith((MCP, TOOLSET)) and p != TOOLSET)
+            result = replay(workspace, days, change._replace(without=change.without & set(offered)))
+            money = Money(workspace.settings)
+            table = shown.table(result, money)._replace(notes=[" ".join(shown.assumptions(result))])
+            return shown.cards(result, money), shown.plot(result, money), table, offered
+
+        self.load(content, self._show)
+
+    def _show(self, content: Content) -> None:
+        self.cards.show_figures(content[0])
+        self.chart.show_plot(content[1])
+        self.table.show_table(content[2])
+        self._offered = content[3]
+        self._show_menu()
+
+    def _show_menu(self) -> None:
+        def name(part: str) -> str:
+            form = _("MCP: {server}") if part.startswith(MCP) else _("Toolset: {server}")
+            return form.format(server=part.split(":", 2)[2])
+
+        without = self._change.without
+        self._menu.show_items(
+            [Item(name(p), Action("toggle", p), p in without) for p in self._offered]
+        )
+        names = ", ".join(sorted(part.split(":", 2)[2] for part in without))
+        self.without.show_text(_("Without {names}").format(names=names or "…"), 150, " ▾")
+        self.without.setEnabled(bool(self._offered))
+
+    def _toggle(self, action: Action) -> None:
+        self._change = self._change._replace(without=self._change.without ^ {str(action.argument)})
+        self.refresh()
+
+    def _edited(self) -> None:
+        edited = self._change._replace(
+            model=self.model.text().strip(),
+            provider=self.provider.text().strip(),
+            long_cache=self.long_cache.isChecked(),
+            result_cap_tokens=self.cap.value(),
+        )
+        if edited != self._change:
+            self._change = edited
+            self.refresh()

@@ -1,0 +1,140 @@
+"""Suggestions as cards, of which one is unfolded, and the dialog that asks an AI for more."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
+
+from tray_app.domain.i18n import _
+from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
+from tray_app.present.advice.suggestions import Card, verdicts_text
+from tray_app.present.meter.attention import Action
+from tray_app.present.table import GOOD
+from tray_app.service.advice import ai
+from tray_app.service.advice.advice import decide
+from tray_app.service.advice.aggregates import Aggregates
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.dialog import TaskDialog
+from tray_app.ui.parts.layout import column, panel, refill, row
+from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
+from tray_app.ui.window.page import Page
+
+
+class SuggestionList(QWidget):
+    def __init__(self, context: Context, page: Page) -> None:
+        super().__init__()
+        self._context, self._page = context, page
+        self.cards: Sequence[Card] = ()
+        self._footer: str | None = None
+        self._unfolded = ""
+        self._list = column(gap=8)
+        self._list.setContentsMargins(0, 0, 2, 0)
+        self.setLayout(self._list)
+
+    def show_cards(self, cards: Sequence[Card], footer: str) -> None:
+        if (cards, footer) != (self.cards, self._footer):
+            self.cards, self._footer = cards, footer
+            self._fill()
+
+    def _fill(self) -> None:
+        still_open = [card for card in self.cards if card.suggestion.status == OPEN]
+        unfolded = next((c for c in still_open if c.suggestion.id == self._unfolded), None)
+        shown = unfolded or next(iter(still_open), None)
+        parts = [self._whole(card) if card is shown else self._folded(card) for card in still_open]
+        if not parts:
+            about = _("Detectors look through your last 7 days for waste, and price each fix.")
+            parts.append(panel(row(Label(about, "quiet", wrap=True)), "card", (16, 12)))
+        for status, title in ((DONE, _("Acted on")), (DISMISSED, _("Dismissed"))):
+            decided = [card for card in self.cards if card.suggestion.status == status]
+            parts += [Label(title, "quiet small"), *map(self._decided, decided)] if decided else []
+        ask = Button(_("Ask your model for more…"), lambda: AiDialog(self._context, self).open())
+        footer = Label(self._footer or "", "quiet small", wrap=True)
+        refill(self._list, *parts, panel(row(ask, None)), footer, None)
+
+    def _whole(self, card: Card) -> QWidget:
+        words, one = card.words, card.suggestion
+        title = Label(words.title, "large", wrap=True)
+        heading = row(title, self._saving(card))
+        heading.setStretch(0, 1)
+        plan = Label(words.plan, "code small", wrap=True)
+        plan.setMinimumWidth(1)
+        plan.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        texts = {_("Evidence"): words.evidence, _("Saving"): card.method, _("Risk"): words.risk}
+        sections = [
+            column(Label(name, "quiet small"), Label(text, wrap=True), gap=1)
+            for name, text in texts.items()
+        ]
+        buttons: list[QWidget] = [
+            Button(_("Copy plan"), partial(self._copy, words.plan), "primary"),
+            Button(_("Mark done"), partial(self._decide, card, DONE)),
+        ]
+        if change := one.facts.get("change"):
+            buttons.append(
+                Button(_("Replay"), partial(self._context.act, Action("replay", change)))
+            )
+        buttons.append(Button(_("Dismiss"), partial(self._decide, card, DISMISSED), "link"))
+        body = column(
+            heading,
+            *sections,
+            column(Label(_("Plan"), "quiet small"), plan, gap=3),
+            row(*buttons, None, gap=6),
+            gap=10,
+        )
+        return panel(body, "card", (16, 14))
+
+    def _folded(self, card: Card) -> QWidget:
+        title = Button("", partial(self._unfold, card), "link left plain")
+        title.show_text(card.words.title, 280)
+        return panel(row(title, None, self._saving(card)), "card", (14, 8))
+
+    def _decided(self, card: Card) -> QWidget:
+        undo = Button(_("Undo"), partial(self._decide, card, OPEN), "link small")
+        outcome = Label(card.outcome or card.saving, "quiet small")
+        return panel(column(row(ElidedLabel(card.words.title), None, undo), outcome, gap=0))
+
+    def _saving(self, card: Card) -> Label:
+        label = Label(look="strong")
+        label.show_text(card.saving, card.method, GOOD)
+        return label
+
+    def _unfold(self, card: Card) -> None:
+        self._unfolded = card.suggestion.id
+        self._fill()
+
+    def _copy(self, plan: str) -> None:
+        QApplication.clipboard().setText(plan)
+        self._context.act(Action("done", _("The plan is copied. Paste it into a Hermes chat.")))
+
+    def _decide(self, card: Card, status: str) -> None:
+        def save(workspace: Workspace) -> str:
+            decide(workspace, card.suggestion.id, status)
+            return ""
+
+        self._page.perform(save)
+
+
+class AiDialog(TaskDialog):
+    """Shows exactly what will be sent before it is."""
+
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(context, parent, _("Ask your model"), _("Send"))
+        self._facts: Aggregates | None = None
+        self.preview = named(QPlainTextEdit(readOnly=True), _("What is sent"))
+        self.preview.hide()
+        about = _("Hermes sends these sums, and nothing else, to the model that it is set to use.")
+        self.lay_out(Label(about, wrap=True), self.preview)
+        self.start(ai.material, self._show)
+
+    def proceed(self) -> None:
+        if facts := self._facts:
+            self.start(lambda space: verdicts_text(ai.refresh_with_ai(space, facts)), self.finish)
+        else:
+            self.start(ai.material, self._show)
+
+    def _show(self, facts: Aggregates) -> None:
+        self._facts = facts
+        self.preview.setPlainText(json.dumps(facts.document(), indent=2, ensure_ascii=False))
+        self.preview.show()
