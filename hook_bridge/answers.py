@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 # Journal key, and where providers put the number. The app decides what each one means.
@@ -22,6 +23,8 @@ USAGE_PATHS = (
     ("cost", ("cost",)),
 )
 HERMES_USAGE_KEYS = ("input", "cache_read", "cache_write", "output", "reasoning")
+LIMIT_HEADERS = ("x-ratelimit-", "anthropic-ratelimit-", "x-nous-credits-remaining-usd")
+FIGURE_OR_TIME = re.compile(r"[-+:.\dTZhms]{1,40}")
 CUT_REASONS = ("length", "max_tokens", "max_output_tokens")
 
 
@@ -55,6 +58,15 @@ def hermes_usage(usage: Any) -> list[int] | None:
     if not usage:
         return None
     return [int(usage.get(f"{key}_tokens") or 0) for key in HERMES_USAGE_KEYS]
+
+
+def rate_limits(http_response: Any) -> dict[str, str]:
+    headers = getattr(http_response, "headers", {}).items()
+    return {
+        name.lower()[:80]: value
+        for name, value in headers
+        if name.lower().startswith(LIMIT_HEADERS) and FIGURE_OR_TIME.fullmatch(value)
+    }
 
 
 def was_cut(response: Any) -> bool:

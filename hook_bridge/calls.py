@@ -118,6 +118,8 @@ class Calls:
 
     def _raised(self, attempt: Attempt, error: BaseException) -> None:
         original = getattr(error, "original", error)
+        if limits := answers.rate_limits(getattr(original, "response", None)):
+            attempt.record["limits"] = limits
         interrupted = isinstance(original, InterruptedError) or not isinstance(original, Exception)
         self.finish(attempt, failure(getattr(original, "status_code", None), interrupted))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import socket
 from contextlib import suppress
@@ -27,6 +28,10 @@ class Outlet:
                 port, token = file.read(256).split()
             self._socket.sendto(token + b" " + encode(event).encode(), ("127.0.0.1", int(port)))
 
+    def fingerprint(self, text: str) -> str:
+        data = text.encode("utf-8", "replace")
+        return hashlib.blake2b(data, key=self._secret, digest_size=6).hexdigest()
+
     def wants_stream_timing(self) -> bool:
         return os.path.exists(os.path.join(self._folder, "stream-timing"))
 
@@ -37,7 +42,7 @@ class Outlet:
         return sender
 
     @cached_property
-    def secret(self) -> bytes:
+    def _secret(self) -> bytes:
         """Keys the fingerprints, so that a ledger alone cannot confirm a guess at a prompt."""
         path = os.path.join(self._folder, "secret")
         fresh = os.urandom(SECRET_BYTES)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import time
 from itertools import pairwise
@@ -66,7 +65,7 @@ class PromptSizer:
             return toolset
         texts = [json.dumps(tool, ensure_ascii=False) for tool in tools if isinstance(tool, dict)]
         sizes = {name_of(n): text_bytes(text) for (n, _), text in zip(outline, texts, strict=True)}
-        toolset = Toolset(_fingerprint("".join(texts), outlet), sizes)
+        toolset = Toolset(outlet.fingerprint("".join(texts)), sizes)
         record = {"kind": "toolset", "at": time.time(), "id": toolset.fingerprint, "sizes": sizes}
         outlet.journal.append(record)
         return remember(self._toolsets, key, toolset)
@@ -74,7 +73,7 @@ class PromptSizer:
     def _system(self, text: str, outlet: Outlet) -> tuple[str, dict[str, int]]:
         key = (outlet.journal.writer, hash(text))
         return self._systems.get(key) or remember(
-            self._systems, key, (_fingerprint(text, outlet), _system_blocks(text))
+            self._systems, key, (outlet.fingerprint(text), _system_blocks(text))
         )
 
 
@@ -87,8 +86,3 @@ def _system_blocks(text: str) -> dict[str, int]:
             part = f"system:{block}"
             sizes[part] = sizes.get(part, 0) + text_bytes(text[start:end])
     return sizes
-
-
-def _fingerprint(text: str, outlet: Outlet) -> str:
-    data = text.encode("utf-8", "replace")
-    return hashlib.blake2b(data, key=outlet.secret, digest_size=6).hexdigest()

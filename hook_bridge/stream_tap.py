@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from .answers import rate_limits
 from .calls import Attempt, Calls
 from .recorder import Payload, Recorder, name_of
 
@@ -40,32 +41,34 @@ class StreamTap:
                 self._wrap(agent_class, name, _token_arrived)
         self._recorder.write({"kind": "stream_timing", "at": time.time(), "available": available})
 
-    def _wrap(self, agent_class: Any, name: str, note: Callable[[Attempt, Any], None]) -> None:
+    def _wrap(self, agent_class: Any, name: str, note: Callable[..., None]) -> None:
         original = getattr(agent_class, name)
 
-        def take_note(agent: Any, first_argument: Any) -> None:
+        def take_note(agent: Any, arguments: tuple[Any, ...]) -> None:
             key = getattr(agent, "_current_api_request_id", None) or agent.session_id
             if attempt := self._calls.running.get(name_of(key)):
-                note(attempt, first_argument)
+                note(attempt, *arguments)
 
         @functools.wraps(original)
         def wrapper(agent: Any, *arguments: Any, **keywords: Any) -> Any:
             if self._wanted and arguments:
                 session = name_of(getattr(agent, "session_id", ""))
-                self._recorder.guard(session, take_note, agent, arguments[0])
+                self._recorder.guard(session, take_note, agent, arguments)
             return original(agent, *arguments, **keywords)
 
         setattr(agent_class, name, wrapper)
 
 
-def _stream_opened(attempt: Attempt, diagnostics: Any) -> None:
+def _stream_opened(attempt: Attempt, diagnostics: Any, response: Any = None, *_: Any) -> None:
     """Hermes notes when it sent the request, after its own preparation and on each reconnect."""
     attempt.stream_opened_at = float(diagnostics.get("started_at") or attempt.started_at)
     attempt.first_token_at = None
     attempt.streamed_chars = 0
+    if limits := rate_limits(response):
+        attempt.record["limits"] = limits
 
 
-def _token_arrived(attempt: Attempt, text: Any) -> None:
+def _token_arrived(attempt: Attempt, text: Any, *_: Any) -> None:
     if not isinstance(text, str) or not text:
         return
     now = time.time()

@@ -15,6 +15,7 @@ REVIEW = "background_review"
 REVIEW_OPENING = re.compile(r"Review the conversation above and (consider saving|update)")
 # A result is never parsed: it can be megabytes long. Hermes puts these keys first or last.
 RESULT_EDGE_CHARS = 400
+ARGUMENT_CHARS = 2000
 BAD_EXIT = re.compile(r'(?<!\\)"exit_code": ?-?[1-9]')
 ERROR_VALUE = re.compile(r'(?<!\\)"error": ?"[^"]')
 
@@ -57,13 +58,26 @@ class Turns:
         if self.purpose(payload) == MAIN:
             name = name_of(payload.get("tool_name"))
             duration_ms = float(payload.get("duration_ms") or 0)
-            self._write("tool", payload, name=name, duration_ms=duration_ms, failed=failed(payload))
+            self._write(
+                "tool",
+                payload,
+                name=name,
+                duration_ms=duration_ms,
+                failed=failed(payload),
+                arguments=self._fingerprint(payload),
+            )
 
     def subagent(self, payload: Payload) -> None:
         child, parent = payload.get("child_session_id"), payload.get("parent_session_id")
         if child and parent:
             ended = "child_status" in payload
             self._write("subagent", {"session_id": child}, parent=name_of(parent), ended=ended)
+
+    def _fingerprint(self, payload: Payload) -> str:
+        """Tells a loop, which repeats its arguments, from long work."""
+        arguments = payload.get("args") or {}
+        outline = [(key, str(value)[:ARGUMENT_CHARS]) for key, value in arguments.items()]
+        return self._recorder.outlet().fingerprint(repr(outline))
 
     def _write(self, kind: str, payload: Payload, **fields: object) -> None:
         session = name_of(payload.get("session_id"))

@@ -30,11 +30,18 @@ COMMANDS = {
     "replay": N_("replay history under another configuration"),
     "price": N_("price one call and explain the rate"),
     "rates": N_("your own prices, and the rate table"),
+    "budget": N_("budgets, the forecast and plan quota"),
+    "alerts": N_("list alerts, or snooze one"),
+    "collect": N_("run the collector, alerts and the API with no display"),
+    "remote": N_("follow Hermes on other machines"),
     "config": N_("show or change settings"),
     "reset": N_("restart the live counters"),
     "clear-history": N_("remove finished sessions' detail"),
+    "data": N_("back up, restore or erase the app's data"),
     "doctor": N_("check that everything is recorded and priced"),
 }
+# The app runs these itself.
+INTERNAL = ("feed", "analyse")
 StartTray = Callable[[Workspace, bool], int]
 
 
@@ -70,10 +77,12 @@ def run(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> in
 
 def _dispatch(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
     name = words[0] if words else ""
-    if name not in COMMANDS:
+    if name not in (*COMMANDS, *INTERNAL):
         _overview().parse_args(words)
         return _start(workspace, start_tray, is_demo=False)
-    parser = Parser(f"hermes-tray {name}", description=_(COMMANDS[name]), allow_abbrev=False)
+    parser = Parser(
+        f"hermes-tray {name}", description=_(COMMANDS.get(name, name)), allow_abbrev=False
+    )
     if name == "demo":
         parser.parse_args(words[1:])
         return _start(workspace, start_tray, is_demo=True)

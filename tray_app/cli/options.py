@@ -2,10 +2,8 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from datetime import date
 
-from tray_app.domain.days import RANGE_NAMES, DayRange
-from tray_app.domain.errors import WrongInputError
+from tray_app.domain.days import RANGE_NAMES, DayRange, parse_day
 from tray_app.domain.i18n import _
 from tray_app.service.workspace import Workspace
 
@@ -26,16 +24,14 @@ def add_range(parser: ArgumentParser, default: str = "today") -> None:
     parser.add_argument(
         "--range", choices=RANGE_NAMES, help=_("default: {value}").format(value=default)
     )
-    parser.add_argument("--since", type=_day, metavar="DATE", help=_("the first day"))
-    parser.add_argument("--until", type=_day, metavar="DATE", help=_("the last day"))
+    parser.add_argument("--since", type=parse_day, metavar="DATE", help=_("the first day"))
+    parser.add_argument("--until", type=parse_day, metavar="DATE", help=_("the last day"))
 
 
 def days(workspace: Workspace, arguments: Namespace) -> DayRange:
-    if not (arguments.since or arguments.until):
-        return workspace.days(arguments.range or arguments.default_range)
-    if arguments.range:
-        raise WrongInputError(_("Give either --range, or --since and --until."))
-    return DayRange.between(arguments.since, arguments.until)
+    return workspace.chosen_days(
+        arguments.range, arguments.since, arguments.until, arguments.default_range
+    )
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
@@ -47,12 +43,3 @@ def whole(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
-
-
-def _day(text: str) -> int:
-    try:
-        return date.fromisoformat(text).toordinal()
-    except ValueError:
-        raise ArgumentTypeError(
-            _("“{value}” is not a date like 2027-01-31").format(value=text)
-        ) from None

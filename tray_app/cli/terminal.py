@@ -76,12 +76,12 @@ def catch_up(workspace: Workspace) -> None:
             tell(text)
         shown.append(progress)
 
-    if not backlog.catch_up(workspace, show):
+    if not backlog.catch_up(workspace, show, remotes=True):
         tell(_("Another process is still importing; these figures are not complete yet."))
     if shown and sys.stderr.isatty():
         print("\r\x1b[K", end="", file=sys.stderr)
     for profile in backlog.stale_profiles(workspace):
-        tell(_("The state.db of profile {names} cannot be read just now.").format(names=profile))
+        tell(_("The latest figures of {names} cannot be read just now.").format(names=profile))
 
 
 def _width(text: str) -> int:

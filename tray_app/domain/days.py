@@ -22,6 +22,15 @@ def iso(day: int) -> str:
     return date.fromordinal(day).isoformat()
 
 
+def parse_day(text: str) -> int:
+    try:
+        return date.fromisoformat(text).toordinal()
+    except ValueError:
+        raise WrongInputError(
+            _("“{value}” is not a date like 2027-01-31.").format(value=text)
+        ) from None
+
+
 def zone_signature() -> str:
     """Changes when the time zone does, and not when daylight saving begins."""
     if hasattr(time, "tzset"):

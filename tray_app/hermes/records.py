@@ -95,6 +95,8 @@ class Tool(Record, tag="tool"):
     name: Name
     duration_ms: Millis
     failed: bool
+    arguments: Annotated[str, Meta(pattern=r"^[0-9a-f]{1,12}\Z")] = "0"
+    """A keyed fingerprint."""
 
 
 class Subagent(Record, tag="subagent"):
@@ -133,6 +135,7 @@ class Call(Record, tag="call"):
     booked: bool = False
     cache_ttl: Name | None = None
     prompt: Raw = Raw()
+    limits: dict[Name, Name] | None = None
 
     @property
     def route(self) -> Route:

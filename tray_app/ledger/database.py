@@ -72,6 +72,11 @@ class Ledger:
         finally:
             partial.unlink(missing_ok=True)
 
+    def replace_with(self, other: "Ledger") -> None:
+        """Through SQLite, so that other processes can keep the file open."""
+        other.db.backup(self.db)
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[None]:
         # A deferred transaction that turns into a write fails at once and ignores busy_timeout.

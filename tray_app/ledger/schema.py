@@ -117,7 +117,8 @@ CREATE TABLE events (
     at REAL NOT NULL,
     tool TEXT,  -- NULL for the end of a turn
     duration_ms INTEGER NOT NULL,
-    failed INTEGER NOT NULL
+    failed INTEGER NOT NULL,
+    fingerprint INTEGER NOT NULL  -- of a tool's arguments, keyed; 0 if unknown
 );
 CREATE INDEX events_by_session ON events (session, at);
 
@@ -153,6 +154,45 @@ CREATE TABLE suggestions (
     decided_tokens INTEGER NOT NULL DEFAULT 0,
     decided_nano INTEGER NOT NULL DEFAULT 0
 );
+
+CREATE TABLE budgets (
+    period TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    target TEXT NOT NULL,
+    unit TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (period, scope, target, unit)
+) WITHOUT ROWID;
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    occasion TEXT NOT NULL,
+    session INTEGER,
+    facts TEXT NOT NULL,
+    at REAL NOT NULL,
+    snoozed_until REAL NOT NULL,
+    delivered INTEGER NOT NULL DEFAULT 0,  -- a bit for each channel
+    UNIQUE (kind, subject, occasion)
+);
+CREATE TABLE quotas (
+    provider TEXT NOT NULL,
+    name TEXT NOT NULL,
+    used_pct REAL,
+    remaining REAL,
+    resets_at REAL,
+    at REAL NOT NULL,
+    PRIMARY KEY (provider, name)
+) WITHOUT ROWID;
+CREATE TABLE remotes (
+    name TEXT PRIMARY KEY,
+    target TEXT NOT NULL,
+    ssh TEXT NOT NULL,
+    program TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    error TEXT NOT NULL,
+    heard_at REAL
+) WITHOUT ROWID;
 
 -- Derived from entries, and rebuilt from them when the time zone changes.
 CREATE TABLE rollups (

@@ -12,6 +12,7 @@ from tray_app.domain.writer import Writer
 from tray_app.hermes.homes import Home
 from tray_app.hermes.state_db import StateDb, UnreadableState
 from tray_app.ledger.read import prices, reports, sources
+from tray_app.ledger.replica import Remote, remotes
 from tray_app.pricing.table import RateTable
 from tray_app.service.advice.tokens import Calibration, calibrations
 from tray_app.service.connection import Profile, Survey, survey
@@ -41,6 +42,7 @@ class Health(NamedTuple):
     ledger_bytes: int
     backed_up_at: float | None
     calibrations: Sequence[Calibration]
+    remotes: Sequence[Remote]
 
 
 def check_health(workspace: Workspace) -> Health:
@@ -78,6 +80,7 @@ def check_health(workspace: Workspace) -> Health:
             workspace.ledger.size_bytes(),
             workspace.ledger.meta("backed_up_at"),
             fits,
+            remotes(db),
         )
 
 

@@ -6,6 +6,7 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.ledger.read import session_list
+from tray_app.service.collector.backlog import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
 
@@ -30,6 +31,16 @@ def find_session(workspace: Workspace, session_id: str) -> Session:
     if session is None:
         raise WrongInputError(_("There is no session {id}.").format(id=session_id))
     return session
+
+
+def reset_counters(workspace: Workspace, session_id: str | None, everything: bool) -> str | None:
+    """Of the named session, else the latest. Returns its id, or None for all sessions."""
+    session = None if everything else session_list.latest_session(workspace.ledger.db)
+    if session_id:
+        session = find_session(workspace, session_id)
+    Resets(workspace).reset(session.session_id if session else None)
+    wake_others(workspace)
+    return session.session_id if session else None
 
 
 class Resets:

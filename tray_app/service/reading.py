@@ -21,6 +21,7 @@ class Reading(NamedTuple):
     problem: str = ""
     version: object = None
     """Changes whenever the ledger or the day does."""
+    output_problem: str = ""
 
 
 def first_reading(workspace: Workspace) -> Reading:

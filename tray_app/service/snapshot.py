@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.activity import Activity
+from tray_app.domain.budget import Standing
 from tray_app.domain.entry import Flag
 from tray_app.domain.price import Quote
 from tray_app.domain.session import Session
@@ -13,6 +14,8 @@ from tray_app.domain.usage import Route
 from tray_app.ledger.read import prices, reports, session_figures, session_list, sources
 from tray_app.service.advice.advice import Headline, headline
 from tray_app.service.collector.backlog import stale_profiles
+from tray_app.service.guard.alerts import Raised, current_alerts
+from tray_app.service.guard.budgets import standings
 from tray_app.service.live_sessions import Resets, live_sessions
 from tray_app.service.workspace import Workspace
 
@@ -49,6 +52,8 @@ class Snapshot(NamedTuple):
     month: Totals
     stale_profiles: Sequence[str]
     notices: Sequence[sources.Notice]
+    budgets: Sequence[Standing]
+    alerts: Sequence[Raised]
     detail: Detail | None
     activities: Mapping[str, Activity] = {}
 
@@ -74,6 +79,8 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
             reports.total(db, workspace.days("month")),
             stale_profiles(workspace),
             sources.notices(db, workspace.now() - NOTICES_LAST_S),
+            standings(workspace),
+            current_alerts(workspace),
             _detail(workspace, live, resets) if detail else None,
         )
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from tray_app.domain.days import DayRange, day_of
+from tray_app.domain.errors import WrongInputError
+from tray_app.domain.i18n import _
 from tray_app.hermes.homes import Home, default_roots, file_stamp, homes_under
 from tray_app.ledger.database import Ledger
 from tray_app.system import settings
@@ -76,6 +78,19 @@ class Workspace:
 
     def days(self, name: str) -> DayRange:
         return DayRange.named(name, self.now())
+
+    def chosen_days(
+        self, name: str | None, first: int | None, last: int | None, default: str
+    ) -> DayRange:
+        if not (first or last):
+            return self.days(name or default)
+        if name:
+            raise WrongInputError(_("Give either a range, or since and until."))
+        return DayRange.between(first, last)
+
+    def ledger_basis(self) -> str:
+        """Changes when calls are added or repriced, and when the day does."""
+        return f"{self.ledger.meta('revision')} {self.today}"
 
     def job_names(self) -> dict[str, str]:
         return {job: name for home in self.homes for job, name in home.job_names().items()}

@@ -20,12 +20,12 @@ class _Formatter(logging.Formatter):
         return f"  {ei[0].__name__} at {' > '.join(places)}"
 
 
-def start_log(path: Path) -> None:
-    handler = RotatingFileHandler(path, "a", FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
-    handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
-    logger = logging.getLogger("tray_app")
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+def start_log(path: Path, *, to_terminal: bool = False) -> None:
+    file = RotatingFileHandler(path, "a", FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
+    logger = logging.getLogger()
+    for handler in (file, logging.StreamHandler()) if to_terminal else (file,):
+        handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logger.addHandler(handler)
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None

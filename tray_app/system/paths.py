@@ -46,6 +46,10 @@ class Paths(NamedTuple):
         return self.data / "window.ini"
 
     @property
+    def api_token(self) -> Path:
+        return self.data / "api.token"
+
+    @property
     def log(self) -> Path:
         return self.data / "hermes-tray.log"
 

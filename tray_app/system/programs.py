@@ -6,6 +6,9 @@ import subprocess
 import sys
 from collections.abc import Mapping
 
+from tray_app.domain.errors import WrongInputError
+from tray_app.domain.i18n import _
+
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
@@ -17,8 +20,19 @@ def child_environment(environment: Mapping[str, str]) -> dict[str, str]:
     return merged
 
 
+def own_command() -> list[str]:
+    """Runs this app. -P keeps the working folder off the module path."""
+    return (
+        [sys.executable]
+        if getattr(sys, "frozen", False)
+        else [sys.executable, "-P", "-m", "tray_app"]
+    )
+
+
 def split_command(text: str) -> list[str]:
     """Into words, as a shell would, with no shell and so no expansion."""
-    if sys.platform == "win32":
-        return [word.strip('"') for word in shlex.split(text, posix=False)]
-    return shlex.split(text)
+    try:
+        words = shlex.split(text, posix=sys.platform != "win32")
+    except ValueError:
+        raise WrongInputError(_("The command has a quotation mark that is never closed.")) from None
+    return [word.strip('"') for word in words] if sys.platform == "win32" else words

@@ -109,8 +109,49 @@ AI_TIMEOUT_S = Whole(
     (1, 1800),
 )
 
+RUNAWAY_ALERTS = Switch(
+    "alerts.runaways",
+    True,
+    N_("Runaway alerts"),
+    N_("Warns of fast spending, loops, paid fall-backs, error bursts and a dead cache."),
+)
+NOTIFICATIONS = Switch(
+    "alerts.notify", True, N_("Notifications"), N_("Show each alert as a desktop notification.")
+)
+ALERT_COMMAND = Text(
+    "alerts.command",
+    "",
+    N_("Alert command"),
+    N_("Runs for each alert, without a shell, with the alert as JSON on its standard input."),
+)
+ASK_QUOTA = Switch(
+    "alerts.ask_quota",
+    False,
+    N_("Ask for plan quota"),
+    N_("While Hermes is in use, has it ask Codex, Anthropic or OpenRouter how much is left."),
+)
+API = Switch(
+    "api.enabled",
+    False,
+    N_("Local API"),
+    N_("Serves JSON and Prometheus metrics on 127.0.0.1, to those who have the token."),
+)
+API_PORT = Whole("api.port", 8737, N_("API port"), N_("The port of the local API."), (1024, 65_535))
+OTLP_ENDPOINT = Text(
+    "export.otlp_endpoint",
+    "",
+    N_("OTLP endpoint"),
+    N_("Sends token and duration metrics to this OTLP/HTTP address. Empty sends nothing."),
+    r"(https?://\S+)?",
+    N_("empty, or a URL such as http://127.0.0.1:4318"),
+)
+START_AT_LOGIN = Switch(
+    "desktop.start_at_login", False, N_("Start at login"), N_("Starts the tray when you log in.")
+)
+
 ALL: tuple[Setting[Any], ...] = (
-    *(ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, CURRENCY, CURRENCY_PER_USD),
-    *(HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND, STREAM_TIMING),
-    *(AI_CAP_TOKENS, AI_TIMEOUT_S),
+    *(START_AT_LOGIN, ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, CURRENCY, CURRENCY_PER_USD),
+    *(STREAM_TIMING, HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND),
+    *(RUNAWAY_ALERTS, NOTIFICATIONS, ALERT_COMMAND, ASK_QUOTA, AI_CAP_TOKENS, AI_TIMEOUT_S),
+    *(API, API_PORT, OTLP_ENDPOINT),
 )

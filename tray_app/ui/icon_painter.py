@@ -11,11 +11,10 @@ SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 NARROWEST = 0.62
 
 
-def tray_icon(face: Face, *, template: bool = False) -> QIcon:
+def tray_icon(face: Face) -> QIcon:
     icon = QIcon()
     for size in SIZES:
-        icon.addPixmap(QPixmap.fromImage(draw(face, size, template=template)))
-    icon.setIsMask(template)
+        icon.addPixmap(QPixmap.fromImage(draw(face, size)))
     return icon
 
 

@@ -15,7 +15,7 @@ from tray_app.present.table import GOOD, QUIET, Figure
 from tray_app.ui.parts.figures import FigureView, Strip
 from tray_app.ui.parts.layout import column, panel, row, rule, scrolled
 from tray_app.ui.parts.menus import Menu
-from tray_app.ui.parts.sparklines import SparkBars, SparkLine
+from tray_app.ui.parts.sparklines import Meter, SparkBars, SparkLine
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 from tray_app.ui.theme import Theme
 
@@ -37,6 +37,7 @@ class Popup(QWidget):
         self.setObjectName("popup")
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
         self.hidden_at = 0.0
+        self._theme = theme
         self._anchor = QRect()
         self._content: PopupContent | None = None
         self._choices, self._actions = Menu(act, self), Menu(act, self)
@@ -99,7 +100,11 @@ class Popup(QWidget):
         figures = column(row(self.today, self._today_note, None, gap=5), self._ranges, gap=1)
         both = row(figures, self._hours, gap=12)
         both.setStretch(1, 1)
-        return panel(column(both), margins=_MARGINS)
+        self._budget_name, self._budget_text = ElidedLabel(look="quiet small"), Label(look="small")
+        self._meter = Meter(theme, _("Budget"), 4)
+        words = row(self._budget_name, None, self._budget_text)
+        self._budget = panel(column(self._meter, words, gap=4))
+        return panel(column(both, self._budget), margins=_MARGINS)
 
     def _footer(self, act: Callable[[Action], None]) -> QFrame:
         more = Button("•••", look="link small")
@@ -142,6 +147,11 @@ class Popup(QWidget):
         self._today_note.show_text(content.today.label)
         self._ranges.show_text(content.longer_ranges, content.longer_ranges)
         self._hours.show_values(content.hourly, content.hour)
+        self._budget.setVisible(content.budget is not None)
+        if budget := content.budget:
+            self._budget_name.show_text(budget.label)
+            self._budget_text.show_text(budget.text, tone=budget.tone or QUIET)
+            self._meter.show_share(content.budget_share, self._theme.tone(budget.tone or "accent"))
         self.strip.show_attention(content.attention)
         self._show_details()
         self._fit()

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from tray_app.present.formats import Money
+from tray_app.present.guard import alert_words
 from tray_app.present.language import apply_language
 from tray_app.present.meter.attention import Action
 from tray_app.present.meter.menu import actions
 from tray_app.present.meter.popup import LATEST, Selection, popup_content
+from tray_app.service.guard.alerts import Raised, snooze
 from tray_app.service.live_sessions import Resets
 from tray_app.service.reading import Reading
 from tray_app.service.workspace import Workspace
@@ -31,11 +34,20 @@ if TYPE_CHECKING:
 SAME_CLICK_S = 0.25
 
 
+def _icon_class(app: QApplication) -> type[TrayIcon]:
+    if app.platformName() != "cocoa":
+        return TrayIcon
+    from tray_app.ui.menu_bar_item import MenuBarItem
+
+    return MenuBarItem
+
+
 class Shell(QObject):
     """Shows the icon first. Everything else is imported and built after that, or on first use."""
 
     reading_shown = Signal()
     _heard = Signal(object)
+    _alerted = Signal(object)
     _raised = Signal()
 
     def __init__(self, app: QApplication, workspace: Workspace, first: Reading) -> None:
@@ -53,19 +65,23 @@ class Shell(QObject):
         self.context = Context(
             workspace, theme_for("light"), Loader(workspace), Loader(workspace), self.act
         )
-        self.icon = TrayIcon(self.act, first)
+        self.icon = _icon_class(app)(self.act, first)
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(self._fill_popup)
         self.icon.clicked.connect(self._toggle_popup)
         self.icon.host_appeared.connect(self._fill_window)
         self._heard.connect(self._show)
+        self._alerted.connect(self._notify)
         self._raised.connect(self._raise)
         app.styleHints().colorSchemeChanged.connect(self._apply_look)
 
     def start(self) -> None:
-        from tray_app.service.collector.watch import Watch
+        from tray_app.api.outputs import Outputs
+        from tray_app.service.collector.watch import Screen, Watch
 
-        self._watch = Watch(self._workspace.another(), self._heard.emit, self._raised.emit)
+        own = self._workspace.another()
+        screen = Screen(self._heard.emit, self._alerted.emit, self._raised.emit)
+        self._watch = Watch(own, Outputs(own), screen)
         self._thread = threading.Thread(target=self._watch.run, name="collector", daemon=True)
         self._thread.start()
         self._apply_look()
@@ -88,6 +104,7 @@ class Shell(QObject):
             "select": self._select,
             "connect": lambda _none: self._open_dialog(),
             "reset": lambda session: self._task(lambda space: Resets(space).reset(session)),
+            "snooze": lambda alert: self._task(lambda space: snooze(space, alert, 24)),
             "set": self._set,
             "refresh": lambda _none: self._watch.sweep_now() if self._watch else None,
             "quit": lambda _none: self._app.exit(),
@@ -105,9 +122,26 @@ class Shell(QObject):
         if self.popup and self.popup.isVisible():
             self._fill_popup()
         self._fill_window()
-        if reading.survey and not before.survey and reading.survey.is_untouched:
+        follows_remotes = (
+            reading.snapshot and reading.snapshot.session and reading.snapshot.session.session.host
+        )
+        if (
+            reading.survey
+            and not before.survey
+            and reading.survey.is_untouched
+            and not follows_remotes
+        ):
             self._open_dialog()
         self.reading_shown.emit()
+
+    def _notify(self, raised: Raised) -> None:
+        title, text, _tone = alert_words(raised, Money(self.reading.settings))
+        opened = (
+            Action("session", raised.session.key) if raised.session else Action("page", "budgets")
+        )
+        self.icon.notify(title, text, opened)
+        if not self.icon.has_host:
+            self._open_page(None)
 
     def _apply_look(self) -> None:
         """A new theme or language rebuilds what is open."""

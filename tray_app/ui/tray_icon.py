@@ -13,6 +13,7 @@ from tray_app.ui.icon_painter import tray_icon
 from tray_app.ui.parts.menus import Menu
 
 LOOK_FOR_TRAY_MS = 2000
+NOTIFY_MS = 30_000
 
 
 class TrayIcon(QObject):
@@ -23,6 +24,7 @@ class TrayIcon(QObject):
         super().__init__()
         self._reading = reading
         self._act = act
+        self._on_notification = Action("popup")
         self.face: Face | None = None
         self.menu: Menu | None = None
         self._icon: QSystemTrayIcon | None = None
@@ -50,6 +52,12 @@ class TrayIcon(QObject):
         if self.menu:
             self.menu.show_items(menu(reading))
 
+    def notify(self, title: str, text: str, action: Action) -> None:
+        """A click on the notification does the action."""
+        self._on_notification = action
+        if self._icon:
+            self._icon.showMessage(title, text, QSystemTrayIcon.MessageIcon.Warning, NOTIFY_MS)
+
     def close(self) -> None:
         if self._icon:
             self._icon.hide()
@@ -61,6 +69,7 @@ class TrayIcon(QObject):
         self._search.stop()
         self._icon, self.menu = QSystemTrayIcon(self), Menu(self._act)
         self._icon.activated.connect(self._activated)
+        self._icon.messageClicked.connect(lambda: self._act(self._on_notification))
         self.show_reading(self._reading)
         self._icon.setContextMenu(self.menu)
         self._icon.show()

@@ -5,18 +5,25 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import options, terminal
 from tray_app.domain.errors import TrayError
 from tray_app.present.pages import health
+from tray_app.present.pages.diagnostics import diagnostics
 from tray_app.present.table import ERROR, GOOD
 from tray_app.service.health import check_health
 from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--diagnostics", action="store_true", help=_("a report with nothing private")
+    )
     options.add_json(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     terminal.catch_up(workspace)
     facts = check_health(workspace)
+    if arguments.diagnostics:
+        terminal.print_json(diagnostics(facts, workspace.settings, workspace.today))
+        return
     checks = health.checks(facts, workspace.today)
     if arguments.json:
         terminal.print_json(health.health_document(facts, workspace.today))

@@ -4,10 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import options, terminal
 from tray_app.domain.i18n import _
-from tray_app.ledger.read.session_list import latest_session
 from tray_app.present.documents import document
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.live_sessions import Resets, find_session
+from tray_app.service.live_sessions import reset_counters
 from tray_app.service.workspace import Workspace
 
 
@@ -20,12 +18,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     terminal.catch_up(workspace)
-    session = None if arguments.all else latest_session(workspace.ledger.db)
-    if arguments.session:
-        session = find_session(workspace, arguments.session)
-    session_id = session.session_id if session else None
-    Resets(workspace).reset(session_id)
-    wake_others(workspace)
+    session_id = reset_counters(workspace, arguments.session, arguments.all)
     if arguments.json:
         terminal.print_json(document(session_id=session_id))
     else:

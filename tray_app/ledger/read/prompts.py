@@ -51,6 +51,15 @@ def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:
     return row[0] if row else None
 
 
+def toolsets_of(db: sqlite3.Connection, session: int) -> list[tuple[str, bytes]]:
+    return db.execute(
+        "SELECT fingerprint, sizes FROM toolsets WHERE fingerprint IN ("
+        "SELECT json_extract(CAST(sizes AS TEXT), '$.toolset')"
+        " FROM entries JOIN prompts ON entry = id WHERE session = ?)",
+        (session,),
+    ).fetchall()
+
+
 def places(db: sqlite3.Connection, since: float) -> dict[int, tuple[str, str]]:
     query = "SELECT s.id, profile, source FROM sessions s JOIN homes h ON h.id = home"
     return {row[0]: row[1:] for row in db.execute(f"{query} WHERE last_at >= ?", (since,))}

@@ -69,6 +69,10 @@ def session_at(db: sqlite3.Connection, key: int) -> Session | None:
     return _one(db, "s.id = ?", key)
 
 
+def conversation_of(db: sqlite3.Connection, key: int | None) -> Session | None:
+    return _one(db, "s.id = (SELECT head FROM sessions WHERE id = ? AND session_id != '')", key)
+
+
 def recent_sessions(db: sqlite3.Connection, since: float, most: int) -> list[Session]:
     rows = db.execute(
         f"{_SESSIONS} WHERE last_at >= ? AND s.head = s.id AND session_id != ''"

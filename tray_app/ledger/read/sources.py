@@ -33,6 +33,10 @@ def stored_homes(db: sqlite3.Connection) -> dict[str, StoredHome]:
     return {row[0]: StoredHome._make(row[1:]) for row in db.execute(query)}
 
 
+def remote_errors(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT name, error FROM remotes").fetchall())
+
+
 def state_digests(db: sqlite3.Connection, home: int) -> str:
     return str(db.execute("SELECT state_digests FROM homes WHERE id = ?", (home,)).fetchone()[0])
 

@@ -7,8 +7,8 @@ from tray_app.domain.entry import Entry
 from tray_app.domain.writer import NumberRuns, Writer
 from tray_app.ledger.write.transaction import Transaction
 
-EventRow = tuple[int, float, str | None, int, bool]
-"""Session, time, tool name (None for the end of a turn), duration and failure."""
+EventRow = tuple[int, float, str | None, int, bool, int]
+"""Session, time, tool name (None for the end of a turn), duration, failure and fingerprint."""
 
 
 def home_key(transaction: Transaction, path: str, profile: str, host: str = "") -> int:
@@ -68,7 +68,7 @@ def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: Nu
 
 
 def add_events(transaction: Transaction, events: Sequence[EventRow]) -> None:
-    transaction.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", events)
+    transaction.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", events)
 
 
 def add_prompts(transaction: Transaction, prompts: Iterable[tuple[int, bytes]]) -> None:

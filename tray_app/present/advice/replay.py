@@ -31,9 +31,7 @@ def assumptions(replayed: Replayed) -> list[str]:
     stated = (
         (
             True,
-            _(
-                "The agent takes the same steps and writes the same answers. The split is estimated."
-            ),
+            _("The agent takes the same steps and gives the same answers. The split is estimated."),
         ),
         (
             change.without or change.trimmed,

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.ledger.read.sources import Notice
 from tray_app.present import formats
+from tray_app.present.formats import Money
+from tray_app.present.guard import alert_words
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.reading import Reading
 
@@ -36,7 +38,6 @@ class Attention(NamedTuple):
     tone: str = ""
     link: str = ""
     action: Action | None = None
-    is_for_window: bool = True
 
 
 def attention(reading: Reading) -> Attention | None:
@@ -44,15 +45,31 @@ def attention(reading: Reading) -> Attention | None:
     health = (_("See Health"), Action("page", "health"))
     if reading.problem:
         return Attention(_("Recording is paused"), reading.problem, ERROR, *health)
+    if snapshot and snapshot.alerts:
+        raised = snapshot.alerts[0]
+        opened = (
+            Action("session", raised.session.key) if raised.session else Action("page", "budgets")
+        )
+        return Attention(*alert_words(raised, Money(reading.settings)), _("Open"), opened)
+    if reading.output_problem:
+        return Attention(
+            _("An output is off"),
+            reading.output_problem,
+            WARNING,
+            _("Settings"),
+            Action("page", "settings"),
+        )
     if reading.importing:
         title = _("Importing history: {share}").format(
             share=formats.percent(100 * reading.importing.share)
         )
         return Attention(title, _("The totals grow as it goes."))
-    if reading.survey and (setup := setup_attention(reading.survey)):
+    # A machine that only follows remotes needs no Hermes of its own.
+    only_remotes = reading.survey and not reading.survey.profiles and snapshot and snapshot.session
+    if reading.survey and not only_remotes and (setup := setup_attention(reading.survey)):
         return setup
     if snapshot and snapshot.stale_profiles:
-        text = _("The state.db of profile {names} cannot be read just now.")
+        text = _("The latest figures of {names} cannot be read just now.")
         names = formats.one_line(", ".join(snapshot.stale_profiles))
         return Attention(_("Some figures are stale"), text.format(names=names), WARNING, *health)
     if snapshot and snapshot.notices:

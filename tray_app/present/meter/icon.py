@@ -5,7 +5,8 @@ from typing import NamedTuple
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats, wording
 from tray_app.present.formats import UNKNOWN, Money
-from tray_app.present.table import GOOD, QUIET, WARNING
+from tray_app.present.guard import LEVEL_TONES, alert_words
+from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
 from tray_app.service.reading import Reading
 from tray_app.service.snapshot import Snapshot
 from tray_app.system import settings
@@ -37,8 +38,14 @@ def face(reading: Reading) -> Face:
         "tokens": three_characters(wording.tokens(snapshot.today, snapshot.today.total_tokens)),
         "plain": None,
     }[mode]
-    degraded = reading.problem or snapshot.stale_profiles
-    return Face(text, WARNING if degraded else WORKING if snapshot.working else GOOD)
+    fullest = snapshot.budgets[0] if snapshot.budgets else None
+    tones = [alert_words(raised, Money(reading.settings)).tone for raised in snapshot.alerts]
+    tones += [LEVEL_TONES[fullest.level]] if fullest else []
+    tones += [WARNING] if reading.problem or snapshot.stale_profiles else []
+    calm = WORKING if snapshot.working else GOOD
+    tone = next((tone for tone in (ERROR, WARNING) if tone in tones), calm)
+    # In twentieths, so that the icon is not redrawn for a change that no one could see.
+    return Face(text, tone, min(1, int(20 * fullest.share) / 20) if fullest else 1)
 
 
 def current_tps(snapshot: Snapshot) -> float | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money
+from tray_app.present.guard import budget_name, standing_text
 from tray_app.present.meter import figures
 from tray_app.present.meter.attention import Action, attention
 from tray_app.present.meter.icon import TOOLTIP_CHARS, summary
@@ -38,9 +39,13 @@ def menu(reading: Reading) -> list[Item]:
             lines.append(" · ".join(f"{figure.label} {figure.text}" for figure in pair))
     if snapshot and snapshot.month.calls + snapshot.week.calls:
         lines.append(longer_ranges(reading))
+    for standing in snapshot.budgets[:1] if snapshot else ():
+        lines.append(f"{budget_name(standing.budget, {})}: {standing_text(standing, money)}")
     items = [Item(line, show) for line in lines]
     if needed := attention(reading):
         items += [Item(), Item(needed.title + "…" * bool(needed.action), needed.action or show)]
+    for raised in snapshot.alerts[:1] if snapshot else ():
+        items.append(Item(_("Snooze for a day"), Action("snooze", raised.alert.id)))
     return [*items, Item(), Item(_("Show meter"), show), *actions(reading)]
 
 

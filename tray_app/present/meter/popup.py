@@ -1,15 +1,16 @@
 """What the popup shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from tray_app.domain import activity as states
 from tray_app.domain.activity import Activity
+from tray_app.domain.budget import Standing
 from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.speed import Figures, tokens_per_second
 from tray_app.domain.totals import Totals
-from tray_app.present import formats, wording
+from tray_app.present import formats, guard, wording
 from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures as session_figures
@@ -42,6 +43,8 @@ class PopupContent(NamedTuple):
     has_session: bool
     today: Figure
     longer_ranges: str
+    budget: Figure | None
+    budget_share: float
     hourly: Sequence[float]
     hour: int
     attention: Attention | None
@@ -69,6 +72,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
     if figures.duration_ms:
         cost_note += " · " + formats.span(figures.duration_ms / 1000)
     today = snapshot.today if snapshot else Totals()
+    fullest = snapshot.budgets[0] if snapshot and snapshot.budgets else None
     return PopupContent(
         title,
         bool(activity if view else working),
@@ -89,10 +93,21 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         bool(selector),
         session_figures.cost_figure(_("today"), today, money),
         longer_ranges(reading),
+        fullest and _budget(fullest, detail.job_names if detail else {}, money),
+        fullest.share if fullest else 0,
         detail.hourly_cost_nano if detail else [],
         datetime.fromtimestamp(now).hour,
         attention(reading)
         or (advice_strip(detail.advice, detail.job_names, money) if detail else None),
+    )
+
+
+def _budget(standing: Standing, job_names: Mapping[str, str], money: Money) -> Figure:
+    tone = guard.LEVEL_TONES[standing.level] if standing.level else ""
+    return Figure(
+        guard.budget_name(standing.budget, job_names),
+        guard.standing_text(standing, money),
+        tone=tone,
     )
 
 

@@ -12,6 +12,7 @@ from tray_app.present.documents import (
     rounded,
     totals_fields,
 )
+from tray_app.present.guard import standing_fields
 from tray_app.service.snapshot import SessionView, Snapshot
 
 
@@ -33,6 +34,7 @@ def status_document(snapshot: Snapshot) -> Document:
         last_7_days=totals_fields(snapshot.week),
         month=totals_fields(snapshot.month),
         live={"session_ids": [session.session_id for session in snapshot.live], **together},
+        budgets=list(map(standing_fields, snapshot.budgets)),
         stale=bool(snapshot.stale_profiles),
         notices=[{"kind": n.kind, "at": instant(n.at), "count": n.times} for n in snapshot.notices],
     )

@@ -1,9 +1,10 @@
 """Health as a list of checks, the same for the window and for `doctor`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.i18n import N_, _
+from tray_app.ledger.replica import Remote
 from tray_app.present import formats
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import Action, notice_text, restart_text
@@ -41,7 +42,8 @@ def profile_state(profile: Profile) -> str:
 
 def checks(health: Health, today: int) -> list[Check]:
     found = [check for home in health.homes for check in _home_checks(home, today)]
-    if not health.homes:
+    found += remote_checks(health.remotes, today)
+    if not health.homes and not health.remotes:
         text = _("There is no Hermes folder at {path}.").format(path=health.survey.searched[0])
         settings = Action("page", "settings")
         found.append(
@@ -65,6 +67,27 @@ def checks(health: Health, today: int) -> list[Check]:
     return [
         c._replace(title=formats.one_line(c.title), text=formats.one_line(c.text)) for c in found
     ]
+
+
+def remote_checks(remotes: Sequence[Remote], today: int) -> Iterator[Check]:
+    for remote in remotes:
+        heard = formats.moment(remote.heard_at, today) if remote.heard_at else _("never")
+        title = _("Remote {name}: stale") if remote.error else _("Remote {name}: followed")
+        text = _("{target}, last change {time}.").format(target=remote.target, time=heard)
+        text = formats.one_line(f"{text} {remote.error}".strip())
+        yield Check(
+            "remote", WARNING if remote.error else GOOD, title.format(name=remote.name), text
+        )
+
+
+def remote_fields(remote: Remote) -> Document:
+    state = {"stale": bool(remote.error), "error": remote.error or None}
+    return {
+        "name": remote.name,
+        "target": remote.target,
+        **state,
+        "heard_at": instant(remote.heard_at),
+    }
 
 
 def _home_checks(home: HomeHealth, today: int) -> Iterator[Check]:
@@ -166,6 +189,7 @@ def health_document(health: Health, today: int) -> Document:
         ok=all(check.tone != ERROR for check in found),
         checks=[{"id": c.id, "level": c.tone, "title": c.title, "text": c.text} for c in found],
         homes=homes,
+        remotes=list(map(remote_fields, health.remotes)),
         unpriced=[{**route._asdict(), "tokens": tokens} for route, tokens in health.unpriced],
         rates_as_of=health.rates_as_of,
         calibration=[fit._asdict() for fit in health.calibrations],

@@ -9,10 +9,19 @@ from tray_app.system.settings import ALL
 from tray_app.system.settings_file import Settings
 
 GROUPS = {
-    N_("Display"): ("icon", "display", "currency"),
+    N_("Display"): ("desktop", "icon", "display", "currency"),
     N_("Recording"): ("hermes", "history", "collector"),
+    N_("Alerts and AI"): ("alerts", "ai"),
+    N_("API and exports"): ("api", "export"),
 }
 """The tabs of the Settings page, and the sections of the file that each shows."""
+RESTORE_QUESTION = N_(
+    "Replace the ledger and the settings with the back-up? The present ones are kept."
+)
+ERASE_QUESTION = N_(
+    "Erase the ledger, its back-ups, the journals and the settings, and remove the bridge? "
+    "This cannot be undone. Hermes' own totals are imported again when the app next runs."
+)
 
 
 def settings_document(values: Settings) -> Document:

@@ -48,7 +48,7 @@ def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
 def refresh_suggestions(workspace: Workspace) -> None:
     """Does nothing if the ledger, the day and the user's decisions are as they were."""
     ledger, found_at = workspace.ledger, workspace.now()
-    basis = f"{ledger.meta('revision')} {workspace.today}"
+    basis = workspace.ledger_basis()
     if ledger.meta("advice_basis") == basis:
         return
     week, totals = load_week(workspace)

@@ -32,37 +32,49 @@ def rate_files_stamp(workspace: Workspace) -> str:
     )
 
 
+def is_settled(workspace: Workspace) -> bool:
+    """No state.db waits to be tried again, and no remainder to be worked out again."""
+    db = workspace.ledger.db
+    stored = sources.stored_homes(db)
+    known = [stored[str(home.path)] for home in workspace.homes if str(home.path) in stored]
+    return not any(home.state_error or sources.unsettled_sessions(db, home.key) for home in known)
+
+
 def is_behind(workspace: Workspace) -> bool:
     ledger = workspace.ledger
     stored = sources.stored_homes(ledger.db)
     for home in workspace.homes:
         known = stored.get(str(home.path))
-        if known is None or known.state_error or known.state_signature != home.state_signature():
+        if known is None or known.state_signature != home.state_signature():
             return True
         cursors = sources.cursors(ledger.db, known.key)
         for file, size in home.journal_sizes().items():
             if size != cursors.get(file, sources.Cursor()).size:
                 return True
-        if sources.unsettled_sessions(ledger.db, known.key):
-            return True
+    if not is_settled(workspace):
+        return True
     stamps = [ledger.meta(name) for name in ("zone", "release", "rate_files")]
     return stamps != [zone_signature(), __version__, rate_files_stamp(workspace)]
 
 
 def stale_profiles(workspace: Workspace) -> list[str]:
-    """Those whose state.db could not be read, so that their last figures stand."""
+    """Profiles and remotes that could not be read, so that their last figures stand."""
     stored = sources.stored_homes(workspace.ledger.db)
     stale = {path for path, home in stored.items() if home.state_error}
-    return [home.profile for home in workspace.homes if str(home.path) in stale]
+    down = [name for name, error in sources.remote_errors(workspace.ledger.db).items() if error]
+    return [home.profile for home in workspace.homes if str(home.path) in stale] + down
 
 
-def catch_up(workspace: Workspace, on_progress: OnProgress = lambda _: None) -> bool:
+def catch_up(
+    workspace: Workspace, on_progress: OnProgress = lambda _: None, *, remotes: bool = False
+) -> bool:
     """False if another process holds the collector's lock and has not caught up in time."""
-    if not is_behind(workspace):
+    remotes = remotes and bool(sources.remote_errors(workspace.ledger.db))
+    if not remotes and not is_behind(workspace):
         return True
     from tray_app.service.collector.collector import Collector
 
-    return Collector(workspace).run_once(on_progress, COLLECTOR_PATIENCE_S)
+    return Collector(workspace).run_once(on_progress, COLLECTOR_PATIENCE_S, remotes)
 
 
 def wake_others(workspace: Workspace) -> None:

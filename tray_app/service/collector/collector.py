@@ -34,7 +34,7 @@ class Collector:
         self.lock = ProcessLock(workspace.paths.collector_lock)
         self.state_scan_s = 0.0
 
-    def run_once(self, on_progress: OnProgress, patience_s: float) -> bool:
+    def run_once(self, on_progress: OnProgress, patience_s: float, with_remotes: bool) -> bool:
         """Catch up, or have the process that holds the lock do it."""
         deadline = time.monotonic() + patience_s
         while not self.lock.acquire():
@@ -46,6 +46,10 @@ class Collector:
             time.sleep(0.02)
         try:
             self.catch_up(on_progress)
+            if with_remotes:
+                from tray_app.service.remote.hosts import pull_all
+
+                pull_all(self._workspace)
             upkeep(self._workspace, lasting=False)
         finally:
             self.lock.release()
@@ -170,6 +174,7 @@ class Collector:
         if str(home.path) not in sources.stored_homes(ledger.db):
             with ledger.writing() as transaction:
                 intake.home_key(transaction, str(home.path), home.profile)
+                transaction.set_meta("watching_since", self._workspace.now())
         return sources.stored_homes(ledger.db)[str(home.path)]
 
 

@@ -6,11 +6,13 @@ import msgspec
 
 from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.quota import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
 from tray_app.domain.usage import MAIN, Usage
 from tray_app.domain.writer import NumberRuns, Writer
 from tray_app.hermes import records
 from tray_app.hermes.records import AnyRecord, Call, Supplement
+from tray_app.ledger import guard
 from tray_app.ledger.write import intake, marks
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
@@ -154,6 +156,11 @@ class JournalBatch:
         keys = self._transaction.add(entries)
         prompts = [(key, bytes(c.prompt)) for key, c in zip(keys, calls, strict=True) if c.prompt]
         intake.add_prompts(self._transaction, prompts)
+        limited = {
+            c.endpoint if c.provider == "custom" else c.provider: c for c in calls if c.limits
+        }
+        for provider, call in limited.items():
+            guard.save_quotas(self._transaction, quotas_in(call.limits or {}, provider, call.at))
 
     def _route_flags(self, call: Call, route: int, usage: Usage) -> int:
         flags = 0
@@ -185,5 +192,12 @@ def _start_of(record: AnyRecord) -> float:
 
 def _event(record: records.Tool | records.TurnEnd, session: int) -> intake.EventRow:
     if isinstance(record, records.Tool):
-        return session, record.at, record.name, round(record.duration_ms), record.failed
-    return session, record.at, None, 0, False
+        return (
+            session,
+            record.at,
+            record.name,
+            round(record.duration_ms),
+            record.failed,
+            int(record.arguments, 16),
+        )
+    return session, record.at, None, 0, False, 0

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
+from tray_app.present.export import as_json
+from tray_app.present.meter.attention import Action
 from tray_app.present.pages import health
+from tray_app.present.pages.diagnostics import diagnostics
 from tray_app.present.pages.health import Check
 from tray_app.service.health import check_health
+from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.text import Button, Label
@@ -21,10 +25,25 @@ class HealthPage(Page):
         super().__init__(context, memory)
         self.checks: Sequence[Check] = ()
         self._list = column(gap=6)
-        self.lay_out(row(Label(_("Health"), "large"), None), scrolled(panel(self._list)))
+        self.lay_out(
+            row(Label(_("Health"), "large"), None, Button(_("Copy diagnostics"), self._copy)),
+            scrolled(panel(self._list)),
+        )
 
     def refresh(self) -> None:
         self.load(lambda space: health.checks(check_health(space), space.today), self._show)
+
+    def _copy(self) -> None:
+        def report(workspace: Workspace) -> str:
+            return as_json(
+                diagnostics(check_health(workspace), workspace.settings, workspace.today)
+            )
+
+        def copy(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self.context.act(Action("done", _("Copied. It holds no names, paths or amounts.")))
+
+        self.context.tasks.submit(self, report, copy, self.fail)
 
     def _show(self, checks: Sequence[Check]) -> None:
         if checks != self.checks:

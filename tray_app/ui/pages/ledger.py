@@ -13,9 +13,11 @@ from tray_app.present import wording
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
 from tray_app.present.formats import Money
+from tray_app.present.guard import forecast_figure
 from tray_app.present.meter.attention import Action
 from tray_app.present.pages import ledger
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
+from tray_app.service.guard.budgets import month_forecast, standings
 from tray_app.service.reports import report, report_with_chart
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
@@ -63,7 +65,12 @@ class LedgerPage(Page):
             result, chart = report_with_chart(workspace, by, days)
             money = Money(workspace.settings)
             plot = ledger.plot(result, chart, money) if result.total.total_tokens else None
-            return ledger.cards(result.total, money), plot, ledger.table(result, money, chart.keys)
+            forecast = forecast_figure(month_forecast(workspace), standings(workspace), money)
+            return (
+                [*ledger.cards(result.total, money), forecast],
+                plot,
+                ledger.table(result, money, chart.keys),
+            )
 
         self.load(content, self._show)
 

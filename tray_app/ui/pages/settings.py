@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QTabWidget, QWidg
 from tray_app.domain.i18n import _
 from tray_app.present.pages.settings import GROUPS, value_text
 from tray_app.service.preferences import change_settings
-from tray_app.service.workspace import Workspace
 from tray_app.system.setting_kinds import Choice, Setting, Switch, TextList
 from tray_app.system.settings import ALL
 from tray_app.ui.context import Context
+from tray_app.ui.pages.data import DataTab
 from tray_app.ui.pages.prices import PricesTab
-from tray_app.ui.parts.layout import column, panel, row, rule, scrolled
+from tray_app.ui.parts.figures import described
+from tray_app.ui.parts.layout import column, panel, rule, scrolled
 from tray_app.ui.parts.text import Label, named
 from tray_app.ui.window.page import Page
 
@@ -33,6 +34,8 @@ class SettingsPage(Page):
             lines = [part for setting in chosen for part in (self._line(setting), rule())]
             self.tabs.addTab(scrolled(panel(column(*lines, None, gap=0))), _(title))
         self.tabs.insertTab(2, self.prices, _("Prices"))
+        self.data = DataTab(context, memory)
+        self.tabs.addTab(self.data, _("Data"))
         self._problems = Label(wrap=True)
         self.lay_out(Label(_("Settings"), "large"), self._problems, self.tabs)
         self.tabs.currentChanged.connect(self.refresh)
@@ -58,12 +61,7 @@ class SettingsPage(Page):
         editor.setAccessibleName(_(setting.title))
         editor.setAccessibleDescription(_(setting.description))
         editor.setFixedWidth(EDITOR_WIDTH)
-        about = column(
-            Label(_(setting.title)), Label(_(setting.description), "quiet small", wrap=True), gap=1
-        )
-        layout = row(about, editor, gap=24)
-        layout.setStretch(0, 1)
-        return panel(layout, margins=(8, 9))
+        return described(_(setting.title), _(setting.description), editor)
 
     def _editor(self, setting: Setting[Any]) -> QWidget:
         if isinstance(setting, Switch):
@@ -89,11 +87,7 @@ class SettingsPage(Page):
             self._change(setting, items if isinstance(setting, TextList) else edit.text())
 
     def _change(self, setting: Setting[Any], value: object) -> None:
-        def save(workspace: Workspace) -> str:
-            change_settings(workspace, {setting.key: value})
-            return ""
-
-        self.perform(save)
+        self.perform(lambda workspace: change_settings(workspace, {setting.key: value}))
 
     def fail(self, problem: str) -> None:
         super().fail(problem)

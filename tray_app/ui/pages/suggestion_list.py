@@ -15,7 +15,6 @@ from tray_app.present.table import GOOD
 from tray_app.service.advice import ai
 from tray_app.service.advice.advice import decide
 from tray_app.service.advice.aggregates import Aggregates
-from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.layout import column, panel, refill, row
@@ -109,11 +108,7 @@ class SuggestionList(QWidget):
         self._context.act(Action("done", _("The plan is copied. Paste it into a Hermes chat.")))
 
     def _decide(self, card: Card, status: str) -> None:
-        def save(workspace: Workspace) -> str:
-            decide(workspace, card.suggestion.id, status)
-            return ""
-
-        self._page.perform(save)
+        self._page.perform(lambda workspace: decide(workspace, card.suggestion.id, status))
 
 
 class AiDialog(TaskDialog):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from tray_app.present.meter.attention import Action, Attention
 from tray_app.present.table import ERROR, WARNING, Figure
-from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
 
@@ -47,6 +47,13 @@ class Cards(QWidget):
             view.setVisible(place < len(figures))
             if place < len(figures):
                 view.show_figure(figures[place])
+
+
+def described(title: str, description: str, control: QWidget) -> QFrame:
+    about = column(Label(title), Label(description, "quiet small", wrap=True), gap=1)
+    layout = row(about, control, gap=24)
+    layout.setStretch(0, 1)
+    return panel(layout, margins=(8, 9))
 
 
 class Strip(QFrame):

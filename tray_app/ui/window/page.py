@@ -52,8 +52,8 @@ class Page(QWidget):
     def load(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:
         self.context.queries.submit(self, work, done, self.fail, replaces=True)
 
-    def perform(self, work: Callable[[Workspace], str]) -> None:
-        """Run an action, and show the sentence that it returns."""
+    def perform(self, work: Callable[[Workspace], str | None]) -> None:
+        """Run an action, and show any sentence that it returns."""
         act = self.context.act
         self.context.tasks.submit(self, work, lambda text: act(Action("done", text)), self.fail)
 

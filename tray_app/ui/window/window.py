@@ -26,6 +26,7 @@ PAGES = {
     "speed": N_("Speed"),
     "tokens": N_("Tokens"),
     "replay": N_("Replay"),
+    "budgets": N_("Budgets"),
     "health": N_("Health"),
     "settings": N_("Settings"),
 }
@@ -113,10 +114,7 @@ class Window(QWidget):
                 "On GNOME, the icon needs the AppIndicator extension."
             ),
         )
-        needed = attention(reading)
-        self.banner.show_attention(
-            needed if needed and needed.is_for_window else None if has_tray else no_tray
-        )
+        self.banner.show_attention(attention(reading) or (None if has_tray else no_tray))
         self._summary.setText(
             summary(reading.snapshot, Money(reading.settings)).replace(" · ", "\n")
         )

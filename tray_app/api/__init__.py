@@ -1,0 +1,1 @@
+"""What other programs get: the local API, Prometheus metrics, OTLP and the alert command."""

@@ -1,0 +1,45 @@
+"""`alerts`: the list of alerts, and snoozing one."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.present import guard
+from tray_app.present.documents import document
+from tray_app.present.formats import Money
+from tray_app.present.table import Cell, Column
+from tray_app.service.collector.backlog import wake_others
+from tray_app.service.guard.alerts import list_alerts, snooze
+from tray_app.service.guard.sentry import Sentry
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.add_argument("--snooze", type=options.whole(1, 2**62), metavar="ID")
+    parser.add_argument("--hours", type=options.whole(0, 24 * 365), default=24, metavar="N")
+    options.add_json(parser)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    terminal.catch_up(workspace)
+    Sentry(workspace).check()
+    if arguments.snooze:
+        snooze(workspace, arguments.snooze, arguments.hours)
+        wake_others(workspace)
+    alerts, money, now = list_alerts(workspace), Money(workspace.settings), workspace.now()
+    if arguments.json:
+        terminal.print_json(
+            document(alerts=[guard.alert_fields(raised, money) for raised in alerts])
+        )
+        return
+    table = guard.alerts_table(alerts, money, now, workspace.today)
+    rows = [
+        row._replace(
+            cells=[
+                Cell(str(alert.id)),
+                *row.cells[:2],
+                row.cells[2] if alert.snoozed_until > now else Cell(""),
+            ]
+        )
+        for row, (alert, *_rest) in zip(table.rows, alerts, strict=True)
+    ]
+    terminal.print_table(table._replace(columns=[Column("ID"), *table.columns], rows=rows))

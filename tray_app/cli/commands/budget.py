@@ -1,0 +1,78 @@
+"""`budget`: budgets, the forecast and quotas. `check` exits with 3 when a budget is passed."""
+
+from argparse import ArgumentParser, Namespace
+
+from tray_app.cli import options, terminal
+from tray_app.domain.budget import PERIODS, SCOPES, TOKENS, USD
+from tray_app.domain.i18n import _
+from tray_app.ledger.guard import quotas
+from tray_app.present import guard
+from tray_app.present.documents import document, usd
+from tray_app.present.formats import Money
+from tray_app.service.collector.backlog import wake_others
+from tray_app.service.guard import budgets
+from tray_app.service.workspace import Workspace
+
+PASSED = 3
+
+
+def declare(parser: ArgumentParser) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    setting, removing, *others = (
+        verbs.add_parser(name) for name in ("set", "remove", "list", "check", "quota")
+    )
+    for verb in (setting, removing):
+        verb.add_argument("period", choices=PERIODS)
+        scopes = verb.add_mutually_exclusive_group()
+        for scope in SCOPES:
+            scopes.add_argument(f"--{scope}", metavar="NAME")
+    setting.add_argument("amount", metavar="USD")
+    setting.add_argument("--tokens", action="store_true", help=_("the amount is in tokens"))
+    others[-1].add_argument(
+        "--refresh", action="store_true", help=_("have Hermes ask the provider")
+    )
+    for verb in (setting, removing, *others):
+        options.add_json(verb)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> int:
+    terminal.catch_up(workspace)
+    if arguments.verb == "quota":
+        _show_quotas(workspace, arguments)
+        return 0
+    if arguments.verb in ("set", "remove"):
+        given = (
+            (scope, name) for scope in SCOPES if (name := getattr(arguments, scope)) is not None
+        )
+        scope, target = next(given, ("", ""))
+        if arguments.verb == "set":
+            unit = TOKENS if arguments.tokens else USD
+            budgets.set_budget(workspace, arguments.period, scope, target, unit, arguments.amount)
+        else:
+            budgets.remove_budget(workspace, arguments.period, scope, target)
+        wake_others(workspace)
+    standings, forecast = budgets.standings(workspace), budgets.month_forecast(workspace)
+    money = Money(workspace.settings)
+    month = guard.forecast_figure(forecast, standings, money)
+    if arguments.json:
+        ahead = {"month_usd": usd(forecast and forecast.month_nano), "method": month.hint}
+        terminal.print_json(
+            document(budgets=list(map(guard.standing_fields, standings)), forecast=ahead)
+        )
+    else:
+        terminal.print_table(guard.budgets_table(standings, workspace.job_names(), money))
+        terminal.print_figures([month._replace(note=month.hint)])
+    return PASSED * (arguments.verb == "check" and any(s.level == 100 for s in standings))
+
+
+def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
+    if arguments.refresh:
+        from tray_app.service.guard.quotas import refresh_quotas
+
+        refresh_quotas(workspace)
+    known = quotas(workspace.ledger.db)
+    if arguments.json:
+        terminal.print_json(document(quotas=list(map(guard.quota_fields, known))))
+    else:
+        money = Money(workspace.settings)
+        terminal.print_table(guard.quotas_table(known, money, workspace.now(), workspace.today))

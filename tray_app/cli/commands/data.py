@@ -1,0 +1,34 @@
+"""`data`: back up, restore or erase."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tray_app.cli import options, terminal
+from tray_app.domain.i18n import _
+from tray_app.present.pages.settings import ERASE_QUESTION, RESTORE_QUESTION
+from tray_app.service import safekeeping
+from tray_app.service.workspace import Workspace
+
+
+def declare(parser: ArgumentParser) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    backup, restore, erase = (verbs.add_parser(name) for name in ("backup", "restore", "erase"))
+    for verb in (backup, restore):
+        verb.add_argument("file", type=Path, metavar="FILE.zip")
+    for verb in (restore, erase):
+        options.add_yes(verb)
+
+
+def run(workspace: Workspace, arguments: Namespace) -> None:
+    if arguments.verb == "backup":
+        terminal.catch_up(workspace)
+        safekeeping.back_up_to(workspace, arguments.file)
+        terminal.tell(_("Saved to {path}.").format(path=arguments.file))
+    elif arguments.verb == "restore":
+        terminal.confirm(_(RESTORE_QUESTION), arguments.yes)
+        kept = safekeeping.restore_from(workspace, arguments.file)
+        terminal.tell(_("Restored. What was there before is in {path}.").format(path=kept))
+    else:
+        terminal.confirm(_(ERASE_QUESTION), arguments.yes)
+        safekeeping.erase_everything(workspace)
+        terminal.tell(_("Everything was erased."))

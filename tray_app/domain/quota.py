@@ -1,0 +1,61 @@
+"""Plan quota and balance, from a provider's rate-limit headers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+_HEADERS = (
+    r"x-ratelimit-(?P<field>limit|remaining|reset)-?(?P<name>.*)",
+    r"anthropic-ratelimit-(?P<name>.+)-(?P<field>limit|remaining|reset|utilization)",
+    r"x-nous-(?P<name>credits)-(?P<field>remaining)-usd",
+)
+_UNIT_S = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
+
+
+class Quota(NamedTuple):
+    provider: str
+    name: str
+    used_pct: float | None
+    remaining: float | None
+    """US dollars for `credits`."""
+    resets_at: float | None
+    at: float
+
+
+def quotas_in(headers: Mapping[str, str], provider: str, at: float) -> list[Quota]:
+    windows: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for header, value in headers.items():
+        if match := next(filter(None, (re.fullmatch(form, header) for form in _HEADERS)), None):
+            windows[match["name"] or "requests"][match["field"]] = value
+    found = []
+    for name, fields in windows.items():
+        limit, left, share = (_number(fields.get(k)) for k in ("limit", "remaining", "utilization"))
+        if limit and left is not None:
+            share = 1 - left / limit
+        if share is not None or left is not None:
+            used_pct = None if share is None else 100 * share
+            found.append(Quota(provider, name, used_pct, left, _reset(fields.get("reset"), at), at))
+    return found
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text and re.fullmatch(r"-?\d{1,15}(\.\d+)?", text) else None
+
+
+def _reset(text: str | None, at: float) -> float | None:
+    """Providers give a time, seconds or milliseconds since 1970, or a wait such as `6m0s`."""
+    number = _number(text) or 0
+    if number > 10**9:
+        moment = number / 1000 if number > 10**12 else number
+    elif text and re.fullmatch(r"(\d+(\.\d+)?(ms|s|m|h)){1,4}|\d+(\.\d+)?", text):
+        moment = at + sum(
+            float(n) * _UNIT_S[unit] for n, unit in re.findall(r"([\d.]+)([a-z]*)", text)
+        )
+    else:
+        try:
+            moment = datetime.fromisoformat(text or "").timestamp()
+        except (ValueError, OSError):
+            return None
+    return moment if abs(moment - at) < 400 * 86_400 else None

@@ -1,0 +1,110 @@
+"""Whole sessions, read from one ledger and put into another, and the list of remotes."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tray_app.domain.entry import Entry
+from tray_app.domain.session import SessionFacts
+from tray_app.ledger.write import intake
+from tray_app.ledger.write.transaction import Transaction
+
+_ENTRIES = f"SELECT id, {', '.join(Entry._fields)} FROM entries WHERE session = ?"
+_EVENTS = "SELECT at, tool, duration_ms, failed, fingerprint FROM events WHERE session = ?"
+_REVISABLE: dict[str, Any] = dict.fromkeys(Entry._fields[5:18])
+
+
+class Remote(NamedTuple):
+    name: str
+    target: str
+    ssh: str
+    program: str
+    revision: int = 0
+    """Of the remote's ledger: all that it held up to this has arrived."""
+    error: str = ""
+    heard_at: float | None = None
+
+
+class StoredSession(NamedTuple):
+    path: str
+    profile: str
+    head: int
+    facts: SessionFacts
+    entries: list[tuple[Entry, bytes | None]]
+    events: list[Any]
+
+
+def remotes(db: sqlite3.Connection) -> list[Remote]:
+    return list(map(Remote._make, db.execute("SELECT * FROM remotes ORDER BY name")))
+
+
+def save_remote(transaction: Transaction, remote: Remote) -> None:
+    transaction.db.execute("REPLACE INTO remotes VALUES (?, ?, ?, ?, ?, ?, ?)", remote)
+
+
+def note_remote(transaction: Transaction, name: str, **columns: object) -> bool:
+    """False if the user has removed it."""
+    changes = ", ".join(f"{column} = :{column}" for column in columns)
+    query = f"UPDATE remotes SET {changes} WHERE name = :name"
+    return transaction.db.execute(query, {**columns, "name": name}).rowcount > 0
+
+
+def remove_remote(transaction: Transaction, name: str) -> bool:
+    return transaction.db.execute("DELETE FROM remotes WHERE name = ?", (name,)).rowcount > 0
+
+
+def changed_sessions(
+    db: sqlite3.Connection, after: int, heads: Sequence[int]
+) -> list[tuple[int, int]]:
+    """This machine's own, with their revisions, oldest change first. Those of `heads` come too."""
+    return db.execute(
+        "SELECT max(s.revision, h.revision), s.id FROM sessions s JOIN sessions h ON h.id = s.head"
+        " WHERE s.home IN (SELECT id FROM homes WHERE host = '') AND"
+        f" (max(s.revision, h.revision) > ? OR s.head IN ({', '.join(map(str, heads))}))"
+        " ORDER BY 1, 2",
+        (after,),
+    ).fetchall()
+
+
+def read_session(db: sqlite3.Connection, key: int) -> StoredSession:
+    path, profile, head, *facts = db.execute(
+        "SELECT path, profile, s.head, s.session_id, s.first_at, s.last_at, s.source, s.project,"
+        " coalesce(p.session_id, ''), s.link, '', s.closed_at FROM sessions s"
+        " JOIN homes ON homes.id = s.home LEFT JOIN sessions p ON p.id = s.parent WHERE s.id = ?",
+        (key,),
+    ).fetchone()
+    sized = _ENTRIES.replace("SELECT id", "SELECT (SELECT sizes FROM prompts WHERE entry = id)")
+    entries = [(Entry._make(row[1:]), row[0]) for row in db.execute(sized, (key,))]
+    events = [(*row[:3], bool(row[3]), row[4]) for row in db.execute(_EVENTS, (key,))]
+    return StoredSession(path, profile, head, SessionFacts(*facts), entries, events)
+
+
+def mirror_session(
+    transaction: Transaction,
+    key: int,
+    entries: Sequence[tuple[Entry, bytes | None]],
+    events: Sequence[tuple[float, str | None, int, bool, int]],
+) -> None:
+    """Make a session hold exactly these. Receiving the same again changes nothing."""
+    db = transaction.db
+    held: dict[Entry, list[int]] = {}
+    for row in db.execute(_ENTRIES, (key,)):
+        held.setdefault(Entry._make(row[1:]), []).append(row[0])
+    new = []
+    for entry, sizes in entries:
+        if held.get(entry):
+            held[entry].pop()
+        else:
+            new.append((entry, sizes))
+    gone = {entry._replace(**_REVISABLE): ids for entry, ids in held.items() if len(ids) == 1}
+    # A call that was only corrected keeps its id, so that exports do not see a new call.
+    corrected = {gone.pop(same)[0]: e for e, _ in new if (same := e._replace(**_REVISABLE)) in gone}
+    done = set(corrected.values())
+    new = [pair for pair in new if pair[0] not in done]
+    transaction.replace(corrected)
+    ids = transaction.add([entry for entry, _ in new])
+    transaction.remove([id_ for ids in held.values() for id_ in ids if id_ not in corrected])
+    intake.add_prompts(transaction, [(id_, s) for id_, (_, s) in zip(ids, new, strict=True) if s])
+    unseen = Counter(events) - Counter(db.execute(_EVENTS, (key,)))
+    intake.add_events(transaction, [(key, *event) for event in unseen.elements()])

@@ -1,0 +1,98 @@
+"""The slow sweep: a few `stat` calls, and real work only where one of them changed."""
+
+import os
+import time
+from contextlib import suppress
+
+from tray_app.domain.days import zone_signature
+from tray_app.hermes.homes import PLUGIN_NAME, file_stamp
+from tray_app.service import connection
+from tray_app.service.collector.backlog import OnProgress, is_settled, rate_files_stamp
+from tray_app.service.collector.collector import Collector
+from tray_app.service.preferences import apply_outside_settings
+from tray_app.service.workspace import Workspace
+from tray_app.system.loopback import Listener
+from tray_app.system.settings_file import Settings
+
+# Scanning a huge state.db may take this share of the time, and no more.
+STATE_SCAN_SHARE = 0.01
+
+
+class Sweeper:
+    def __init__(
+        self, workspace: Workspace, listener: Listener, on_progress: OnProgress, is_tray: bool
+    ) -> None:
+        self._workspace = workspace
+        self._listener = listener
+        self._on_progress = on_progress
+        self._is_tray = is_tray
+        self._collector = Collector(workspace)
+        self._ledger_file = str(workspace.paths.ledger)
+        self._seen: dict[str, object] = {}
+        self._state_due_at = 0.0
+        self.survey: connection.Survey | None = None
+
+    @property
+    def is_leading(self) -> bool:
+        """Without the collector's lock, this process only reads the ledger."""
+        return self._collector.lock.held
+
+    def forget(self) -> None:
+        self._seen.clear()
+
+    def close(self) -> None:
+        self._collector.lock.release()
+
+    def read_journals(self) -> None:
+        if self.is_leading:
+            self._collector.read_journals(self._on_progress)
+
+    def sweep(self, *, forced: bool) -> None:
+        workspace, homes = self._workspace, self._workspace.homes
+        if self._changed("ledger file", _inode(self._ledger_file)):
+            workspace.close()  # A back-up may have been put in its place.
+            self._seen.pop("sources", None)
+        if self._is_tray and self._changed("tray", True):
+            self._listener.publish(workspace.paths.tray_endpoint)
+        leading = self.is_leading or (bool(workspace.ledger) and self._collector.lock.acquire())
+        names = ("config.yaml", f"plugins/{PLUGIN_NAME}")
+        installs = [file_stamp(f"{home.path}/{name}") for home in homes for name in names]
+        awaits_restart = self.survey and self.survey.to_restart
+        if self._changed("setup", (homes, installs, leading, workspace.settings)) or awaits_restart:
+            self._set_up()
+        if not leading:
+            return
+        files = [(home.journal_sizes(), home.state_signature()) for home in homes]
+        sources = (files, rate_files_stamp(workspace), zone_signature())
+        if forced or sources != self._seen.get("sources"):
+            now = time.monotonic()
+            with_state = forced or now >= self._state_due_at
+            self._collector.catch_up(self._on_progress, with_state=with_state)
+            if with_state:
+                self._state_due_at = now + self._collector.state_scan_s / STATE_SCAN_SHARE
+                self._seen["sources"] = sources if is_settled(workspace) else None
+
+    def _set_up(self) -> None:
+        workspace = self._workspace
+        if self.is_leading:
+            self._listener.publish(workspace.paths.collector_endpoint)
+            for home in workspace.homes:
+                # The sweep still covers a home that cannot be written to.
+                with suppress(OSError):
+                    if home.plugin.exists():
+                        self._listener.publish(home.bridge_data / "endpoint")
+        before, self._seen["settings"] = self._seen.get("settings"), workspace.settings
+        if isinstance(before, Settings):
+            apply_outside_settings(workspace, before)
+        self.survey = connection.survey(workspace)
+
+    def _changed(self, name: str, value: object) -> bool:
+        before, self._seen[name] = self._seen.get(name), value
+        return before != value
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None

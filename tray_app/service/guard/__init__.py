@@ -1,0 +1,1 @@
+"""Budgets, alerts and quotas. The app warns; it never stops the agent."""

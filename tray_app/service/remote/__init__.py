@@ -1,0 +1,1 @@
+"""Hermes on other machines, followed through ssh."""

@@ -1,0 +1,173 @@
+"""This side: runs the remote's feed through the user's own ssh and mirrors what arrives."""
+
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO
+
+import msgspec
+
+from tray_app.domain.activity import Activity
+from tray_app.domain.days import day_of
+from tray_app.domain.entry import Entry
+from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
+from tray_app.domain.session import SessionFacts
+from tray_app.ledger import replica
+from tray_app.ledger.replica import Remote
+from tray_app.ledger.write import intake, prices
+from tray_app.ledger.write.sessions import note_sessions
+from tray_app.ledger.write.transaction import Transaction
+from tray_app.service.recovery import EXPECTED_ERRORS, explain
+from tray_app.service.remote.feed import ledger_identity
+from tray_app.service.remote.wire import MAX_LINE_BYTES, Batch, WireSession
+from tray_app.service.workspace import Workspace
+from tray_app.system.programs import NO_CONSOLE, child_environment, split_command
+
+SSH_OPTIONS = (
+    "BatchMode=yes",
+    "ConnectTimeout=5",
+    "ServerAliveInterval=5",
+    "ServerAliveCountMax=2",
+)
+RETRY_AFTER_S = (1, 2, 5, 15, 30)
+_decode = msgspec.json.Decoder(Batch).decode
+
+
+class Follower:
+    def __init__(self, workspace: Workspace, name: str, on_change: Callable[[], None]) -> None:
+        self._workspace = workspace
+        self._name = name
+        self._on_change = on_change
+        self._stopping = threading.Event()
+        self._ssh: subprocess.Popen[bytes] | None = None
+        self._failures = 0
+        self.activities: Mapping[str, Activity] = {}
+
+    def run(self) -> None:
+        """Follows until it is stopped, and goes on after every break."""
+        while not self._stopping.is_set():
+            self.pull(once=False)
+            self._on_change()
+            self._stopping.wait(RETRY_AFTER_S[min(self._failures, len(RETRY_AFTER_S) - 1)])
+            self._failures += 1
+        self._workspace.close()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._ssh:
+            self._ssh.terminate()
+
+    def pull(self, *, once: bool) -> str:
+        """Returns what went wrong, and notes it in the ledger, where it marks the host stale."""
+        ledger = self._workspace.ledger
+        try:
+            for remote in replica.remotes(ledger.db):
+                if remote.name == self._name:
+                    self._converse(remote, once)
+            return ""
+        except EXPECTED_ERRORS as error:
+            problem, self.activities = explain(self._workspace, error), {}
+        with suppress(*EXPECTED_ERRORS), ledger.writing() as transaction:
+            known = [
+                remote.error for remote in replica.remotes(ledger.db) if remote.name == self._name
+            ]
+            if not self._stopping.is_set() and known != [problem]:
+                replica.note_remote(transaction, self._name, error=problem)
+        return problem
+
+    def _converse(self, remote: Remote, once: bool) -> None:
+        options = [word for option in SSH_OPTIONS for word in ("-o", option)]
+        there = f"{remote.program} feed --after {remote.revision}{' --once' * once}"
+        with (
+            tempfile.TemporaryFile() as errors,
+            subprocess.Popen(
+                [*split_command(remote.ssh), "-T", *options, "--", remote.target, there],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=child_environment(self._workspace.environment),
+                creationflags=NO_CONSOLE,
+            ) as self._ssh,
+        ):
+            try:
+                heard = self._ssh.stdout is not None and self._read(self._ssh.stdout, remote)
+            except BaseException:
+                self._ssh.kill()
+                raise
+            if self._ssh.wait() or not (once and heard):
+                errors.seek(0)
+                said = errors.read()[-2000:].decode("utf-8", "replace").strip().rpartition("\n")[2]
+                raise TrayError(said or _("The connection ended."))
+
+    def _read(self, stream: IO[bytes], remote: Remote) -> bool:
+        heard = False
+        # A line that a break cut short has no end, and is dropped; a shell's greeting is no JSON.
+        while (line := stream.readline(MAX_LINE_BYTES)).endswith(b"\n"):
+            if line.startswith(b'{"format"'):
+                self._take(
+                    line, write_anyway=not heard and bool(remote.error or not remote.heard_at)
+                )
+                heard, self._failures = True, 0
+        if len(line) == MAX_LINE_BYTES:
+            raise TrayError(_("The remote sent data that this release cannot read."))
+        return heard
+
+    def _take(self, line: bytes, *, write_anyway: bool) -> None:
+        workspace = self._workspace
+        try:
+            batch = _decode(line)
+            if batch.ledger == ledger_identity(workspace):
+                raise TrayError(_("That is this machine's own ledger."))
+            if batch.sessions or write_anyway:
+                with workspace.ledger.writing() as transaction:
+                    # The cursor moves in the same transaction as the rows.
+                    state = {"revision": batch.revision, "error": "", "heard_at": workspace.now()}
+                    if replica.note_remote(transaction, self._name, **state):
+                        _mirror(transaction, self._name, batch)
+        except (ValueError, KeyError):
+            raise TrayError(_("The remote sent data that this release cannot read.")) from None
+        changed = batch.sessions or write_anyway or batch.activities != self.activities
+        self.activities = batch.activities
+        if changed:
+            self._on_change()
+
+
+def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
+    routes = {key: prices.route_key(transaction, route) for key, route in batch.routes.items()}
+    quotes = {key: prices.quote_key(transaction, quote) for key, quote in batch.quotes.items()}
+    for fingerprint, sizes in batch.toolsets.items():
+        intake.add_toolset(transaction, fingerprint, sizes.encode())
+    by_home: dict[tuple[str, str], list[WireSession]] = {}
+    for session in batch.sessions:
+        by_home.setdefault((session.path, session.profile), []).append(session)
+    for place, sessions in by_home.items():
+        home = intake.home_key(transaction, *place, host)
+        facts = [
+            SessionFacts._make(getattr(s, name, "") for name in SessionFacts._fields)
+            for s in sessions
+        ]
+        keys = note_sessions(transaction, home, facts, overrule=True)
+        for session in sessions:
+            key = keys[session.session_id]
+            entries = [
+                (
+                    Entry(
+                        key,
+                        routes[e.route],
+                        e.purpose,
+                        e.at,
+                        day_of(e.at),
+                        e.flags,
+                        *e.counts,
+                        *e.money,
+                        quotes.get(e.quote or 0),
+                        *e.detail,
+                    ),
+                    e.sizes.encode() if e.sizes else None,
+                )
+                for e in session.entries
+            ]
+            replica.mirror_session(transaction, key, entries, session.events)

@@ -1,0 +1,78 @@
+"""Adding and removing remotes, and keeping a follower running for each."""
+
+import re
+import threading
+from collections.abc import Callable
+
+from tray_app.domain.activity import Activity
+from tray_app.domain.errors import TrayError, WrongInputError
+from tray_app.domain.i18n import _
+from tray_app.ledger import replica
+from tray_app.ledger.replica import Remote
+from tray_app.service.remote.follower import Follower
+from tray_app.service.workspace import Workspace
+from tray_app.system.programs import split_command
+
+# A shell that ssh starts for a command often lacks the folder that uv and pipx install into.
+DEFAULT_PROGRAM = 'env PATH="$PATH:$HOME/.local/bin" hermes-tray'
+
+
+def add_remote(workspace: Workspace, remote: Remote) -> None:
+    """It is kept only if it answers."""
+    if not re.fullmatch(r"\w[\w.-]{0,63}", remote.name) or remote.name == "local":
+        raise WrongInputError(
+            _("A remote's name is letters, digits, dots and dashes, and not “local”.")
+        )
+    if not re.fullmatch(r"[^\s-]\S*", remote.target) or not split_command(remote.ssh):
+        raise WrongInputError(_("“{value}” is not an ssh target.").format(value=remote.target))
+    with workspace.ledger.writing() as transaction:
+        for other in replica.remotes(transaction.db):
+            if other.name == remote.name or other[1:4] == remote[1:4]:
+                raise WrongInputError(
+                    _("That remote is already there as {name}.").format(name=other.name)
+                )
+        replica.save_remote(transaction, remote)
+    if problem := Follower(workspace, remote.name, lambda: None).pull(once=True):
+        remove_remote(workspace, remote.name)
+        raise TrayError(problem)
+
+
+def remove_remote(workspace: Workspace, name: str) -> None:
+    """Its calls stay in the ledger."""
+    with workspace.ledger.writing() as transaction:
+        if not replica.remove_remote(transaction, name):
+            raise WrongInputError(_("There is no remote {name}.").format(name=name))
+
+
+def pull_all(workspace: Workspace) -> None:
+    def pull(name: str) -> None:
+        own = workspace.another()
+        Follower(own, name, lambda: None).pull(once=True)
+        own.close()
+
+    threads = [
+        threading.Thread(target=pull, args=[r.name]) for r in replica.remotes(workspace.ledger.db)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+class Followers:
+    def __init__(self, workspace: Workspace, on_change: Callable[[], None]) -> None:
+        self._workspace = workspace
+        self._on_change = on_change
+        self._running: dict[str, Follower] = {}
+
+    def follow(self, names: set[str]) -> None:
+        for name in self._running.keys() - names:
+            self._running.pop(name).stop()
+        for name in names - self._running.keys():
+            follower = self._running[name] = Follower(
+                self._workspace.another(), name, self._on_change
+            )
+            threading.Thread(target=follower.run, name=f"remote {name}", daemon=True).start()
+
+    def activities(self) -> dict[str, Activity]:
+        return {s: a for follower in self._running.values() for s, a in follower.activities.items()}

@@ -1,0 +1,147 @@
+"""The Budgets page: budgets, quotas and the list of alerts."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QTabWidget, QWidget
+
+from tray_app.domain.budget import SCOPES, TOKENS, USD, Budget, Standing
+from tray_app.domain.i18n import _
+from tray_app.ledger.guard import quotas
+from tray_app.present import guard, wording
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action
+from tray_app.present.table import Figure, Row, Table
+from tray_app.service.guard import alerts, budgets
+from tray_app.service.guard.alerts import Raised
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.dialog import TaskDialog
+from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
+from tray_app.ui.parts.sparklines import Meter
+from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
+from tray_app.ui.window.page import Page
+from tray_app.ui.window.table_view import TableView
+
+SNOOZE_HOURS = 24
+
+
+class Content(NamedTuple):
+    standings: Sequence[tuple[Standing, str, str]]
+    forecast: Figure
+    alerts: Table
+    quotas: Table
+
+
+class BudgetsPage(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self.standings: Sequence[tuple[Standing, str, str]] | None = None
+        self._list, self._forecast = column(gap=6), Label(look="quiet", wrap=True)
+        self._area = scrolled(panel(self._list))
+        self.alerts, self.quotas = (
+            TableView(context.theme, name) for name in (_("Alerts"), _("Quota"))
+        )
+        tabs = named(QTabWidget(), _("Alerts"))
+        tabs.addTab(self.alerts, _("Alerts"))
+        tabs.addTab(self.quotas, _("Plan quota"))
+        add = Button(_("Add a budget") + "…", lambda: BudgetDialog(context, self).open(), "primary")
+        self.lay_out(row(Label(_("Budgets"), "large"), None, add), self._area, self._forecast, tabs)
+        self.alerts.chosen.connect(self._alert_chosen)
+
+    def refresh(self) -> None:
+        def content(workspace: Workspace) -> Content:
+            money, now, today = Money(workspace.settings), workspace.now(), workspace.today
+            standings, jobs = budgets.standings(workspace), workspace.job_names()
+            return Content(
+                [
+                    (s, guard.budget_name(s.budget, jobs), guard.standing_text(s, money))
+                    for s in standings
+                ],
+                guard.forecast_figure(budgets.month_forecast(workspace), standings, money),
+                guard.alerts_table(alerts.list_alerts(workspace), money, now, today),
+                guard.quotas_table(quotas(workspace.ledger.db), money, now, today),
+            )
+
+        self.load(content, self._show)
+
+    def _show(self, content: Content) -> None:
+        if content.standings != self.standings:
+            self.standings = content.standings
+            none = Label(
+                _("No budget is set.") + " " + _("A budget warns at 80% and alerts at 100%."),
+                "quiet",
+                wrap=True,
+            )
+            cards = [self._card(*line) for line in content.standings] or [
+                panel(row(none), "card", (14, 18))
+            ]
+            refill(self._list, *cards, None)
+            self._area.setFixedHeight(sum(card.sizeHint().height() + 7 for card in cards[:4]))
+        forecast = content.forecast
+        self._forecast.setText(f"{forecast.label}: {forecast.text}. {forecast.hint}")
+        self.alerts.show_table(content.alerts)
+        self.quotas.show_table(content.quotas)
+
+    def _card(self, standing: Standing, name: str, text: str) -> QWidget:
+        tone = guard.LEVEL_TONES[standing.level] if standing.level else ""
+        used, bar = Label(), Meter(self.context.theme, name, 6)
+        used.show_text("▲ " * bool(tone) + text, tone=tone)
+        bar.show_share(standing.share, self.context.theme.tone(tone or "accent"))
+        remove = Button(_("Remove"), partial(self._remove, standing.budget), "link")
+        return panel(
+            column(row(ElidedLabel(name, "strong"), None, used, remove), bar), "card", (14, 11)
+        )
+
+    def _remove(self, budget: Budget) -> None:
+        self.perform(lambda workspace: budgets.remove_budget(workspace, *budget[:3]))
+
+    def _alert_chosen(self, chosen: Row, place: int) -> None:
+        assert isinstance(chosen.key, Raised)
+        alert, session, _names = chosen.key
+        if self.alerts.table.columns[place].is_badge:
+            hours = 0 if alert.snoozed_until > self.context.workspace.now() else SNOOZE_HOURS
+            self.perform(lambda workspace: alerts.snooze(workspace, alert.id, hours))
+        elif session:
+            self.context.act(Action("session", session.key))
+
+
+class BudgetDialog(TaskDialog):
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(context, parent, _("Add a budget"), _("Save"))
+        self.period = _choice({period: _(name) for period, name in guard.PERIODS.items()})
+        self.scope = _choice(
+            {"": _("All use"), **{scope: _(wording.DIMENSIONS[scope]) for scope in SCOPES}}
+        )
+        self.unit = _choice({USD: _("US dollars"), TOKENS: _("Tokens")})
+        self.target, self.amount = QLineEdit(), QLineEdit(placeholderText="10")
+        form = QFormLayout()
+        titles = (_("Period"), _("Amount"), _("Unit"), _("For"), _("Name"))
+        for title, editor in zip(
+            titles, (self.period, self.amount, self.unit, self.scope, self.target), strict=True
+        ):
+            form.addRow(title, editor)
+        form.setRowVisible(self.target, False)
+        self.scope.currentIndexChanged.connect(
+            lambda place: form.setRowVisible(self.target, place > 0)
+        )
+        self.lay_out(
+            form, Label(_("A budget warns at 80% and alerts at 100%."), "quiet small", wrap=True)
+        )
+        self.amount.setFocus()
+
+    def proceed(self) -> None:
+        period, scope, unit = (box.currentData() for box in (self.period, self.scope, self.unit))
+        given = (period, scope, self.target.text(), unit, self.amount.text())
+        self.start(
+            lambda workspace: budgets.set_budget(workspace, *given), lambda _set: self.finish("")
+        )
+
+
+def _choice(labels: dict[str, str]) -> QComboBox:
+    box = QComboBox()
+    for value, label in labels.items():
+        box.addItem(label, value)
+    return box

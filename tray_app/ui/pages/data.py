@@ -1,0 +1,65 @@
+"""The Settings page's Data tab: back up, restore and erase."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from tray_app.domain.i18n import _
+from tray_app.present.pages.settings import ERASE_QUESTION, RESTORE_QUESTION
+from tray_app.service import safekeeping
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.dialog import Confirmation
+from tray_app.ui.parts.figures import described
+from tray_app.ui.parts.layout import column, rule
+from tray_app.ui.parts.text import Button
+from tray_app.ui.window.page import Page
+
+ARCHIVES = "Zip (*.zip)"
+
+
+class DataTab(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        actions = (
+            (_("Back up"), _("Saves the ledger and the settings as one file."), self._back_up),
+            (_("Restore"), _("Puts a back-up in their place, then catches up."), self._restore),
+            (
+                _("Erase all data"),
+                _("Removes all that the app has stored, and quits."),
+                self._erase,
+            ),
+        )
+        lines = [
+            described(title, text, Button(title + "…", action)) for title, text, action in actions
+        ]
+        layout = column(*(part for line in lines for part in (line, rule())), None, gap=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+
+    def _back_up(self) -> None:
+        def save(workspace: Workspace) -> str:
+            safekeeping.back_up_to(workspace, Path(chosen))
+            return _("Saved to {path}.").format(path=chosen)
+
+        suggested = str(Path.home() / "hermes-tray-backup.zip")
+        if chosen := QFileDialog.getSaveFileName(self, _("Back up"), suggested, ARCHIVES)[0]:
+            self.perform(save)
+
+    def _restore(self) -> None:
+        def restore(workspace: Workspace) -> str:
+            kept = safekeeping.restore_from(workspace, Path(chosen))
+            return _("Restored. What was there before is in {path}.").format(path=kept)
+
+        if chosen := QFileDialog.getOpenFileName(self, _("Restore"), "", ARCHIVES)[0]:
+            Confirmation(self.context, self, _("Restore"), _(RESTORE_QUESTION), restore).open()
+
+    def _erase(self) -> None:
+        def erase(workspace: Workspace) -> str:
+            safekeeping.erase_everything(workspace)
+            return ""
+
+        dialog = Confirmation(self.context, self, _("Erase all data"), _(ERASE_QUESTION), erase)
+        dialog.accepted.connect(QApplication.exit)
+        dialog.open()
