@@ -10,9 +10,11 @@ import json
 import os
 import re
 import runpy
+import socket
 import subprocess
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -115,6 +117,25 @@ def check_rates_update_from_a_file(app: App) -> None:
     assert price["cost_usd"] == 0.004
 
 
+def check_collector_serves_the_api(app: App) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    app.run("config", "set", "api.enabled", "true")
+    app.run("config", "set", "api.port", str(port))
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def get(path: str) -> bytes:
+        headers = {"Authorization": f"Bearer {(app.home / 'api.token').read_text().strip()}"}
+        request = urllib.request.Request(f"http://127.0.0.1:{port}{path}", headers=headers)
+        with direct.open(request, timeout=PATIENCE_S) as response:
+            return bytes(response.read())
+
+    with app.running(app.program, "collect"):
+        wait_for("API", lambda: get("/health"))
+        assert b"# TYPE " in get("/metrics")
+    app.run("config", "set", "api.enabled", "false")
+
+
 def check_tray_opens_every_page(app: App) -> None:
     endpoint = app.home / "tray.endpoint"
     window = (ROOT / "tray_app" / "ui" / "window" / "window.py").read_text("utf-8")
@@ -140,6 +161,7 @@ CHECKS = (
     check_connect_installs_the_bridge,
     check_ledger_and_rates,
     check_rates_update_from_a_file,
+    check_collector_serves_the_api,
     check_tray_opens_every_page,
     check_demo_runs,
 )
