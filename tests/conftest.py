@@ -69,7 +69,9 @@ def small_disk(request):
 
     def mount(folder, size="4m"):
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder], check=True)
+        subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", f"size={size},mode=755", "tmpfs", folder], check=True
+        )
         request.addfinalizer(lambda: subprocess.run(["umount", "-l", folder], check=True))
         return folder
 

@@ -4,6 +4,7 @@ import json
 import logging
 import subprocess
 import threading
+from contextlib import suppress
 from typing import Protocol
 
 from tray_app.domain.errors import TrayError
@@ -11,7 +12,7 @@ from tray_app.present.formats import Money
 from tray_app.present.guard import alert_fields, alert_words
 from tray_app.service.guard.alerts import COMMAND, take_undelivered
 from tray_app.service.reading import Reading
-from tray_app.service.recovery import explain
+from tray_app.service.recovery import EXPECTED_ERRORS, explain
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.programs import NO_CONSOLE, child_environment, split_command
@@ -45,11 +46,14 @@ class Outputs:
             try:
                 if choice and name not in self._running:
                     self._running[name] = choice, self._start(name, choice)
-            except (TrayError, OSError) as error:
+            except EXPECTED_ERRORS as error:
                 problem = explain(self._workspace, error)
+        # The collector meets the same failing ledger, and reports it.
         for _choice, output in self._running.values():
-            output.hear(reading)
-        self._deliver_alerts(reading)
+            with suppress(*EXPECTED_ERRORS):
+                output.hear(reading)
+        with suppress(*EXPECTED_ERRORS):
+            self._deliver_alerts(reading)
         return problem
 
     def close(self) -> None:

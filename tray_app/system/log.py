@@ -23,6 +23,7 @@ class _Formatter(logging.Formatter):
 def start_log(path: Path, *, to_terminal: bool = False) -> None:
     file = RotatingFileHandler(path, "a", FILE_BYTES, OLDER_FILES, "utf-8", delay=True)
     logger = logging.getLogger()
+    logging.raiseExceptions = False  # A full disk fails the log too.
     for handler in (file, logging.StreamHandler()) if to_terminal else (file,):
         handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
         logger.addHandler(handler)

@@ -81,7 +81,7 @@ class Popup(QWidget):
         self._grid, self._footnotes = QGridLayout(), Label(look="quiet small", wrap=True)
         self._grid.setVerticalSpacing(3)
         self._grid.setColumnStretch(0, 1)
-        listing = panel(column(self._grid, self._footnotes, None))
+        listing = self._listing = panel(column(self._grid, self._footnotes, None))
         listing.setContentsMargins(0, 0, 6, 0)
         self.details = scrolled(listing)
         self.details.setAccessibleName(_("Details"))
@@ -205,6 +205,7 @@ class Popup(QWidget):
                 label.show_text(text, figure.hint)
                 label.setVisible(bool(text))
         self._footnotes.show_text("\n".join(self._content.footnotes))
+        self._listing.setMinimumHeight(self._listing.heightForWidth(self.width() - 50))
 
     def _fit(self) -> None:
         screen = QGuiApplication.screenAt(self._anchor.center()) or QGuiApplication.primaryScreen()

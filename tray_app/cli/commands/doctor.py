@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import options, terminal
 from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
 from tray_app.present.pages import health
 from tray_app.present.pages.diagnostics import diagnostics
 from tray_app.present.table import ERROR, GOOD

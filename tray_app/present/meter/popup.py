@@ -62,7 +62,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         title = formats.one_line(view.route.model) if view.route else _("New session")
         selector = wording.session_name(view.session, detail.job_names if detail else {})
         cost_note = _("since the reset") if view.was_reset else cost_note
-        ago = _("{time} ago").format(time=_roughly(now - view.session.last_at))
+        ago = _("{time} ago").format(time=formats.span(max(0, now - view.session.last_at)))
         state = activity_text(activity, now) if activity else _("idle") if view.is_live else ago
     elif snapshot and detail and selection == ALL_LIVE:
         figures, live = detail.live_figures, len(snapshot.live)
@@ -123,14 +123,6 @@ def activity_text(activity: Activity, now: float) -> str:
         states.TOOL: _("running a tool"),
         states.RETRYING: _("call failed"),
     }[activity.state].format(time=elapsed)
-
-
-def _roughly(seconds: float) -> str:
-    return (
-        _("{n} min").format(n=max(1, round(seconds / 60)))
-        if seconds < 600
-        else formats.span(seconds)
-    )
 
 
 def _choices(snapshot: Snapshot, selection: Selection) -> list[Item]:

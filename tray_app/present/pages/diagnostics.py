@@ -29,9 +29,9 @@ def diagnostics(health: Health, values: Settings, today: int) -> Document:
         ],
         checks=[f"{check.id}: {check.tone}" for check in checks(health, today)],
         gaps=[notice.detail for notice in health.notices if notice.kind == "gap"],
-        settings={
-            s.key: values[s] if isinstance(s, Choice | Switch | Whole) else "set"
-            for s in ALL
-            if values[s] != s.default
-        },
+        settings={s.key: _shown(s, values[s]) for s in ALL if values[s] != s.default},
     )
+
+
+def _shown(setting: object, value: object) -> object:
+    return value if isinstance(setting, Choice | Switch | Whole) else "set"

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ALERTS_EVERY_S, UPKEEP_EVERY_S, ANALYSIS_EVERY_S = 1, 60, 600
 FIRST_ANALYSIS_AFTER_S = 20
+NEVER = float("inf")
 
 
 class Chores:
@@ -35,11 +36,11 @@ class Chores:
             "analysis": started + FIRST_ANALYSIS_AFTER_S,
         }
         self._done_for: dict[str, object] = {}
-        self.wake_at = float("inf")
+        self.wake_at = NEVER
         """When a check of the alerts that had to wait is due."""
 
     def run(self, basis: object, has_live_sessions: bool) -> None:
-        self.wake_at = float("inf")
+        self.wake_at = NEVER
         if self._is_due("alerts", basis, ALERTS_EVERY_S):
             self._sentry.check()
             self._follow({remote.name for remote in replica.remotes(self._workspace.ledger.db)})

@@ -10,7 +10,7 @@ import msgspec
 from tray_app.hermes.homes import file_stamp
 from tray_app.service.collector.activities import Activities, Event
 from tray_app.service.collector.backlog import Progress
-from tray_app.service.collector.chores import Chores
+from tray_app.service.collector.chores import NEVER, Chores
 from tray_app.service.collector.sweeper import Sweeper
 from tray_app.service.guard.alerts import DESKTOP, Raised, take_undelivered
 from tray_app.service.reading import Reading
@@ -63,6 +63,7 @@ class Watch:
         self._basis: tuple[object, ...] = ()
         self._problem = self._output_problem = ""
         self._sweep_at = self._published_at = 0.0
+        self._held_until = NEVER
 
     def look_at(self, pinned: int | None, *, detail: bool) -> None:
         self._focus = (pinned, detail)
@@ -106,7 +107,7 @@ class Watch:
 
     def _listen(self) -> tuple[set[str], list[tuple[str, int]]]:
         kinds, askers = set(), []
-        wake_at = min(self._sweep_at, self._chores.wake_at)
+        wake_at = min(self._sweep_at, self._held_until, self._chores.wake_at)
         for body, sender in self._listener.receive(wake_at - time.monotonic()):
             try:
                 event = _decode_event(body)
@@ -164,7 +165,9 @@ class Watch:
 
     def _publish(self, *, is_urgent: bool, importing: Progress | None = None) -> None:
         values, now = self._workspace.settings, time.monotonic()
-        if not is_urgent and now - self._published_at < values[settings.REDRAW_GAP_MS] / 1000:
+        allowed_at = self._published_at + values[settings.REDRAW_GAP_MS] / 1000
+        self._held_until = allowed_at if not is_urgent and now < allowed_at else NEVER
+        if self._held_until != NEVER:
             return
         activities = self._chores.remote_activities() | self._activities.current(
             self._workspace.now()
@@ -183,7 +186,7 @@ class Watch:
         if self._screen and reading != self._reading:
             self._screen.show(reading)
         self._reading, self._published_at = reading, now
-        if self._sweeper.is_leading and not self._problem:
+        if self._sweeper.is_leading:
             problem = self._outputs.hear(reading)
             if problem and problem != self._output_problem:
                 _log.error("%s", problem)
@@ -191,7 +194,7 @@ class Watch:
 
     def _fail(self, error: Exception) -> None:
         """Say what happened, keep the last figures, and try again at the next sweep."""
-        self._basis, self._chores.wake_at = (), float("inf")
+        self._basis, self._chores.wake_at = (), NEVER
         self._sweeper.forget()
         try:
             if recover(self._workspace, error) and not self._problem:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tray_app.domain.budget import USD
 from tray_app.domain.days import start_of
 from tray_app.hermes import bridge
 from tray_app.hermes.command import HermesCommand
@@ -24,6 +25,7 @@ from tray_app.service.demo.sample_sessions import (
     SampleSession,
     finished_session,
 )
+from tray_app.service.guard.budgets import set_budget
 from tray_app.service.workspace import DEMO_MARK, Workspace
 from tray_app.system.files import save_atomically
 from tray_app.system.loopback import tell
@@ -31,6 +33,7 @@ from tray_app.system.loopback import tell
 DAYS = 45
 SESSIONS_A_DAY = 9
 LIVE_TURNS = 12
+BUDGETS = {"day": "10", "month": "200"}
 
 
 class SampleJournal:
@@ -76,6 +79,8 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
         workspace, stop = sample_workspace(real, Path(name)), threading.Event()
         catch_up(workspace)
         refresh_suggestions(workspace)
+        for period, amount in BUDGETS.items():
+            set_budget(workspace, period, "", "", USD, amount)
         agent = threading.Thread(target=_work, args=(workspace.homes[0], stop), daemon=True)
         agent.start()
         try:

@@ -79,9 +79,10 @@ class TokensPage(Page):
             return
         self.shares = in_cash, lines, misses = shares
         title = Label(_("Where the money goes") if in_cash else _("Where the tokens go"), "strong")
-        parts = [panel(row(title, None, Label(_("totals exact, split estimated"), "badge")))]
-        parts += map(self._line, lines)
-        if not lines:
+        if lines:
+            parts = [panel(row(title, None, Label(_("totals exact, split estimated"), "badge")))]
+            parts += map(self._line, lines)
+        else:
             parts = [title, Label(_("No calls in this range."), "quiet")]
         if misses:
             parts += [panel(row(Label(_("Why the cache missed"), "strong")), margins=(0, 4))]

@@ -53,7 +53,11 @@ class TableModel(QAbstractTableModel):
         column = self.table.columns[section]
         if role == _Role.TextAlignmentRole:
             return _RIGHT if column.is_numeric else _LEFT
-        return column.title + self.marks.get(section, "") if role == _Role.DisplayRole else None
+        # A long title over short figures takes two lines, and leaves the room to the names.
+        title = column.title
+        if column.is_numeric and len(title) > 10:
+            title = title.replace(" ", "\n", 1)
+        return title + self.marks.get(section, "") if role == _Role.DisplayRole else None
 
 
 class CellPainter(QStyledItemDelegate):

@@ -76,6 +76,8 @@ class Window(QWidget):
         self.sidebar = named(QListWidget(), _("Pages"))
         self.sidebar.setObjectName("sidebar")
         self.sidebar.addItems([_(title) for title in PAGES.values()])
+        for place in range(len(PAGES)):
+            self.sidebar.item(place).setSizeHint(QSize(0, self.fontMetrics().height() + 18))
         self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sidebar.currentRowChanged.connect(self._show_page)
         self._summary = Label(look="quiet small", wrap=True)

@@ -1,0 +1,15 @@
+"""Measures every target beside its peer or floor, and prints Markdown. Run it through .ci/bench."""
+
+import argparse
+
+from tests.benchmarks import attribution, bridge, commands, desktop
+
+PARTS = {"bridge": bridge, "commands": commands, "desktop": desktop, "attribution": attribution}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+parser.add_argument("--seed", type=int, default=1)
+arguments = parser.parse_args()
+for name in arguments.parts or PARTS:
+    print(f"\n## {name}\n", flush=True)
+    PARTS[name].run(arguments.seed)

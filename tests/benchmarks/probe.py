@@ -1,0 +1,93 @@
+"""Runs in the desktop rig as the app (`ours`) or the floor (`bare`), and prints its moments.
+
+Both make the same calls to Qt that a user's start and click would. The first line marks the icon.
+"""
+
+import sys
+import time
+
+
+def announce_icon():
+    from PySide6.QtWidgets import QSystemTrayIcon
+
+    show = QSystemTrayIcon.show
+
+    def shown(icon):
+        show(icon)
+        print("icon", flush=True)
+
+    QSystemTrayIcon.show = shown
+
+
+def ours():
+    announce_icon()
+    from tray_app.__main__ import main
+
+    sys.argv = ["hermes-tray"]
+    main()
+
+
+def bare():
+    announce_icon()
+    import os
+
+    from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtGui import QIcon, QPainter, QPixmap
+    from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
+
+    class Popup(QWidget):
+        def paintEvent(self, _event):
+            with QPainter(self) as painter:
+                for line in range(12):
+                    painter.drawText(16, 30 * line, "96.6 t/s, last 10 calls")
+            print("popup", time.time(), flush=True)
+
+    app, pixmap, menu = QApplication([]), QPixmap(32, 32), QMenu()
+    pixmap.fill()
+    with QPainter(pixmap) as painter:
+        painter.drawText(4, 22, "97")
+    menu.addAction("Quit")
+    icon, popup = (
+        QSystemTrayIcon(QIcon(pixmap)),
+        Popup(None, Qt.WindowType.Tool | Qt.WindowType.FramelessWindowHint),
+    )
+    popup.setGeometry(10, 40, 340, 460)
+    icon.setContextMenu(menu)
+    icon.activated.connect(
+        lambda: (print("click", time.time(), flush=True), popup.setVisible(not popup.isVisible()))
+    )
+    icon.show()
+    timer = QTimer(interval=1000)
+    timer.timeout.connect(lambda: os.stat(__file__))
+    timer.start()
+    app.exec()
+
+
+def watched():
+    """The app, saying when it is clicked, paints its popup and changes its icon."""
+    from PySide6.QtWidgets import QSystemTrayIcon
+
+    from tray_app.ui import tray_icon
+    from tray_app.ui.parts import sparklines
+
+    def saying(owner, name, word, *, first=False):
+        original = getattr(owner, name)
+
+        def wrapper(*arguments):
+            if first:
+                print(word, time.time(), flush=True)
+            result = original(*arguments)
+            if not first:
+                print(word, time.time(), flush=True)
+            return result
+
+        setattr(owner, name, wrapper)
+
+    saying(tray_icon.TrayIcon, "_activated", "click", first=True)
+    saying(sparklines.SparkBars, "paintEvent", "popup")
+    saying(QSystemTrayIcon, "setIcon", "redraw")
+    ours()
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

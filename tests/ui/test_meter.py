@@ -1,0 +1,137 @@
+import time
+
+import psutil
+import pytest
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QLabel
+
+from tests.rigs.app import open_popup, settle, until
+from tests.rigs.sources import DAY
+from tray_app.present.meter.attention import Action
+from tray_app.present.meter.icon import Face, face
+from tray_app.present.meter.menu import menu, tooltip
+from tray_app.system.loopback import tell
+from tray_app.ui.icon_painter import draw
+from tray_app.ui.popup import placed
+
+
+def send(tray, kind, **fields):
+    tell(tray.data / "collector.endpoint", {"kind": kind, "session": "s1", **fields})
+
+
+def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start, tray):
+    tray.journal().call(at=tray.now, ttft_ms=980)
+    shell = start()
+    popup = open_popup(shell)
+    assert face(shell.reading) == Face("1¢", "good")
+    for event, text, state in (
+        ({"kind": "call_start"}, "100", "waiting 0 s"),
+        ({"kind": "stream", "chars": 500, "seconds": 1}, "125", "streaming ≈125 t/s"),
+        ({"kind": "call", "tool": "terminal"}, "100", "running terminal"),
+        ({"kind": "turn_end"}, "1¢", "idle"),
+    ):
+        send(tray, **event)
+        until(lambda state=state: popup.state.text() == state)
+        assert face(shell.reading).text == text
+    texts = {
+        "tps": "100",
+        "tps_ttft": "100",
+        "calls": "1",
+        "tokens": "10k",
+        "plain": None,
+        "cost": "1¢",
+    }
+    for mode, text in texts.items():
+        shell.act(Action("set", ("icon.mode", mode)))
+        until(lambda mode=mode: shell.reading.settings._values.get("icon.mode") == mode)
+        assert face(shell.reading).text == text
+        assert ("TTFT 980 ms" in tooltip(shell.reading)) == (mode == "tps_ttft")
+    settle(shell)
+    tray.now += DAY  # midnight, or waking on a later day
+    until(lambda: face(shell.reading).text == "$0")
+
+
+def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
+    tray.journal().call(at=tray.now)
+    tray("budget", "set", "day", "0.01")
+    shell = start()
+    items = menu(until(lambda: shell.reading.snapshot.alerts and shell.reading))
+    assert items[0].text == "100.0 t/s · $0.0088 today"
+    actions = {
+        entry.action.name for item in items for entry in (item, *item.children) if entry.action
+    }
+    assert actions == {"popup", "page", "set", "reset", "connect", "session", "snooze", "quit"}
+    assert (face(shell.reading)[1:], len(tooltip(shell.reading)) <= 127) == (
+        ("warning", 0.85),
+        True,
+    )
+
+
+def test_the_popup_follows_pins_sums_and_resets(start, tray):
+    journal = tray.journal()
+    journal.call(at=tray.now - 9, session="first", model="<b>&x")
+    journal.call(at=tray.now - 5, session="second")
+    shell = start()
+    popup = open_popup(shell)
+    assert popup.cost.text() == "$0.0088"
+    _latest, together, _line, _second, first = popup.selector.menu().actions()
+    first.trigger()
+    until(lambda: popup._title.text() == "<b>&x")
+    assert (popup.cost.text(), "unpriced" in popup.cost.toolTip()) == ("—", True)
+    assert {label.textFormat() for label in popup.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    assert "<b>" not in popup._title.toolTip()
+    together.trigger()
+    until(lambda: popup.speed_figures[2].value.text() == "2")
+    shell.act(Action("reset"))
+    until(lambda: popup.speed_figures[2].value.text() == "0")
+    assert popup.today.text() == "≥ $0.0088"
+
+
+def test_a_first_run_offers_to_connect_and_a_new_profile_is_noticed(start, tray):
+    shell = start(connected=False)
+    until(shell.dialog.isActiveWindow)
+    popup = open_popup(shell)
+    assert "Not connected" in popup.strip.title.text()
+    (tray.home / "config.yaml").write_text("plugins: {enabled: [hermes-tray]}")
+    shell.dialog.go.click()
+    until(lambda: popup.strip.title.text() == "No call yet")
+    (tray.home / "profiles" / "work").mkdir(parents=True)
+    until(lambda: "A profile is not connected" in popup.strip.title.text())
+
+
+def test_idle_means_no_write_no_redraw_and_no_child(start, tray):
+    tray.journal().call()
+    tray.state().book()
+    shell = start()
+    until(lambda: shell.reading.snapshot.today.calls)
+    quiet_from = time.monotonic() + 1.5
+    until(lambda: time.monotonic() > quiet_from)
+    ledger, shown = tray.workspace().ledger, []
+    version = ledger.version()
+    shell.reading_shown.connect(lambda: shown.append(1))
+    until(lambda: time.monotonic() > quiet_from + 1.5)
+    assert (ledger.version(), shown, psutil.Process().children()) == (version, [], [])
+
+
+@pytest.mark.parametrize("panel", ["black", "white"])
+@pytest.mark.parametrize("size", [16, 20, 24, 32, 44])
+def test_the_icon_brings_its_own_contrast(qapp, size, panel):
+    image = QImage(size, size, QImage.Format.Format_RGB32)
+    image.fill(QColor(panel))
+    with QPainter(image) as painter:
+        painter.drawImage(0, 0, draw(Face("$13", "good"), size))
+    rows = [
+        [image.pixelColor(x, y).lightness() for x in range(2, size - 2)] for y in range(2, size - 4)
+    ]
+    inked = [row for row in rows if max(row) > 190]
+    assert len(inked) >= size * 0.4
+    assert min(map(min, inked)) < 60
+
+
+@pytest.mark.parametrize("icon", [(0, 0), (3190, 0), (1930, 790), (2500, 400), (-50, 900)])
+def test_the_popup_lies_wholly_on_the_icons_screen(icon):
+    second_screen, popup = QRect(1920, 0, 1280, 800), QRect(0, 0, 356, 460)
+    assert second_screen.contains(
+        popup.translated(placed(popup, QRect(*icon, 24, 24), second_screen))
+    )
