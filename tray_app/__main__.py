@@ -1,5 +1,6 @@
 """The `hermes-tray` command."""
 
+import gc
 import os
 import sys
 
@@ -14,6 +15,8 @@ def start_tray(workspace: Workspace, is_demo: bool) -> int:
 
 
 def main() -> int:
+    # An import makes many short-lived tuples, and searching them for cycles finds none.
+    gc.set_threshold(100_000)
     return run(sys.argv[1:], Workspace(os.environ), start_tray)
 
 

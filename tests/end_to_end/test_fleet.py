@@ -98,12 +98,20 @@ def test_otlp_follows_the_conventions_and_a_receiver_that_is_down_delays_nothing
     }
 
 
-@pytest.mark.skipif("PROMETHEUS_3" not in os.environ, reason="set PROMETHEUS_3 to that program")
-def test_prometheus_3_accepts_the_otlp_export(tray, tmp_path):
+@pytest.mark.skipif(
+    "OTLP_PROMETHEUS" not in os.environ, reason="set OTLP_PROMETHEUS to a Prometheus 2.53"
+)
+def test_a_real_prometheus_accepts_the_otlp_export(tray, tmp_path):
     port = free_port()
     tray("config", "set", "export.otlp_endpoint", f"http://127.0.0.1:{port}/api/v1/otlp")
     with (
-        prometheus(os.environ["PROMETHEUS_3"], tmp_path, port, {}, "--web.enable-otlp-receiver"),
+        prometheus(
+            os.environ["OTLP_PROMETHEUS"],
+            tmp_path,
+            port,
+            {},
+            "--enable-feature=otlp-write-receiver",
+        ),
         collecting(tray),
     ):
         time.sleep(2)

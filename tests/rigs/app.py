@@ -44,6 +44,7 @@ def open_page(shell, name):
 
 
 def open_popup(shell):
+    settle(shell)  # A window that is still opening would take the focus, and close the popup.
     shell.act(Action("popup"))
     until(lambda: shell.reading.snapshot.detail)
     return shell.popup

@@ -49,10 +49,11 @@ class StateDb:
         frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
         uri = f"{path.as_uri()}?mode=ro{'&immutable=1' if frozen else ''}"
         try:
-            self._db = sqlite3.connect(uri, uri=True, timeout=0.25, isolation_level=None)
+            self._db = sqlite3.connect(
+                uri, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False
+            )
         except sqlite3.Error as error:
             raise UnreadableState(str(error)) from None
-        self._db.text_factory = lambda data: data.decode("utf-8", "replace")
         self._provider_at = provider_at
         self._columns: dict[str, set[str]] = {}
         self._routes: dict[tuple[object, ...], Route] = {}

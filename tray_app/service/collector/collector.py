@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
 
@@ -24,7 +25,7 @@ from tray_app.system.lock import ProcessLock
 from tray_app.system.loopback import ask
 
 BATCH_RECORDS = 10_000
-BATCH_CHUNKS = 40
+BATCH_CHUNKS = 20
 
 
 class Collector:
@@ -146,22 +147,36 @@ class Collector:
             started = time.perf_counter()
             chunks, digests = state.changed_chunks(known)
             self.state_scan_s = time.perf_counter() - started
-            for start in range(0, len(chunks), BATCH_CHUNKS):
-                readings = state.sessions(chunks[start : start + BATCH_CHUNKS])
-                # A call in these totals has reached the journal by now.
-                self.read_journals()
-                with workspace.ledger.writing() as transaction:
-                    reconciler = self._reconciler(transaction, home, state)
-                    reconciler.take(key, readings, min(written_at, workspace.now()))
-                if len(chunks) > BATCH_CHUNKS:
-                    on_progress(
-                        Progress(home.profile, min(1, (start + BATCH_CHUNKS) / len(chunks)))
-                    )
+            self._take_chunks(
+                home, key, state, chunks, on_progress, min(written_at, workspace.now())
+            )
             if state.rejected:
                 with workspace.ledger.writing() as transaction:
                     notice = ("absurd_totals", home.profile, "", workspace.now(), state.rejected)
                     intake.add_notice(transaction, *notice)
         return digests
+
+    def _take_chunks(
+        self,
+        home: Home,
+        key: int,
+        state: StateDb,
+        chunks: list[int],
+        on_progress: OnProgress,
+        changed_at: float,
+    ) -> None:
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(state.sessions, chunks[:BATCH_CHUNKS])
+            for end in range(BATCH_CHUNKS, len(chunks) + BATCH_CHUNKS, BATCH_CHUNKS):
+                readings = coming.result()
+                # A call in these totals has reached the journal by now.
+                self.read_journals()
+                with self._workspace.ledger.writing() as transaction:
+                    self._reconciler(transaction, home, state).take(key, readings, changed_at)
+                    # The commit is all SQLite's work, so the next batch is read meanwhile.
+                    coming = reader.submit(state.sessions, chunks[end : end + BATCH_CHUNKS])
+                if len(chunks) > BATCH_CHUNKS:
+                    on_progress(Progress(home.profile, min(1, end / len(chunks))))
 
     def _reconciler(
         self, transaction: Transaction, home: Home, state: StateDb | None

@@ -28,6 +28,7 @@ SETTLE_S = 5
 # Hermes stamps an answer's message a little after it books the call.
 MESSAGE_LAG_S = 120
 SHORT_SPAN_S = 3600
+_NO_DETAIL = (None,) * 5
 
 
 class Reconciler:
@@ -117,24 +118,18 @@ class Reconciler:
                 self._transaction.replace({key: self._bookkeeper.repriced(smaller, quote)})
 
     def _grow(self, session: int, mark: Mark, growth: Counts, booked: marks.Booked | None) -> None:
-        bookkeeper = self._bookkeeper
-        flags = Flag.IMPORTED | self._known_about(mark.route, growth)
-        prompt_tokens = sum(growth[1:4]) // max(1, growth[0])
-        day = day_of(mark.last_at)
-        pieces = [(mark.last_at, growth)]
-        if booked or mark.last_at - mark.first_at > SHORT_SPAN_S or day != day_of(mark.first_at):
+        bookkeeper, (purpose, route, _itemised, _counts, first_at, last_at) = self._bookkeeper, mark
+        flags = Flag.IMPORTED | self._known_about(route, growth)
+        prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
+        pieces = [(last_at, growth)]
+        if booked or last_at - first_at > SHORT_SPAN_S or day_of(first_at) != day_of(last_at):
             pieces = spread(growth, self._unrecorded_times(session, mark, booked))
         for at, counts in pieces:
-            quote = bookkeeper.quote(mark.route, at, prompt_tokens, flags)
+            quote = bookkeeper.quote(route, at, prompt_tokens, flags)
             priced = bookkeeper.priced(flags, counts[0], Usage._make(counts[1:]), quote)
-            place = (
-                session,
-                mark.route,
-                mark.purpose,
-                at,
-                day if at == mark.last_at else day_of(at),
+            self._added.append(
+                Entry._make((session, route, purpose, at, day_of(at), *priced, *_NO_DETAIL))
             )
-            self._added.append(Entry._make((*place, *priced, None, None, None, None, None)))
 
     def _known_about(self, route_key: int, growth: Counts) -> int:
         route = self._bookkeeper.routes[route_key]
