@@ -26,16 +26,15 @@ from tests.rigs.tray import Tray, tokens
 pytestmark = pytest.mark.end_to_end
 
 
-def prometheus(program, folder, port, config, *flags):
+def prometheus(folder, port, config):
     (folder / "prometheus.yml").write_text(json.dumps(config))
     command = [
-        program,
+        "prometheus",
         f"--config.file={folder}/prometheus.yml",
         f"--storage.tsdb.path={folder}/db",
+        f"--web.listen-address=127.0.0.1:{port}",
     ]
-    return running(
-        [*command, f"--web.listen-address=127.0.0.1:{port}", *flags], stderr=subprocess.DEVNULL
-    )
+    return running(command, stderr=subprocess.DEVNULL)
 
 
 def query(port, expression):
@@ -60,7 +59,7 @@ def test_prometheus_queries_equal_the_report_and_the_dashboard_has_data(tray, tm
         job = {"job_name": "tray", "scrape_interval": "1s"}
         job["authorization"] = {"credentials_file": str(tray.data / "api.token")}
         job["static_configs"] = [{"targets": [f"127.0.0.1:{api.port}"]}]
-        with prometheus("prometheus", tmp_path, port, {"scrape_configs": [job]}):
+        with prometheus(tmp_path, port, {"scrape_configs": [job]}):
             by_model = wait_until(lambda: query(port, "sum by (model) (hermes_tray_cost_usd)"), 90)
             assert (len(by_model), by_model["m0",]) == (51, tray.by("model")["m0"])
             assert sum(by_model.values()) == pytest.approx(tray.total()["cost_usd"])
@@ -99,21 +98,20 @@ def test_otlp_follows_the_conventions_and_a_receiver_that_is_down_delays_nothing
 
 
 @pytest.mark.skipif(
-    "OTLP_PROMETHEUS" not in os.environ, reason="set OTLP_PROMETHEUS to a Prometheus 2.53"
+    "VICTORIA_METRICS" not in os.environ, reason="set VICTORIA_METRICS to one that takes OTLP"
 )
-def test_a_real_prometheus_accepts_the_otlp_export(tray, tmp_path):
+def test_a_real_receiver_accepts_the_otlp_export(tray, tmp_path):
     port = free_port()
-    tray("config", "set", "export.otlp_endpoint", f"http://127.0.0.1:{port}/api/v1/otlp")
-    with (
-        prometheus(
-            os.environ["OTLP_PROMETHEUS"],
-            tmp_path,
-            port,
-            {},
-            "--enable-feature=otlp-write-receiver",
-        ),
-        collecting(tray),
-    ):
+    tray("config", "set", "export.otlp_endpoint", f"http://127.0.0.1:{port}/opentelemetry")
+    receiver = [
+        os.environ["VICTORIA_METRICS"],
+        f"-httpListenAddr=127.0.0.1:{port}",
+        f"-storageDataPath={tmp_path}/db",
+        "-opentelemetry.usePrometheusNaming",
+        "-search.latencyOffset=1s",
+    ]
+    with running(receiver, stderr=subprocess.DEVNULL), collecting(tray) as api:
+        api("GET", "/snapshot")
         time.sleep(2)
         tray.journal().call(at=time.time())
         sums = wait_until(
