@@ -80,7 +80,8 @@ class TokensPage(Page):
         self.shares = in_cash, lines, misses = shares
         title = Label(_("Where the money goes") if in_cash else _("Where the tokens go"), "strong")
         if lines:
-            parts = [panel(row(title, None, Label(_("totals exact, split estimated"), "badge")))]
+            badge = Label(_("totals exact, split estimated"), "badge")
+            parts = [panel(column(title, row(badge, None), gap=4))]
             parts += map(self._line, lines)
         else:
             parts = [title, Label(_("No calls in this range."), "quiet")]

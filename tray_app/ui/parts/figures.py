@@ -15,14 +15,14 @@ class FigureView(QFrame):
         super().__init__()
         self._label = ElidedLabel(look="quiet small")
         self.value = ElidedLabel(look="large" if as_card else "strong")
-        self._note = ElidedLabel(look="quiet small")
+        self._note = Label(look="quiet small", wrap=True)
         self._note.setVisible(as_card)
-        layout = column(self._label, self.value, self._note, gap=2 if as_card else 0)
+        layout = column(self._label, self.value, self._note, None, gap=2 if as_card else 0)
         layout.setContentsMargins(*((14, 10) if as_card else (0, 0)) * 2)
         self.setLayout(layout)
         if as_card:
             self.setProperty("look", ["card"])
-            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def show_figure(self, figure: Figure) -> None:
         self._label.show_text(figure.label, figure.hint)
