@@ -26,6 +26,7 @@ _SYNONYMS = {
 }
 _FILLER = {"price", "rate", "cost", "usd", "per", "million", "m", "mtok", "1m", "tokens", "token"}
 _FILLER |= {"id", "name"}
+_SUMMARY_ROW = re.compile(r"(grand |sub)?totals?:?|sum|average|合计|总计", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[€£¥₹]|\b(eur|gbp|cny|rmb|jpy|1?k|1,?000|thousand)\b|(per|/) ?token\b")
 _NUMBER = re.compile(r"(?:us)?\$?\s*(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*(?:\$|usd)?", re.ASCII)
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -90,12 +91,16 @@ def _table(text: str) -> tuple[list[str], dict[int, list[str]]]:
             for line, header in rows:
                 named = set(map(_column, header)) - {""}
                 if len(named) > 1 and named & {"model", "provider"}:
-                    return header, {n: row for n, row in rows if any(row) and row != header}
+                    return header, {n: row for n, row in rows if _has_data(row) and row != header}
                 if line > HEADER_WITHIN_ROWS:
                     break
         except csv.Error as error:
             raise WrongInputError(_("line {n}").format(n=reader.line_num) + f": {error}.") from None
     raise WrongInputError(_("No header was found with the columns model, input and output."))
+
+
+def _has_data(row: list[str]) -> bool:
+    return any(row) and not _SUMMARY_ROW.fullmatch(next(filter(None, row)))
 
 
 def _column(title: str) -> str:
