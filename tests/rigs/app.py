@@ -27,6 +27,8 @@ def start_shell(workspace):
     shell = Shell(app, workspace, first_reading(workspace))
     shell.start()
     until(lambda: shell.reading.survey and not shell.reading.importing, 300)
+    if shell.window:  # With no tray it opened before the import, and follows only after a pause.
+        shell.window.page.refresh()
     return shell
 
 

@@ -9,6 +9,7 @@ SAVED_AS = {
     "clean": "model,input,output,cache_read\nhouse,2,10,0.2\n",
     "excel": "\ufeffModel,Input,Output,Cache Read\r\nHouse,$2.00,$10.00,$0.20\r\n,,,\r\n",
     "german": "sep=;\r\nMODEL;Input (USD/1M);Output (USD/1M);cache-read\r\nhouse;2,00;10;0,2\r\n",
+    "summed": "provider,model,input,output,cache_read\n,house,2,10,0.2\nTotal,,2,10,0.2\n",
     "titled": 'Ours, 2027\n\n"output"\t"model"\t"input"\tcacheRead\tnote\n10\t house\t2\t2e-1\tx',
 }
 
@@ -19,6 +20,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(bare_tray, tmp_path, form):
     (tmp_path / "prices.csv").write_bytes(SAVED_AS[form].encode())
     assert bare_tray("rates", "import", tmp_path / "prices.csv")["priced_calls"] == 1
     assert bare_tray.total()["cost_usd"] == 0.0088
+    assert len(bare_tray("rates", "list")["own"]) == 1
 
 
 @pytest.mark.parametrize(
