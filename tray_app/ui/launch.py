@@ -1,7 +1,5 @@
 """Starts the tray, or raises the one that runs."""
 
-import signal
-import socket
 import sys
 import time
 
@@ -61,6 +59,9 @@ def _run(workspace: Workspace) -> int:
             shell.act(Action("page", "ledger"))
 
     QTimer.singleShot(0, start)
+    import signal
+    import socket
+
     # Python handles a signal only when it next runs, so the signal has to wake Qt's loop.
     alarm, bell = socket.socketpair()
     bell.setblocking(False)

@@ -13,7 +13,7 @@ from tray_app.present.guard import alert_words
 from tray_app.present.language import apply_language
 from tray_app.present.meter.attention import Action
 from tray_app.present.meter.menu import actions
-from tray_app.present.meter.popup import LATEST, Selection, popup_content
+from tray_app.present.meter.selection import LATEST, Selection
 from tray_app.service.guard.alerts import Raised, snooze
 from tray_app.service.live_sessions import Resets
 from tray_app.service.reading import Reading
@@ -186,6 +186,8 @@ class Shell(QObject):
 
     def _fill_popup(self) -> None:
         if self.popup:
+            from tray_app.present.meter.popup import popup_content
+
             content = popup_content(self.reading, self._selection, self._workspace.now())
             self.popup.show_content(content, actions(self.reading))
 

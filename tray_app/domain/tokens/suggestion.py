@@ -1,6 +1,5 @@
 """A suggestion as the ledger keeps it."""
 
-import hashlib
 from typing import Any, NamedTuple
 
 OPEN, DONE, DISMISSED = "open", "done", "dismissed"
@@ -26,6 +25,8 @@ class Suggestion(NamedTuple):
 
     @property
     def id(self) -> str:
+        import hashlib  # Loads OpenSSL, which the icon need not wait for.
+
         return hashlib.sha256(self.fingerprint.encode()).hexdigest()[:8]
 
     @property

@@ -17,13 +17,11 @@ from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.attention import Action, Attention, attention
 from tray_app.present.meter.figures import Headline
 from tray_app.present.meter.menu import Item, longer_ranges
+from tray_app.present.meter.selection import ALL_LIVE, LATEST, Selection
 from tray_app.present.table import Cell, Figure
 from tray_app.service.reading import Reading
 from tray_app.service.snapshot import Snapshot
 
-LATEST, ALL_LIVE = "latest", "all"
-Selection = int | str
-"""A session's key, LATEST or ALL_LIVE."""
 _NOTHING = Figures(Totals(), (), (), (), 0, 0, None, None)
 
 
