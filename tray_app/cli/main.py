@@ -78,7 +78,8 @@ def run(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> in
 def _dispatch(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
     name = words[0] if words else ""
     if name not in (*COMMANDS, *INTERNAL):
-        _overview().parse_args(words)
+        if words:
+            _overview().parse_args(words)
         return _start(workspace, start_tray, is_demo=False)
     parser = Parser(
         f"hermes-tray {name}", description=_(COMMANDS.get(name, name)), allow_abbrev=False

@@ -25,11 +25,13 @@ class Progress(NamedTuple):
 OnProgress = Callable[[Progress], None]
 
 
-def rate_files_stamp(workspace: Workspace) -> str:
+def rate_files(workspace: Workspace) -> list[str]:
     caches = [path for home in workspace.homes for path in home.rate_caches]
-    return str(
-        [file_stamp(path) for path in (_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches)]
-    )
+    return [_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches]
+
+
+def rate_files_stamp(workspace: Workspace) -> str:
+    return str([file_stamp(path) for path in rate_files(workspace)])
 
 
 def is_settled(workspace: Workspace) -> bool:

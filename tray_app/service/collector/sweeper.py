@@ -7,7 +7,7 @@ from contextlib import suppress
 from tray_app.domain.days import zone_signature
 from tray_app.hermes.homes import PLUGIN_NAME, file_stamp
 from tray_app.service import connection
-from tray_app.service.collector.backlog import OnProgress, is_settled, rate_files_stamp
+from tray_app.service.collector.backlog import OnProgress, is_settled, rate_files
 from tray_app.service.collector.collector import Collector
 from tray_app.service.preferences import apply_outside_settings
 from tray_app.service.workspace import Workspace
@@ -30,6 +30,7 @@ class Sweeper:
         self._ledger_file = str(workspace.paths.ledger)
         self._seen: dict[str, object] = {}
         self._state_due_at = 0.0
+        self._rate_files: list[str] = []
         self.survey: connection.Survey | None = None
 
     @property
@@ -63,7 +64,7 @@ class Sweeper:
         if not leading:
             return
         files = [(home.journal_sizes(), home.state_signature()) for home in homes]
-        sources = (files, rate_files_stamp(workspace), zone_signature())
+        sources = (files, list(map(file_stamp, self._rate_files)), zone_signature())
         if forced or sources != self._seen.get("sources"):
             now = time.monotonic()
             with_state = forced or now >= self._state_due_at
@@ -74,6 +75,7 @@ class Sweeper:
 
     def _set_up(self) -> None:
         workspace = self._workspace
+        self._rate_files = rate_files(workspace)
         if self.is_leading:
             self._listener.publish(workspace.paths.collector_endpoint)
             for home in workspace.homes:

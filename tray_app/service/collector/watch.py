@@ -52,6 +52,7 @@ class Watch:
         self._workspace = workspace
         self._outputs = outputs
         self._screen = screen
+        self._resets_file = str(workspace.paths.resets)
         self._listener = Listener()
         self._sweeper = Sweeper(workspace, self._listener, self._on_progress, bool(screen))
         self._chores = Chores(workspace, self._listener.wake)
@@ -146,7 +147,7 @@ class Watch:
             workspace.ledger.version(),
             workspace.today,
             self._focus,
-            file_stamp(workspace.paths.resets),
+            file_stamp(self._resets_file),
         )
         if not anyway and basis == self._basis:
             return False
