@@ -31,13 +31,15 @@ class TokensPage(Page):
         self.shares: Shares | None = None
         self._is_detecting = False
         self.range = RangeBar(context, memory, "tokens", "7d")
-        self.headline = ElidedLabel(look="large")
+        self.headline = Label(look="large", wrap=True)
         self.suggestions = SuggestionList(context, self)
         self._lines = column(gap=5)
         both = row(scrolled(self.suggestions), scrolled(panel(self._lines, margins=(4, 0))), gap=16)
         both.setStretch(0, 6)
         both.setStretch(1, 5)
-        self.lay_out(row(self.headline, None, self.range), both)
+        heading = row(self.headline, self.range)
+        heading.setStretch(0, 1)
+        self.lay_out(heading, both)
         self.range.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -69,7 +71,7 @@ class TokensPage(Page):
             )
 
         def show(advice: tuple[str, Sequence[suggestions.Card], str]) -> None:
-            self.headline.show_text(advice[0], advice[0])
+            self.headline.show_text(advice[0])
             self.suggestions.show_cards(*advice[1:])
 
         self.context.queries.submit(self.suggestions, content, show, self.fail, replaces=True)
