@@ -98,14 +98,22 @@ def runaway(folder):
     assert noticed_at - hermes.served[15]["received_at"] < 5
 
 
+def close_the_window():
+    (window,) = wait_until(lambda: windows("Hermes Tray"))
+
+    def closes():  # A key sent while the window is still being mapped is lost.
+        output("xdotool", "windowactivate", window, "sleep", "0.3", "key", "alt+F4", "sleep", "0.7")
+        return not windows("Hermes Tray")
+
+    wait_until(closes)
+
+
 def late_tray(folder):
     output("rig-tray", "stop")
     with RealHermes(folder) as hermes:
         hermes.tray("connect")
     with running(OURS, hermes.environment) as app:
-        (window,) = wait_until(lambda: windows("Hermes Tray"))
-        output("xdotool", "windowactivate", "--sync", window, "key", "alt+F4")
-        wait_until(lambda: not windows("Hermes Tray"))
+        close_the_window()
         Journal(hermes.home).call(at=time.time(), reported={"cost": 1})
         assert hermes.tray("report", "--json")["total"]["cost_usd"] == 1
         assert (
@@ -117,9 +125,7 @@ def late_tray(folder):
             ).returncode
             == 0
         )
-        (window,) = wait_until(lambda: windows("Hermes Tray"))
-        output("xdotool", "windowactivate", "--sync", window, "key", "alt+F4")
-        wait_until(lambda: not windows("Hermes Tray"))
+        close_the_window()
         output("rig-tray", "start")
 
         def click_opens_popup():

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QPushButton
 
@@ -174,3 +174,21 @@ def test_settings_apply_at_once_and_a_bad_value_is_named(shell, tray):
     theme.activated.emit(2)
     until(lambda: QApplication.palette().window().color().name() == "#1c1e22")
     assert type(shell.window.page).__name__ == "SettingsPage"
+
+
+def test_no_part_flashes_up_as_a_window_of_its_own(shell, qapp):
+    shown = set()
+
+    class Watcher(QObject):
+        def eventFilter(self, widget, event):
+            if event.type() == QEvent.Type.Show and widget.isWidgetType() and widget.isWindow():
+                shown.add(type(widget).__name__)
+            return False
+
+    shell.window.close()
+    watcher = Watcher()
+    qapp.installEventFilter(watcher)
+    for name in PAGES:
+        open_page(shell, name)
+    qapp.removeEventFilter(watcher)
+    assert shown == {"Window"}

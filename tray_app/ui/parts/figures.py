@@ -16,10 +16,10 @@ class FigureView(QFrame):
         self._label = ElidedLabel(look="quiet small")
         self.value = ElidedLabel(look="large" if as_card else "strong")
         self._note = Label(look="quiet small", wrap=True)
-        self._note.setVisible(as_card)
         layout = column(self._label, self.value, self._note, None, gap=2 if as_card else 0)
         layout.setContentsMargins(*((14, 10) if as_card else (0, 0)) * 2)
         self.setLayout(layout)
+        self._note.setVisible(as_card)
         if as_card:
             self.setProperty("look", ["card"])
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
