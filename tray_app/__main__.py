@@ -17,6 +17,8 @@ def start_tray(workspace: Workspace, is_demo: bool) -> int:
 def main() -> int:
     # An import makes many short-lived tuples, and searching them for cycles finds none.
     gc.set_threshold(100_000)
+    # numpy would start a thread for each core, which doubles its import time and helps nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return run(sys.argv[1:], Workspace(os.environ), start_tray)
 
 

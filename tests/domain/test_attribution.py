@@ -5,7 +5,8 @@ from tray_app.domain.entry import Entry
 from tray_app.domain.price import Quote, Rates
 from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.categories import category_of, schema_part
-from tray_app.domain.tokens.spending import Spending, SplitCall
+from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
+from tray_app.domain.tokens.spending import by_part
 from tray_app.present.advice.tokens import CATEGORIES
 
 PARTS = ["system:guidance", "schemas:mcp:a", "user", "assistant", "reasoning", "result:x", "odd"]
@@ -35,10 +36,13 @@ def test_parts_sum_to_the_billed_prompt_and_their_costs_to_the_calls(calls):
         split = attributor.split(call, Prompt(sizes, toolset))
         assert sum(split.tokens.values()) == call.input_tokens + call.cache_read_tokens
         assert min(split.tokens.values(), default=0) >= 0
-        spending = Spending()
-        spending.add_call(SplitCall(call, Quote("metered", Rates(20, 2, 25, 100)), None, split))
+        table = unpacked(
+            packed([SplitCall(call, Quote("metered", Rates(20, 2, 25, 100)), "", split)])
+        )
+        shares = by_part(table).values()
+        assert sum(share.tokens for share in shares) == call.usage.total_tokens
         if call.usage.total_tokens:
-            assert abs(sum(spending.cost_nano.values()) - call.cost_nano) < 0.01
+            assert abs(sum(share.cost_nano for share in shares) - call.cost_nano) < 0.01
 
 
 def test_growth_belongs_to_the_new_messages_however_dense_they_are():

@@ -4,7 +4,7 @@ from tests.rigs.conversations import BUILT_IN, SONNET, Conversation
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.tokens.suggestion import PerSession, Suggestion
 from tray_app.ledger import suggestions
-from tray_app.service.advice import tokens
+from tray_app.service.advice import day_calls, tokens
 
 IDLE = {**BUILT_IN, "mcp__idle__x": 8000}
 
@@ -217,6 +217,24 @@ def test_a_replay_on_another_model_with_a_longer_cache_or_a_cap(tray):
     assert tray.run("replay", "--without-mcp", "nobody").status == 2
 
 
+def test_a_capped_result_stays_capped_on_later_days_and_only_in_its_own_session(tray):
+    long, other = sessions(tray, 2, at=NOON - DAY)
+    long.call(result=40_000).calls(5).call(pause_s=DAY - 3600).calls(2, result=8000)
+    other.calls(3)
+    # 9,000 tokens over the cap in 8 later calls, and 1,000 more in the last.
+    replayed = tray("replay", "--range", "7d", "--cap-tool-results", 1000)
+    saved = [day["before"]["tokens"] - day["after"]["tokens"] for day in replayed["days"]]
+    assert saved == [5 * 9000, 3 * 9000 + 1000]
+
+
+def test_an_unused_server_is_still_found_when_the_last_call_failed(tray):
+    for one in sessions(tray, tools=IDLE):
+        one.calls(3)
+    sizes = {"toolset": one.toolset, "system": "s", "parts": one.parts}
+    one.journal.call(None, one.at + 5, one.session, outcome="error", prompt=sizes)
+    assert "mcp:idle" in found(tray)
+
+
 def test_a_replay_can_leave_a_price_tier(tray):
     route = {"model": "gpt-5.4", "provider": "openai-api", "endpoint": ""}
     sessions(tray, 1, tools={"terminal": 995_600, "mcp__idle__x": 200_000}, **route)[0].call()
@@ -227,11 +245,11 @@ def test_a_replay_can_leave_a_price_tier(tray):
 def test_new_rules_recompute_history(tray, monkeypatch):
     sessions(tray, 1)[0].calls(2)
     tray("tokens")
-    monkeypatch.setattr(tokens, "RULES_VERSION", 99)
+    for module in (tokens, day_calls):
+        monkeypatch.setattr(module, "RULES_VERSION", 99)
     tray("tokens")
-    assert tray.workspace().ledger.db.execute("SELECT kind FROM day_summaries").fetchall() == [
-        ("tokens:99",)
-    ]
+    kinds = tray.workspace().ledger.db.execute("SELECT kind FROM day_summaries").fetchall()
+    assert [kind.rpartition(".")[2] for (kind,) in kinds] == ["99", "99"]
 
 
 def test_health_warns_when_the_calibration_drifts(tray):

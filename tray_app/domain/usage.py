@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 MAIN = "main"
 REVIEW = "background_review"
+ANALYSIS = "tray_analysis"
 
 
 class Usage(NamedTuple):

@@ -1,6 +1,5 @@
 """Figures that take a pass over a day's calls, kept until that day changes."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,24 +10,22 @@ from tray_app.ledger.facets import HOME
 
 class Summary(NamedTuple):
     kind: str
-    """Holds the version of the method, so that a new method recomputes the past."""
-    compute: Callable[[sqlite3.Connection, int], bytes]
+    """`family:version`. A new version of the method recomputes the past."""
+    compute: Callable[[int], bytes]
 
 
 def day_summaries(ledger: Ledger, summary: Summary, days: DayRange) -> Iterator[tuple[int, bytes]]:
     """Each day with calls, and its summary. Missing ones are worked out and kept."""
-    for day, stored in _stored(ledger.db, summary, days):
-        yield day, stored if stored is not None else summarise(ledger, summary, day)
+    query = f"SELECT DISTINCT day FROM rollups WHERE facet = {HOME.id} AND day BETWEEN ? AND ?"
+    stored = "SELECT summary FROM day_summaries WHERE day = ? AND kind = ?"
+    for (day,) in ledger.db.execute(f"{query} ORDER BY day", days).fetchall():
+        row = ledger.db.execute(stored, (day, summary.kind)).fetchone()
+        yield day, row[0] if row else _summarise(ledger, summary, day)
 
 
-def days_without(ledger: Ledger, summary: Summary, days: DayRange) -> list[int]:
-    return [day for day, stored in _stored(ledger.db, summary, days) if stored is None]
-
-
-def summarise(ledger: Ledger, summary: Summary, day: int) -> bytes:
-    with ledger.reading() as db:
-        revision = ledger.meta("revision")
-        computed = summary.compute(db, day)
+def _summarise(ledger: Ledger, summary: Summary, day: int) -> bytes:
+    revision = ledger.meta("revision")
+    computed = summary.compute(day)
     with ledger.writing() as transaction:
         # The collector may have added to the day meanwhile.
         if ledger.meta("revision") == revision:
@@ -38,14 +35,3 @@ def summarise(ledger: Ledger, summary: Summary, day: int) -> bytes:
             row = (day, summary.kind, computed)
             transaction.db.execute("INSERT INTO day_summaries VALUES (?, ?, ?)", row)
     return computed
-
-
-def _stored(
-    db: sqlite3.Connection, summary: Summary, days: DayRange
-) -> list[tuple[int, bytes | None]]:
-    return db.execute(
-        "SELECT day, (SELECT summary FROM day_summaries s WHERE s.day = r.day AND kind = ?)"
-        f" FROM rollups r WHERE facet = {HOME.id}"
-        " AND day BETWEEN ? AND ? GROUP BY day",
-        (summary.kind, *days),
-    ).fetchall()

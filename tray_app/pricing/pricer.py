@@ -95,12 +95,12 @@ class Schedule:
         self._long_factor = corrections.long_cache_factor(found.model) if found else None
         periods = [p for tariff in (found.tariffs if found else ()) for p in tariff.periods]
         self._dates = sorted({billing.plan_until, *(period.start for period in periods)})
-        self._sizes = sorted({tier.above_tokens for period in periods for tier in period.tiers})
+        self.tier_sizes: Sequence[int] = sorted({t.above_tokens for p in periods for t in p.tiers})
         self._quotes: dict[tuple[int, int, bool, bool], Quote] = {}
 
     def quote(self, at: float, prompt_tokens: int, long_cache: bool = False) -> Quote:
         peak = self._peak is not None and self._peak.applies(at)
-        dated, sized = bisect_right(self._dates, at), bisect_left(self._sizes, prompt_tokens)
+        dated, sized = bisect_right(self._dates, at), bisect_left(self.tier_sizes, prompt_tokens)
         key = (dated, sized, peak, long_cache)
         if key not in self._quotes:
             self._quotes[key] = self._work_out(at, prompt_tokens, peak, long_cache)

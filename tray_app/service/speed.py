@@ -11,7 +11,6 @@ from tray_app.ledger.read.speed import RouteSpeed, speeds_on
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
-SPEEDS = Summary("speed:1", lambda db, day: msgspec.msgpack.encode(speeds_on(db, day)))
 TREND_SAMPLES = 5
 
 
@@ -36,8 +35,10 @@ class ModelSpeed(NamedTuple):
 
 
 def compare_speeds(workspace: Workspace, days: DayRange) -> list[ModelSpeed]:
-    summaries = list(day_summaries(workspace.ledger, SPEEDS, days))
-    routes = prices.routes(workspace.ledger.db)
+    db = workspace.ledger.db
+    kind = Summary("speed:1", lambda day: msgspec.msgpack.encode(speeds_on(db, day)))
+    summaries = list(day_summaries(workspace.ledger, kind, days))
+    routes = prices.routes(db)
     by_model: dict[tuple[str, str], dict[int, list[RouteSpeed]]] = {}
     for day, summary in summaries:
         for speed in msgspec.msgpack.decode(summary, type=list[RouteSpeed]):

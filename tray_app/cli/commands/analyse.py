@@ -4,12 +4,11 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from tray_app.domain.days import DayRange
-from tray_app.ledger.summaries import days_without, summarise
-from tray_app.service.advice.detect import refresh_suggestions
-from tray_app.service.advice.tokens import tokens_summary
+from tray_app.service.advice.advice import refresh_suggestions
+from tray_app.service.advice.tokens import breakdown
 from tray_app.service.collector.backlog import wake_others
 from tray_app.service.guard.quotas import refresh_quotas
-from tray_app.service.speed import SPEEDS
+from tray_app.service.speed import compare_speeds
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
@@ -23,8 +22,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         os.nice(10)
     refresh_suggestions(workspace)
     wake_others(workspace)
-    for summary in (SPEEDS, tokens_summary(workspace)):
-        for day in reversed(days_without(workspace.ledger, summary, DayRange())):
-            summarise(workspace.ledger, summary, day)
+    # Asking for all time works out each day that is missing, and keeps it.
+    compare_speeds(workspace, DayRange())
+    breakdown(workspace, DayRange())
     if workspace.settings[settings.ASK_QUOTA]:
         refresh_quotas(workspace)

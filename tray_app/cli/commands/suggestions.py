@@ -11,8 +11,7 @@ from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.table import Figure
 from tray_app.service.advice import ai
-from tray_app.service.advice.advice import decide, stored_advice
-from tray_app.service.advice.detect import refresh_suggestions
+from tray_app.service.advice.advice import decide, refresh_suggestions, stored_advice
 from tray_app.service.collector.backlog import wake_others
 from tray_app.service.workspace import Workspace
 

@@ -6,9 +6,11 @@ alone. Where the prefix changed, sizes are scaled by ratios learned for the mode
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Entry
 from tray_app.domain.tokens.categories import UNATTRIBUTED, WRITTEN_BY_MODEL, is_fixed
 
 PROSE_TOKENS_PER_BYTE = 0.24
@@ -17,9 +19,6 @@ IMAGE_BYTES = 5000
 # A ratio is trusted once it rests on more text than this.
 PRIOR_BYTES = 2000
 PLAUSIBLE = (0.5, 2.0)
-CACHE_LIFE_S, LONG_CACHE_LIFE_S = 300, 3600
-LEAST_CACHED_TOKENS = 1024
-MISS_CAUSES = ("pause", "tools", "system", "model", "compression", "other")
 
 
 class Prompt(NamedTuple):
@@ -36,33 +35,11 @@ class Split(NamedTuple):
     new: Mapping[str, int]
     """Those that the call before did not have. Empty unless they were measured by growth."""
     change: str = ""
-    """What kept the call before from being this one's prefix: one of MISS_CAUSES."""
+    """What kept the call before from being its prefix: model, compression, tools or system."""
     previous_tokens: int = 0
     pause_s: float = 0
-
-    def missed_tokens(self, entry: Entry) -> int:
-        """What the call before sent, and this one paid for again although a cache could hold it."""
-        repeated = min(self.previous_tokens, entry.usage.prompt_tokens)
-        missed = repeated - entry.cache_read_tokens
-        return missed if missed > max(LEAST_CACHED_TOKENS, repeated // 2) else 0
-
-    def miss_cause(self, entry: Entry) -> str:
-        life_s = LONG_CACHE_LIFE_S if entry.flags & Flag.LONG_CACHE else CACHE_LIFE_S
-        return self.change or ("pause" if self.pause_s > life_s else "other")
-
-    def cached(self, read_tokens: int) -> dict[str, float]:
-        """The cache covers schemas and system prompt first, then older messages, then new ones."""
-        layers: tuple[dict[str, int], ...] = ({}, {}, dict(self.new))
-        for part, count in self.tokens.items():
-            layers[not is_fixed(part)][part] = count - self.new.get(part, 0)
-        cached: dict[str, float] = dict.fromkeys(self.tokens, 0.0)
-        for layer in layers:
-            if (total := sum(layer.values())) and read_tokens > 0:
-                share = min(1.0, read_tokens / total)
-                for part, count in layer.items():
-                    cached[part] += count * share
-                read_tokens -= total
-        return cached
+    expected_tokens: int = 0
+    """What the sizes alone suggest. Zero unless the whole request was seen."""
 
 
 def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
@@ -81,6 +58,7 @@ def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
 
 class _Last(NamedTuple):
     entry: Entry
+    billed: int
     prompt: Prompt
     tokens: Mapping[str, int]
 
@@ -105,14 +83,16 @@ class Attributor:
                 tokens[part] = tokens.get(part, 0) + count
         else:
             tokens = self._scaled(last if change != "model" else None, entry, prompt)
-        self._last[lane] = _Last(entry, prompt, tokens)
+        self._last[lane] = _Last(entry, billed, prompt, tokens)
+        guess = sum(map(mul, prompt.sizes.values(), map(usual_ratio, prompt.sizes)))
+        expected = max(1, round(guess)) if prompt.toolset else 0
         if last is None:
-            return Split(tokens, {})
+            return Split(tokens, {}, expected_tokens=expected)
         pause_s = entry.at - (entry.duration_ms or 0) / 1000 - last.entry.at
-        return Split(tokens, new or {}, change, last.entry.usage.prompt_tokens, pause_s)
+        return Split(tokens, new or {}, change, last.billed, pause_s, expected)
 
     def _growth(self, last: _Last, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
-        growth = entry.usage.prompt_tokens - last.entry.usage.prompt_tokens
+        growth = entry.usage.prompt_tokens - last.billed
         before = last.prompt.sizes
         added = {p: n - before.get(p, 0) for p, n in prompt.sizes.items() if n != before.get(p, 0)}
         if growth < 0 or (growth and not added):
@@ -159,6 +139,7 @@ class Attributor:
         return (tokens + usual_ratio(part) * PRIOR_BYTES) / (size + PRIOR_BYTES)
 
 
+@lru_cache(maxsize=1024)
 def usual_ratio(part: str) -> float:
     is_dense = part == "tool_calls" or part.startswith("result:")
     return DENSE_TOKENS_PER_BYTE if is_dense else PROSE_TOKENS_PER_BYTE
@@ -173,5 +154,5 @@ def _change(last: _Last, entry: Entry, prompt: Prompt) -> str:
         return "compression"
     if prompt.toolset != last.prompt.toolset:
         return "tools"
-    resized = any(is_fixed(p) and n != last.prompt.sizes.get(p) for p, n in prompt.sizes.items())
+    resized = any(n != last.prompt.sizes.get(p) and is_fixed(p) for p, n in prompt.sizes.items())
     return "system" if prompt.system != last.prompt.system or shrank or resized else ""

@@ -68,6 +68,15 @@ def is_fixed(part: str) -> bool:
     return part.startswith(("system:", "schemas:"))
 
 
+def is_optional(part: str) -> bool:
+    """It holds the schemas of an MCP server or of a toolset that can be turned off."""
+    return part.startswith((MCP, TOOLSET)) and part != TOOLSET
+
+
+def name_in(optional_part: str) -> str:
+    return optional_part.split(":", 2)[2]
+
+
 def schema_part(tool: str, servers: Iterable[str]) -> str:
     """`servers` are the keys of `mcp_servers`, which Hermes spells differently in tool names."""
     for server in sorted(servers, key=len, reverse=True):

@@ -1,16 +1,20 @@
 """Finds waste in a week of recorded calls. Each finding names the change that would end it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
+import numpy
+
 from tray_app.domain.entry import Flag
 from tray_app.domain.price import PICO_PER_RATE
-from tray_app.domain.tokens.categories import MCP, RESULT, TOOLSET, category_of
-from tray_app.domain.tokens.replay import Change
-from tray_app.domain.tokens.spending import Spending, SplitCall
-from tray_app.domain.usage import MAIN, REVIEW, Route
+from tray_app.domain.tokens.calls import FRESH, READ, Array, Calls, distinct
+from tray_app.domain.tokens.categories import RESULT, category_of, is_optional
+from tray_app.domain.tokens.change import Change
+from tray_app.domain.tokens.shares import Share
+from tray_app.domain.tokens.spending import cacheable, misses_of
+from tray_app.domain.usage import ANALYSIS, MAIN, REVIEW, Route
 
 UNUSED_SHARE = 0.03
 LOW_HIT, LOW_HIT_CALLS = 0.30, 30
@@ -31,11 +35,11 @@ CHEAP_MODELS = {
 
 
 class Week(NamedTuple):
-    calls: Sequence[SplitCall]
+    calls: Calls
     """Recorded ones only."""
-    side_calls: Sequence[SplitCall]
-    """The same sessions' imported side calls: Hermes 0.19 reports them in no other way."""
-    spending: Spending
+    with_side_calls: Calls
+    """And the same sessions' imported side calls: Hermes 0.19 reports them in no other way."""
+    parts: Mapping[str, Share]
     routes: Mapping[int, Route]
     used_parts: frozenset[str]
     """The schema parts of the tools that ran."""
@@ -44,14 +48,17 @@ class Week(NamedTuple):
 
     @property
     def prompt_tokens(self) -> int:
-        return sum(count for part, count in self.spending.tokens.items() if part[:4] != "out:")
+        return int(self.calls.prompt_tokens.sum())
 
     @property
-    def cost_nano(self) -> float:
-        return sum(self.spending.cost_nano.values())
+    def cost_nano(self) -> int:
+        return int(self.calls.cost_nano.sum())
 
-    def places_of(self, calls: Sequence[SplitCall]) -> list[tuple[str, str]]:
-        return sorted({self.places[call.entry.session] for call in calls})
+    def tokens_in(self, *categories: str) -> Counter[str]:
+        return Counter({p: s.tokens for p, s in self.parts.items() if category_of(p) in categories})
+
+    def places_of(self, sessions: Array) -> list[tuple[str, str]]:
+        return sorted({self.places[session] for session in distinct(sessions)})
 
 
 class Finding(NamedTuple):
@@ -63,114 +70,95 @@ class Finding(NamedTuple):
 
 
 def unused_schemas(week: Week) -> Iterator[Finding]:
-    latest = {
-        week.places[c.entry.session]: c
-        for c in _by_time(week)
-        if c.prompt and c.entry.purpose == MAIN
-    }
-    for part, tokens in week.spending.tokens.items():
-        is_optional = part.startswith(MCP) or (part.startswith(TOOLSET) and part != TOOLSET)
-        offering = [call for call in latest.values() if part in call.split.tokens]
-        is_large = tokens >= UNUSED_SHARE * week.prompt_tokens
-        if is_optional and is_large and offering and part not in week.used_parts:
-            facts = {
-                "tokens": offering[-1].split.tokens[part],
-                "pct": _pct(tokens, week.prompt_tokens),
-            }
-            name = part.removeprefix("schemas:")
-            yield Finding(name, Change(without=frozenset([part])), facts, week.places_of(offering))
+    calls = week.calls
+    seen = ((calls.purpose == MAIN) & (calls.expected_tokens > 0)).nonzero()[0]
+    seen = seen[calls.at[seen].argsort(kind="stable")]
+    places = map(week.places.get, calls.session[seen].tolist())
+    latest = calls.where(seen[sorted({place: n for n, place in enumerate(places)}.values())])
+    for part, share in week.parts.items():
+        is_large = share.tokens >= UNUSED_SHARE * week.prompt_tokens
+        if is_optional(part) and is_large and part not in week.used_parts:
+            sizes = latest.tokens[:, calls.parts.index(part)]
+            if places_offering := week.places_of(latest.session[sizes > 0]):
+                pct = _pct(share.tokens, week.prompt_tokens)
+                facts = {"tokens": int(sizes[sizes > 0][-1]), "pct": pct}
+                change = Change(without=frozenset([part]))
+                yield Finding(part.removeprefix("schemas:"), change, facts, places_offering)
 
 
 def low_cache_hit(week: Week) -> Iterator[Finding]:
-    for key, calls in _caching_routes(week).items():
-        read = sum(call.entry.cache_read_tokens for call in calls)
-        prompt = sum(call.entry.usage.prompt_tokens for call in calls)
-        if len(calls) >= LOW_HIT_CALLS and read < LOW_HIT * prompt:
+    calls, could_hit = week.calls, cacheable(week.calls)
+    for key in distinct(calls.route[could_hit]):
+        rows = could_hit & (calls.route == key)
+        read, prompt = calls.usage[rows, READ].sum(), calls.prompt_tokens[rows].sum()
+        if rows.sum() >= LOW_HIT_CALLS and read < LOW_HIT * prompt:
             change = Change(cured_misses=frozenset([f"route:{key}"]))
-            facts = {"calls": len(calls), "pct": _pct(read, prompt)}
-            yield Finding(f"cache:{week.routes[key].model}", change, facts, week.places_of(calls))
+            facts = {"calls": int(rows.sum()), "pct": _pct(read, prompt)}
+            places = week.places_of(calls.session[rows])
+            yield Finding(f"cache:{week.routes[key].model}", change, facts, places)
 
 
 def heavy_system_prompt(week: Week) -> Iterator[Finding]:
-    tokens = week.spending.tokens
-    parts = {
-        p: n for p, n in tokens.items() if category_of(p) in ("system_prompt", "skill_loading")
-    }
-    if sum(parts.values()) >= HEAVY_SYSTEM_SHARE * week.prompt_tokens > 0:
-        skills = sum(n for part, n in parts.items() if category_of(part) == "skill_loading")
+    parts = week.tokens_in("system_prompt", "skill_loading")
+    if parts.total() >= HEAVY_SYSTEM_SHARE * week.prompt_tokens > 0:
         facts = {
-            "pct": _pct(sum(parts.values()), week.prompt_tokens),
-            "skills_pct": _pct(skills, week.prompt_tokens),
+            "pct": _pct(parts.total(), week.prompt_tokens),
+            "skills_pct": _pct(week.tokens_in("skill_loading").total(), week.prompt_tokens),
         }
-        yield Finding(
-            "system:prompt", Change(trimmed=frozenset(parts)), facts, week.places_of(week.calls)
-        )
+        change = Change(trimmed=frozenset(parts))
+        yield Finding("system:prompt", change, facts, week.places_of(week.calls.session))
 
 
 def runaway_turns(week: Week) -> Iterator[Finding]:
-    answered = [
-        c for c in week.calls if c.entry.purpose == MAIN and not c.entry.flags & Flag.FAILED
-    ]
-    if long := [call for call in answered if call.entry.step == RUNAWAY_STEPS]:
-        facts = {"turns": len(long), "longest": max(call.entry.step or 0 for call in answered)}
-        yield Finding(
-            "turns:runaway", Change(most_steps=ADVISED_STEPS), facts, week.places_of(long)
-        )
+    calls = week.calls
+    steps = calls.step * ((calls.purpose == MAIN) & ~calls.flagged(Flag.FAILED))
+    if len(sessions := calls.session[steps == RUNAWAY_STEPS]):
+        facts = {"turns": len(sessions), "longest": int(steps.max())}
+        change = Change(most_steps=ADVISED_STEPS)
+        yield Finding("turns:runaway", change, facts, week.places_of(sessions))
 
 
 def heavy_tool_results(week: Week) -> Iterator[Finding]:
-    results = Counter(
-        {p: n for p, n in week.spending.tokens.items() if category_of(p) == "tool_results"}
-    )
+    results = week.tokens_in("tool_results")
     if results.total() >= HEAVY_RESULTS_SHARE * week.prompt_tokens > 0:
-        sizes = [n for call in week.calls for part, n in call.split.new.items() if part in results]
+        sizes = week.calls.new[:, week.calls.columns(results.__contains__)]
         # The loosest cap that takes a quarter off them.
-        effective = (
-            cap for cap in RESULT_CAPS if sum(max(0, n - cap) for n in sizes) >= sum(sizes) / 4
-        )
+        effective = (cap for cap in RESULT_CAPS if (sizes - cap).clip(0).sum() >= sizes.sum() / 4)
         cap = next(effective, RESULT_CAPS[-1])
         facts = {
             "pct": _pct(results.total(), week.prompt_tokens),
             "tools": [part.removeprefix(RESULT) for part, _ in results.most_common(3)],
             "cap": cap,
         }
-        yield Finding(
-            "results:tools", Change(result_cap_tokens=cap), facts, week.places_of(week.calls)
-        )
+        change = Change(result_cap_tokens=cap)
+        yield Finding("results:tools", change, facts, week.places_of(week.calls.session))
 
 
 def cache_misses(week: Week) -> Iterator[Finding]:
-    by_cause: defaultdict[str, list[SplitCall]] = defaultdict(list)
-    for calls in _caching_routes(week).values():
-        for call in calls:
-            if call.split.missed_tokens(call.entry):
-                by_cause[call.split.miss_cause(call.entry)].append(call)
-    by_cause.pop("other", None)
-    for cause, calls in by_cause.items():
-        cost_nano = sum(call.miss_cost_nano() for call in calls)
-        if len(calls) >= LEAST_MISSES and cost_nano >= MISS_COST_SHARE * week.cost_nano > 0:
-            claude = cause == "pause" and any(
-                "claude" in week.routes[c.entry.route].model for c in calls
-            )
+    calls, misses = week.calls, misses_of(week.calls)
+    missed = cacheable(calls) & (misses.tokens > 0) & (misses.cause != "other")
+    for cause, share in misses.by_cause(missed).items():
+        if share.calls >= LEAST_MISSES and share.cost_nano >= MISS_COST_SHARE * week.cost_nano > 0:
+            rows = missed & (misses.cause == cause)
+            models = (week.routes[route].model for route in distinct(calls.route[rows]))
+            claude = cause == "pause" and any("claude" in model for model in models)
             change = Change(long_cache=True) if claude else Change(cured_misses=frozenset([cause]))
-            facts = {"misses": len(calls), "cost_nano": round(cost_nano), "long_cache": claude}
-            yield Finding(f"miss:{cause}", change, facts, week.places_of(calls))
+            cost_nano = round(share.cost_nano)
+            facts = {"misses": share.calls, "cost_nano": cost_nano, "long_cache": claude}
+            yield Finding(f"miss:{cause}", change, facts, week.places_of(calls.session[rows]))
 
 
 def expensive_side_calls(week: Week) -> Iterator[Finding]:
-    dear = [
-        call
-        for call in (*week.calls, *week.side_calls)
-        if call.entry.purpose not in (MAIN, "tray_analysis")
-        and (not call.quote.rates or call.quote.rates.input >= EXPENSIVE_INPUT_RATE)
-    ]
-    for target in ("reviews", "tasks"):
-        calls = [call for call in dear if (call.entry.purpose == REVIEW) == (target == "reviews")]
-        cost_nano = sum(call.entry.cost_nano for call in calls)
+    every = week.with_side_calls
+    is_dear = ~every.rates.any(1) | (every.rates[:, FRESH] >= EXPENSIVE_INPUT_RATE)
+    is_task = ~numpy.isin(every.purpose, (MAIN, REVIEW, ANALYSIS))
+    for target, rows in (("reviews", every.purpose == REVIEW), ("tasks", is_task)):
+        calls = every.where(rows & is_dear)
+        cost_nano = int(calls.cost_nano.sum())
         if cost_nano >= SIDE_COST_SHARE * week.cost_nano > 0:
-            route = week.routes[max(calls, key=lambda call: call.entry.cost_nano).entry.route]
+            route = week.routes[calls.route[calls.cost_nano.argmax()]]
             cheap = CHEAP_MODELS.get(route.provider, "") if target == "tasks" else ""
-            purposes = sorted({call.entry.purpose for call in calls})
+            purposes = distinct(calls.purpose)
             halved = Change(halved=frozenset(f"purpose:{purpose}" for purpose in purposes))
             facts = {
                 "cost_nano": cost_nano,
@@ -179,19 +167,18 @@ def expensive_side_calls(week: Week) -> Iterator[Finding]:
                 "purposes": purposes,
             }
             change = Change(side_model=cheap) if cheap else halved
-            yield Finding(f"side:{target}", change, facts, week.places_of(calls))
+            yield Finding(f"side:{target}", change, facts, week.places_of(calls.session))
 
 
 def costly_job(week: Week) -> Iterator[Finding]:
-    in_cash = any(call.job and call.entry.cost_nano for call in week.calls)
-    sizes: Counter[str] = Counter()
-    for call in week.calls:
-        sizes[call.job] += call.entry.cost_nano if in_cash else call.entry.usage.total_tokens
-    for job in filter(None, sizes):
-        usual = median([size for other, size in sizes.items() if other not in ("", job)] or [0])
-        if usual and sizes[job] >= max(JOB_FACTOR * usual, JOB_SHARE * sizes.total()):
-            places = week.places_of([call for call in week.calls if call.job == job])
-            facts = {"times": round(sizes[job] / usual), "pct": _pct(sizes[job], sizes.total())}
+    calls = week.calls
+    used = calls.cost_nano if calls.cost_nano[calls.job != ""].any() else calls.total_tokens
+    sizes = {job: int(used[calls.job == job].sum()) for job in distinct(calls.job) if job}
+    for job, size in sizes.items():
+        usual = median([its for other, its in sizes.items() if other != job] or [0])
+        if usual and size >= max(JOB_FACTOR * usual, JOB_SHARE * used.sum()):
+            places = week.places_of(calls.session[calls.job == job])
+            facts = {"times": round(size / usual), "pct": _pct(size, used.sum())}
             yield Finding(f"job:{job}", Change(halved=frozenset([f"job:{job}"])), facts, places)
 
 
@@ -207,22 +194,5 @@ DETECTORS: tuple[Callable[[Week], Iterator[Finding]], ...] = (
 )
 
 
-def _by_time(week: Week) -> list[SplitCall]:
-    return sorted(week.calls, key=lambda call: call.entry.at)
-
-
-def _caching_routes(week: Week) -> dict[int, list[SplitCall]]:
-    """The main calls of each route that reports caching."""
-    by_route: defaultdict[int, list[SplitCall]] = defaultdict(list)
-    for call in week.calls:
-        if call.entry.purpose == MAIN and call.entry.usage.prompt_tokens:
-            by_route[call.entry.route].append(call)
-    return {
-        route: calls
-        for route, calls in by_route.items()
-        if any(call.entry.cache_read_tokens or call.entry.cache_write_tokens for call in calls)
-    }
-
-
 def _pct(part: float, whole: float) -> int:
-    return round(100 * part / whole)
+    return round(100 * float(part) / whole)

@@ -1,185 +1,201 @@
 """Recorded calls under another configuration. No model is called."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Protocol
+
+import numpy
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.price import Quote, price_of
-from tray_app.domain.tokens.attribution import LONG_CACHE_LIFE_S, apportion
+from tray_app.domain.tokens.calls import FRESH, READ, WRITTEN, Array, Calls, distinct, prompt_tokens
 from tray_app.domain.tokens.categories import RESULT
-from tray_app.domain.tokens.spending import USUAL_PROPORTIONS, Spending, SplitCall, list_pico
+from tray_app.domain.tokens.change import Change
+from tray_app.domain.tokens.spending import (
+    LONG_CACHE_LIFE_S,
+    cached,
+    list_pico,
+    misses_of,
+    weights,
+)
 from tray_app.domain.usage import MAIN, REVIEW, Usage
 
 TRIMMED_SHARE = 1 / 3
 
 
-class Change(NamedTuple):
-    """Changes combine, and a token that two of them would save is saved once."""
+class Schedule(Protocol):
+    tier_sizes: Sequence[int]
 
-    without: frozenset[str] = frozenset()
-    trimmed: frozenset[str] = frozenset()
-    """Parts that lose a third."""
-    model: str = ""
-    provider: str = ""
-    side_model: str = ""
-    """For titles, compression and other side calls."""
-    long_cache: bool = False
-    result_cap_tokens: int = 0
-    most_steps: int = 0
-    cured_misses: frozenset[str] = frozenset()
-    """Causes of cache misses, or `route:<key>` for all of a route's."""
-    halved: frozenset[str] = frozenset()
-    """`job:<id>` or `purpose:<name>`: such calls happen half as often."""
-
-    def joined(self, other: "Change") -> "Change":
-        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
-        return Change._make(a | b if isinstance(a, frozenset) else a or b for a, b in pairs)
-
-    def plain(self) -> dict[str, Any]:
-        return {
-            k: sorted(v) if isinstance(v, frozenset) else v for k, v in self._asdict().items() if v
-        }
-
-    @classmethod
-    def from_plain(cls, fields: dict[str, Any]) -> "Change":
-        typed: dict[str, Any] = {
-            k: frozenset(v) if isinstance(v, list) else v for k, v in fields.items()
-        }
-        return cls(**typed)
+    def quote(self, at: float, prompt_tokens: int, long_cache: bool) -> Quote: ...
 
 
-Requote = Callable[[SplitCall, str, str, int, bool], Quote]
-"""The quote for a call with another model and provider, prompt size and cache lifetime."""
-
-
-class Side(NamedTuple):
-    """Before or after."""
-
-    spending: Spending
-    daily_tokens: Counter[int]
-    daily_cost_nano: Counter[int]
-    unpriced_tokens: Counter[int]
-
-    @classmethod
-    def empty(cls) -> "Side":
-        return cls(Spending(), Counter(), Counter(), Counter())
-
-    @property
-    def tokens(self) -> int:
-        return self.daily_tokens.total()
-
-    @property
-    def cost_nano(self) -> int:
-        return self.daily_cost_nano.total()
+Schedules = Callable[[int, str, str], Schedule]
+"""The quotes of a route with another model and provider. Empty text keeps the route's own."""
 
 
 class Replay:
-    """Give it each session's calls in time order."""
+    """Give it the days' calls in order."""
 
-    def __init__(self, change: Change, requote: Requote, *, by_part: bool = True) -> None:
-        self.result = Side.empty()
+    def __init__(self, change: Change, schedules: Schedules) -> None:
         self._change = change
-        self._requote = requote
-        self._by_part = by_part
-        self._removes = bool(change.without or change.trimmed or change.result_cap_tokens)
+        self._schedules = schedules
         self._excess: dict[tuple[int, str], dict[str, float]] = {}
 
-    def add_all(self, calls: Iterable[SplitCall]) -> Side:
-        for call in calls:
-            self.add(call)
-        return self.result
+    def replayed(self, calls: Calls) -> Calls:
+        change = self._change
+        if change.most_steps:
+            calls = calls.where(calls.step <= change.most_steps)
+        if change.result_cap_tokens:
+            calls = calls.where(numpy.lexsort((calls.purpose, calls.session)))
+        after = calls
+        if change.without or change.trimmed or change.result_cap_tokens:
+            after = self._shortened(calls, self._removed(calls))
+        after = self._repriced(calls, after)
+        return self._halved(after) if change.halved else after
 
-    def add(self, call: SplitCall) -> None:
-        change, entry = self._change, call.entry
-        if change.most_steps and (entry.step or 0) > change.most_steps:
-            return
-        model, provider = change.model, change.provider
-        if change.side_model and entry.purpose not in (MAIN, REVIEW):
-            model = change.side_model
-        removed = self._removed(call) if self._removes else {}
-        tokens = (
-            {p: n - removed.get(p, 0) for p, n in call.split.tokens.items()}
-            if removed
-            else call.split.tokens
+    def _removed(self, calls: Calls) -> Array:
+        change = self._change
+        shares = numpy.zeros(calls.tokens.shape)
+        if change.result_cap_tokens and calls.rows:
+            shares[:, calls.columns(_is_result)] = self._excess_shares(calls)
+        least = [
+            1 if part in change.without else TRIMMED_SHARE * (part in change.trimmed)
+            for part in calls.parts
+        ]
+        removed: Array = _whole(calls.tokens * numpy.maximum(shares, least))
+        return removed
+
+    def _excess_shares(self, calls: Calls) -> Array:
+        """How much of each tool's results lies over the cap. A share survives a compression."""
+        results, names = calls.columns(_is_result), list(filter(_is_result, calls.parts))
+        size, new = numpy.maximum(calls.tokens[:, results], 1), calls.new[:, results]
+        kept, shares = 1 - new / size, numpy.maximum(new - self._change.result_cap_tokens, 0) / size
+        turns = (calls.session[1:] != calls.session[:-1]) | (
+            calls.purpose[1:] != calls.purpose[:-1]
         )
-        usage = self._usage(call, removed)
-        quote, is_moved = call.quote, bool(model or provider)
-        long_cache = change.long_cache or entry.flags & Flag.LONG_CACHE > 0
-        if is_moved or change.long_cache or (removed and quote.tier_above_tokens):
-            size = usage.prompt_tokens // max(1, entry.calls)
-            quote = self._requote(call, model, provider, size, long_cache)
-            if not is_moved and not (quote.long_cache or call.quote.tier_above_tokens):
-                quote = call.quote
-        usage = self._with_cache(call, usage, quote, is_moved)
-        cost_nano, unpriced = entry.cost_nano, entry.flags & Flag.UNPRICED
-        if is_moved:
-            price = price_of(usage, quote)
-            cost_nano, unpriced = price.cost_nano, price.flags & Flag.UNPRICED
-        elif usage != entry.usage or quote != call.quote:
-            # In proportion, which also holds for a charge that the provider reported.
-            after = list_pico(usage, call._replace(quote=quote).rates)
-            cost_nano = round(cost_nano * after / (list_pico(entry.usage, call.rates) or 1))
-        if change.halved and {f"job:{call.job}", f"purpose:{entry.purpose}"} & change.halved:
-            usage, cost_nano = Usage(*(count // 2 for count in usage)), cost_nano // 2
-            tokens = apportion(usage.prompt_tokens, tokens)
-        result = self.result
-        result.daily_tokens[entry.day] += usage.total_tokens
-        result.daily_cost_nano[entry.day] += cost_nano
-        result.unpriced_tokens[entry.day] += usage.total_tokens if unpriced else 0
-        if self._by_part:
-            new = {part: min(count, tokens.get(part, 0)) for part, count in call.split.new.items()}
-            cached = call.split._replace(tokens=tokens, new=new).cached(usage.cache_read_tokens)
-            rates = quote.rates if quote.rates and any(quote.rates) else USUAL_PROPORTIONS
-            result.spending.add(tokens, cached, usage, rates, cost_nano)
+        firsts, lasts = numpy.r_[True, turns].nonzero()[0], numpy.r_[turns, True].nonzero()[0]
+        lanes = list(
+            zip(calls.session[firsts].tolist(), calls.purpose[firsts].tolist(), strict=True)
+        )
+        for lane, first in zip(lanes, firsts, strict=True):
+            if earlier := self._excess.get(lane):
+                shares[first] += kept[first] * [earlier.get(name, 0) for name in names]
+        kept[firsts] = 0
+        # shares[n] += kept[n] * shares[n - 1] for all rows at once, doubling the reach each time.
+        reach = 1
+        while kept[reach:].any():
+            shares[reach:] += kept[reach:] * shares[:-reach]
+            kept[reach:] *= kept[:-reach]
+            reach *= 2
+        for lane, its in zip(lanes, shares[lasts].tolist(), strict=True):
+            if any(its):
+                self._excess.setdefault(lane, {}).update(zip(names, its, strict=True))
+        excess: Array = shares
+        return excess
 
-    def _removed(self, call: SplitCall) -> dict[str, int]:
-        change, tokens = self._change, call.split.tokens
-        removed = {
-            part: round(tokens[part] * TRIMMED_SHARE) for part in change.trimmed & tokens.keys()
-        }
-        if cap := change.result_cap_tokens:
-            # Kept as a share of the part, so that it survives a compression.
-            shares = self._excess.setdefault((call.entry.session, call.entry.purpose), {})
-            for part, count in call.split.new.items():
-                if part.startswith(RESULT) and tokens[part]:
-                    older = shares.get(part, 0) * (tokens[part] - count)
-                    shares[part] = (older + max(0, count - cap)) / tokens[part]
-            for part in shares.keys() & tokens.keys():
-                removed[part] = max(removed.get(part, 0), round(shares[part] * tokens[part]))
-        return removed | {part: tokens[part] for part in change.without & tokens.keys()}
+    def _shortened(self, calls: Calls, removed: Array) -> Calls:
+        old = removed
+        if cap := self._change.result_cap_tokens:
+            just_cut = numpy.maximum(calls.new - cap, 0) * calls.columns(_is_result)
+            old = numpy.maximum(removed - just_cut, 0)
+        cached_share = numpy.minimum(cached(calls) / numpy.maximum(calls.tokens - calls.new, 1), 1)
+        read = numpy.maximum(calls.usage[:, READ] - _whole((old * cached_share).sum(1)), 0)
+        usage = _rebucketed(calls.usage, calls.prompt_tokens - removed.sum(1), read)
+        tokens = calls.tokens - removed
+        return calls._replace(tokens=tokens, new=numpy.minimum(calls.new, tokens), usage=usage)
 
-    def _usage(self, call: SplitCall, removed: dict[str, int]) -> Usage:
-        usage, split, cap = call.entry.usage, call.split, self._change.result_cap_tokens
-        if not (total := sum(removed.values())):
-            return usage
-        cached, from_cache = split.cached(usage.cache_read_tokens), 0.0
-        for part, count in removed.items():
-            new = split.new.get(part, 0)
-            old = count - (max(0, new - cap) if cap and part.startswith(RESULT) else 0)
-            from_cache += max(0, old) * min(1, cached[part] / max(1, split.tokens[part] - new))
-        read = usage.cache_read_tokens - min(usage.cache_read_tokens, round(from_cache))
-        return _rebucketed(usage, usage.prompt_tokens - total, read)
-
-    def _with_cache(self, call: SplitCall, usage: Usage, quote: Quote, is_moved: bool) -> Usage:
-        change, entry, split = self._change, call.entry, call.split
-        if (change.cured_misses or quote.long_cache) and (missed := split.missed_tokens(entry)):
-            cause = split.miss_cause(entry)
-            outlasted = quote.long_cache and cause == "pause" and split.pause_s <= LONG_CACHE_LIFE_S
-            if outlasted or {cause, f"route:{entry.route}"} & change.cured_misses:
-                unrepeated = entry.usage.prompt_tokens - entry.cache_read_tokens - missed
-                read = max(usage.cache_read_tokens, usage.prompt_tokens - unrepeated)
-                usage = _rebucketed(usage, usage.prompt_tokens, read)
+    def _repriced(self, calls: Calls, after: Calls) -> Calls:
+        change = self._change
+        is_side = (calls.purpose != MAIN) & (calls.purpose != REVIEW) & bool(change.side_model)
+        is_moved = is_side | bool(change.model or change.provider)
+        may_leave_tier = (calls.tier_above_tokens > 0) & (after.prompt_tokens < calls.prompt_tokens)
+        terms = self._terms(after, is_moved | may_leave_tier | change.long_cache, is_side)
+        rates, pricing, outlasts = terms[:, :4], terms[:, 4], terms[:, 5] > 0
+        # Stored rates stand unless the change is what alters them.
+        takes_rates = is_moved | ((may_leave_tier | outlasts) & calls.rates.any(1))
+        rates = numpy.where(takes_rates[:, None], rates, calls.rates)
+        usage = self._cured(calls, after.usage, outlasts & takes_rates)
         # A provider that charges for cache writes needs one for all that is later read.
-        pays_to_write = is_moved and quote.rates and quote.rates.cache_write > quote.rates.input
-        if pays_to_write and usage.cache_read_tokens and not usage.cache_write_tokens:
-            usage = usage._replace(input_tokens=0, cache_write_tokens=usage.input_tokens)
-        return usage
+        pays = is_moved & (rates[:, WRITTEN] > rates[:, FRESH]) & (usage[:, READ] > 0)
+        pays &= usage[:, WRITTEN] == 0
+        usage[pays, WRITTEN], usage[pays, FRESH] = usage[pays, FRESH], 0
+        # In proportion, which also holds for a charge that the provider reported.
+        was, now = list_pico(calls.usage, weights(calls.rates)), list_pico(usage, weights(rates))
+        scaled = calls.cost_nano * numpy.where(was > 0, now / numpy.maximum(was, 1), 1)
+        listed = (list_pico(usage, rates) + 500) // 1000 * (pricing & Flag.ESTIMATED > 0)
+        return after._replace(
+            usage=usage,
+            rates=rates,
+            cost_nano=_whole(numpy.where(is_moved, listed, scaled)),
+            flags=numpy.where(is_moved, calls.flags & ~Flag.PRICING | pricing, calls.flags),
+        )
+
+    def _terms(self, calls: Calls, rows: Array, is_side: Array) -> Array:
+        """`_terms_of` each row's new quote. A route has one in a quarter of an hour and a tier."""
+        change, terms = self._change, numpy.zeros((calls.rows, 6), numpy.int64)
+        sizes = calls.prompt_tokens // numpy.maximum(calls.calls, 1)
+        long_cache = calls.flagged(Flag.LONG_CACHE) | change.long_cache
+        lanes = 2 * calls.route + is_side
+        for lane in distinct(lanes[rows]):
+            its = (rows & (lanes == lane)).nonzero()[0]
+            model = change.side_model if lane % 2 else change.model
+            schedule = self._schedules(lane // 2, model, change.provider)
+            tiers = numpy.searchsorted(schedule.tier_sizes, sizes[its])
+            keys = (calls.at[its] // 900 * (len(schedule.tier_sizes) + 1) + tiers) * 2
+            _keys, firsts, places = numpy.unique(keys + long_cache[its], True, True)
+            samples = (column[its[firsts]].tolist() for column in (calls.at, sizes, long_cache))
+            terms[its] = numpy.array(list(map(_terms_of, map(schedule.quote, *samples))))[places]
+        return terms
+
+    def _cured(self, calls: Calls, usage: Array, outlasts: Array) -> Array:
+        cures = self._change.cured_misses
+        if not cures and not outlasts.any():
+            return usage.copy()
+        missed, cause, _cost = misses_of(calls)
+        routes = [route for route in distinct(calls.route) if f"route:{route}" in cures]
+        is_cured = outlasts & (cause == "pause") & (calls.pause_s <= LONG_CACHE_LIFE_S)
+        is_cured |= numpy.isin(cause, list(cures)) | numpy.isin(calls.route, routes)
+        prompt = prompt_tokens(usage)
+        unrepeated = calls.prompt_tokens - calls.usage[:, READ] - missed
+        reach = (prompt - unrepeated) * (is_cured & (missed > 0))
+        return _rebucketed(usage, prompt, numpy.maximum(usage[:, READ], reach))
+
+    def _halved(self, calls: Calls) -> Calls:
+        rows = numpy.zeros(calls.rows, bool)
+        for kind, _colon, name in (target.partition(":") for target in self._change.halved):
+            rows |= (calls.job if kind == "job" else calls.purpose) == name
+
+        def half(counts: Array) -> Array:
+            # Of the running sum, so that the parts and the usage still agree to the token.
+            halves: Array = numpy.diff(counts.cumsum(1) >> rows[:, None], prepend=0)
+            return halves
+
+        tokens = half(calls.tokens)
+        return calls._replace(
+            tokens=tokens,
+            new=numpy.minimum(calls.new, tokens),
+            usage=half(calls.usage),
+            cost_nano=calls.cost_nano >> rows,
+        )
 
 
-def _rebucketed(usage: Usage, prompt_tokens: int, read: int) -> Usage:
+@lru_cache(maxsize=1024)
+def _terms_of(quote: Quote) -> tuple[int, ...]:
+    """The four rates, the pricing flags, and whether cache writes last an hour."""
+    return (*(quote.rates or (0, 0, 0, 0)), price_of(Usage(), quote).flags, quote.long_cache)
+
+
+def _rebucketed(usage: Array, prompt: Array, read: Array) -> Array:
     """What is not read from the cache stays fresh and written in the call's own proportion."""
-    read = min(read, prompt_tokens)
-    uncached, before = prompt_tokens - read, usage.input_tokens + usage.cache_write_tokens
-    written = uncached * usage.cache_write_tokens // before if before else 0
-    return Usage(uncached - written, read, written, *usage[3:])
+    read = numpy.minimum(read, prompt)
+    uncached, before = prompt - read, usage[:, FRESH] + usage[:, WRITTEN]
+    written = _whole(uncached * (usage[:, WRITTEN] / numpy.maximum(before, 1)))
+    return numpy.column_stack([uncached - written, read, written, usage[:, WRITTEN + 1 :]])
+
+
+def _is_result(part: str) -> bool:
+    return part.startswith(RESULT)
+
+
+def _whole(numbers: Array) -> Array:
+    return numbers.round().astype(numpy.int64)

@@ -1,79 +1,125 @@
-"""Tokens and cash by part, summed over calls."""
+"""Shares each call's cash out over its parts, and finds what cache misses cost."""
 
-from collections import Counter
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry
-from tray_app.domain.price import Quote, Rates
-from tray_app.domain.tokens.attribution import Prompt, Split
-from tray_app.domain.tokens.categories import OUTPUT_PART, THINKING_PART
-from tray_app.domain.usage import Usage
+import numpy
+
+from tray_app.domain.entry import Flag
+from tray_app.domain.price import Rates
+from tray_app.domain.tokens.calls import (
+    FRESH,
+    OUTPUT,
+    READ,
+    REASONING,
+    WRITTEN,
+    Array,
+    Calls,
+    distinct,
+)
+from tray_app.domain.tokens.categories import OUTPUT_PART, THINKING_PART, is_fixed
+from tray_app.domain.tokens.shares import Share, Use
+from tray_app.domain.usage import MAIN
 
 # Shares out a provider's charge where no rate is known.
 USUAL_PROPORTIONS = Rates(input=100, cache_read=10, cache_write=125, output=500)
+CACHE_LIFE_S, LONG_CACHE_LIFE_S = 300, 3600
+LEAST_CACHED_TOKENS = 1024
 
 
-class SplitCall(NamedTuple):
-    """A ledger entry with all that attribution and replay need to know about it."""
+class Misses(NamedTuple):
+    """What the call before sent, and this one paid for again although a cache could hold it."""
 
-    entry: Entry
-    quote: Quote
-    prompt: Prompt | None
-    split: Split
-    job: str = ""
+    tokens: Array
+    cause: Array
+    cost_nano: Array
+    """Beyond that of a cache read."""
 
-    @property
-    def rates(self) -> Rates:
-        rates = self.quote.rates
-        return rates if rates and any(rates) else USUAL_PROPORTIONS
-
-    def miss_cost_nano(self) -> float:
-        """What the missed tokens cost beyond a cache read."""
-        usage, rates = self.entry.usage, self.rates
-        extra = self.split.missed_tokens(self.entry) * (
-            _uncached_rate(usage, rates) - rates.cache_read
-        )
-        return self.entry.cost_nano * extra / (list_pico(usage, rates) or 1)
+    def by_cause(self, rows: Array) -> dict[str, Share]:
+        rows = rows & (self.tokens > 0)
+        causes = {cause: rows & (self.cause == cause) for cause in distinct(self.cause[rows])}
+        return {
+            cause: Share(
+                int(self.tokens[its].sum()), float(self.cost_nano[its].sum()), int(its.sum())
+            )
+            for cause, its in causes.items()
+        }
 
 
-def list_pico(usage: Usage, rates: Rates) -> int:
-    return sum(count * rate for count, rate in zip(usage, rates, strict=False))
+def use_of(calls: Calls) -> Use:
+    tokens = calls.total_tokens
+    unpriced, unsized = (
+        tokens[calls.flagged(Flag.UNPRICED)],
+        calls.calls[calls.flagged(Flag.SUMMED)],
+    )
+    return Use._make(int(column.sum()) for column in (tokens, calls.cost_nano, unpriced, unsized))
 
 
-class Spending:
-    def __init__(self) -> None:
-        self.tokens: Counter[str] = Counter()
-        self.cost_nano: dict[str, float] = {}
-
-    def add(
-        self,
-        tokens: Mapping[str, int],
-        cached: Mapping[str, float],
-        usage: Usage,
-        rates: Rates,
-        cost_nano: float,
-    ) -> None:
-        """One call. A cached token is cheap, and the parts' costs sum to the call's."""
-        thinking = min(usage.reasoning_tokens, usage.output_tokens)
-        output = {OUTPUT_PART: usage.output_tokens - thinking, THINKING_PART: thinking}
-        counts, costs = self.tokens, self.cost_nano
-        scale = cost_nano / (list_pico(usage, rates) or 1)
-        fresh = _uncached_rate(usage, rates) * scale
-        discount = fresh - rates.cache_read * scale
-        for part, count in tokens.items():
-            counts[part] += count
-            costs[part] = costs.get(part, 0) + count * fresh - cached[part] * discount
-        for part, count in output.items():
-            counts[part] += count
-            costs[part] = costs.get(part, 0) + count * rates.output * scale
-
-    def add_call(self, call: SplitCall) -> None:
-        entry, split = call.entry, call.split
-        cached = split.cached(entry.cache_read_tokens)
-        self.add(split.tokens, cached, entry.usage, call.rates, entry.cost_nano)
+def by_part(calls: Calls) -> dict[str, Share]:
+    """A cached token is cheap, and the parts' costs sum to the calls'."""
+    uncached_nano, read_nano, output_nano = _token_costs(calls)
+    costs = uncached_nano @ calls.tokens - (uncached_nano - read_nano) @ cached(calls)
+    shares = map(Share, calls.tokens.sum(0).tolist(), costs.tolist())
+    thinking = numpy.minimum(calls.usage[:, REASONING], calls.usage[:, OUTPUT])
+    answers = {OUTPUT_PART: calls.usage[:, OUTPUT] - thinking, THINKING_PART: thinking}
+    return dict(zip(calls.parts, shares, strict=True)) | {
+        part: Share(int(counts.sum()), float(counts @ output_nano))
+        for part, counts in answers.items()
+    }
 
 
-def _uncached_rate(usage: Usage, rates: Rates) -> float:
-    fresh, written = usage.input_tokens, usage.cache_write_tokens
-    return (fresh * rates.input + written * rates.cache_write) / ((fresh + written) or 1)
+def cached(calls: Calls) -> Array:
+    """The cache covers schemas and system prompt first, then older messages, then new ones."""
+    old, fixed = calls.tokens - calls.new, calls.columns(is_fixed)
+    layers = numpy.stack([old[:, fixed].sum(1), old[:, ~fixed].sum(1), calls.new.sum(1)])
+    reaching = calls.usage[:, READ] - (layers.cumsum(0) - layers)
+    prefix, history, latest = (reaching / numpy.maximum(layers, 1)).clip(0, 1)[:, :, None]
+    covered: Array = old * numpy.where(fixed, prefix, history) + calls.new * latest
+    return covered
+
+
+def misses_of(calls: Calls) -> Misses:
+    repeated = numpy.minimum(calls.previous_tokens, calls.prompt_tokens)
+    missed = repeated - calls.usage[:, READ]
+    missed *= missed > numpy.maximum(LEAST_CACHED_TOKENS, repeated // 2)
+    life_s = numpy.where(calls.flagged(Flag.LONG_CACHE), LONG_CACHE_LIFE_S, CACHE_LIFE_S)
+    unchanged = numpy.where(calls.pause_s > life_s, "pause", "other")
+    uncached_nano, read_nano, _output_nano = _token_costs(calls)
+    cause = numpy.where(calls.change == "", unchanged, calls.change)
+    return Misses(missed, cause, missed * (uncached_nano - read_nano))
+
+
+def cacheable(calls: Calls) -> Array:
+    """Which are main calls on a route that reports caching."""
+    main = (calls.purpose == MAIN) & (calls.prompt_tokens > 0) & ~calls.flagged(Flag.IMPORTED)
+    caching = calls.route[main & calls.usage[:, [READ, WRITTEN]].any(1)]
+    rows: Array = main & numpy.isin(calls.route, caching)
+    return rows
+
+
+def fits(calls: Calls) -> dict[int, tuple[int, int, int]]:
+    """By route: billed tokens, those expected from the sizes, and calls."""
+    seen, billed, expected = calls.expected_tokens > 0, calls.prompt_tokens, calls.expected_tokens
+    routes = {route: seen & (calls.route == route) for route in distinct(calls.route[seen])}
+    return {
+        route: (int(billed[rows].sum()), int(expected[rows].sum()), int(rows.sum()))
+        for route, rows in routes.items()
+    }
+
+
+def weights(rates: Array) -> Array:
+    return numpy.where(rates.any(1, keepdims=True), rates, USUAL_PROPORTIONS).astype(float)
+
+
+def list_pico(usage: Array, rates: Array) -> Array:
+    """As floats: a sum of calls at a high rate overflows 64 bits."""
+    pico: Array = (usage[:, :REASONING] * rates.astype(float)).sum(1)
+    return pico
+
+
+def _token_costs(calls: Calls) -> tuple[Array, Array, Array]:
+    """The cash for one uncached, one cached and one output token of each call."""
+    usage, rates = calls.usage, weights(calls.rates)
+    nano = rates * (calls.cost_nano / numpy.maximum(list_pico(usage, rates), 1))[:, None]
+    fresh, written = usage[:, FRESH], usage[:, WRITTEN]
+    uncached = fresh * nano[:, FRESH] + written * nano[:, WRITTEN]
+    return uncached / numpy.maximum(fresh + written, 1), nano[:, READ], nano[:, OUTPUT]

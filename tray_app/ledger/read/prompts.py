@@ -20,30 +20,16 @@ _RECORDED_SESSIONS = f"""
 """
 
 
-def sized_entries(
-    db: sqlite3.Connection, days: DayRange, skipped_flags: int
-) -> Iterator[tuple[Entry, bytes | None, str]]:
+def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[tuple[Entry, bytes | None, str]]:
     """With sizes and job, by session and time. Earlier calls of the same sessions come too."""
     rows = db.execute(
         f"SELECT {_COLUMNS}, sizes, job FROM sessions s CROSS JOIN entries e ON e.session = s.id"
         " LEFT JOIN prompts ON entry = e.id"
-        " WHERE s.id IN"
-        " (SELECT session FROM entries WHERE day BETWEEN ?1 AND ?2 AND NOT flags & ?3)"
-        f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?2 AND NOT flags & ?3 ORDER BY s.id, e.at",
-        (*days, skipped_flags),
-    )
-    return ((Entry._make(row[:-2]), row[-2], row[-1]) for row in rows)
-
-
-def imported_by_quote(db: sqlite3.Connection, day: int) -> list[Entry]:
-    """One sum for each quote."""
-    sums = ", ".join(f"sum({name})" for name in Entry._fields[6:15])
-    rows = db.execute(
-        f"SELECT {', '.join(Entry._fields[:6])}, {sums}, quote FROM entries"
-        f" WHERE day = ? AND flags & {Flag.IMPORTED} GROUP BY quote",
+        " WHERE s.id IN (SELECT session FROM entries WHERE day = ?1)"
+        f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?1 ORDER BY s.id, e.at",
         (day,),
     )
-    return [Entry(*row) for row in rows]
+    return ((Entry._make(row[:-2]), row[-2], row[-1]) for row in rows)
 
 
 def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:

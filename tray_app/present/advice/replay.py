@@ -2,7 +2,7 @@
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
-from tray_app.domain.tokens.replay import Side
+from tray_app.domain.tokens.shares import Share, Side, Use, by_category
 from tray_app.present import axes, formats
 from tray_app.present.advice.tokens import category_name
 from tray_app.present.documents import Document, document, range_fields, usd
@@ -21,13 +21,13 @@ from tray_app.present.table import (
     Table,
 )
 from tray_app.service.advice.replay import Replayed
-from tray_app.service.advice.tokens import Share, by_category, shares_of
 
 _NONE = Share(0, 0)
 
 
 def assumptions(replayed: Replayed) -> list[str]:
-    change, unpriced = replayed.change, replayed.after.unpriced_tokens.total()
+    change, unpriced = replayed.change, replayed.after.total.unpriced_tokens
+    unsized = replayed.before.total.unsized_calls
     stated = (
         (
             True,
@@ -51,9 +51,9 @@ def assumptions(replayed: Replayed) -> list[str]:
         (change.cured_misses, _("The cache covers all that the call before had sent.")),
         (change.halved, _("The job or the reviews run half as often.")),
         (
-            replayed.unsized_calls,
+            unsized,
             _("Imported or cleared calls, whose prompts cannot be changed: {n}.").format(
-                n=formats.count(replayed.unsized_calls)
+                n=formats.count(unsized)
             ),
         ),
         (
@@ -70,7 +70,7 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
     def card(label: str, nano: int | None, tokens: int) -> Figure:
         return Figure(label, money(nano), _("{n} tokens").format(n=formats.compact(tokens)))
 
-    before, after, saved = replayed.before, replayed.after, _saved_nano(replayed)
+    before, after, saved = replayed.before.total, replayed.after.total, _saved_nano(replayed)
     saving = card(_("Saved"), saved, before.tokens - after.tokens)
     return [
         card(_("As recorded"), _cost(before), before.tokens),
@@ -79,13 +79,13 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
     ]
 
 
-def _cost(side: Side) -> int | None:
-    return None if side.tokens and side.unpriced_tokens.total() == side.tokens else side.cost_nano
+def _cost(use: Use) -> int | None:
+    return None if use.tokens and use.unpriced_tokens == use.tokens else use.cost_nano
 
 
 def _saved_nano(replayed: Replayed) -> int | None:
     """Unknown if the change gives or takes a price: a lost price is no saving."""
-    before, after = replayed.before, replayed.after
+    before, after = replayed.before.total, replayed.after.total
     is_moved = replayed.change.model or replayed.change.provider
     if _cost(before) is None or (is_moved and before.unpriced_tokens != after.unpriced_tokens):
         return None
@@ -93,18 +93,16 @@ def _saved_nano(replayed: Replayed) -> int | None:
 
 
 def _categories(replayed: Replayed) -> list[tuple[str, Share, Share]]:
-    before, after = (
-        by_category(shares_of(side.spending)) for side in (replayed.before, replayed.after)
-    )
+    before, after = (by_category(side.parts) for side in (replayed.before, replayed.after))
     ordered = sorted(before, key=lambda name: (-before[name].cost_nano, -before[name].tokens))
     return [(name, before[name], after.get(name, _NONE)) for name in ordered]
 
 
 def _days(replayed: Replayed) -> list[tuple[int, Share, Share]]:
     def share(side: Side, day: int) -> Share:
-        return Share(side.daily_tokens[day], side.daily_cost_nano[day])
+        return Share(side.days[day].tokens, side.days[day].cost_nano)
 
-    days = sorted(replayed.before.daily_tokens)
+    days = sorted(replayed.before.days)
     return [(day, share(replayed.before, day), share(replayed.after, day)) for day in days]
 
 
@@ -114,7 +112,7 @@ def table(replayed: Replayed, money: Money, *, by_day: bool = False) -> Table:
         if by_day
         else [(category_name(name), a, b) for name, a, b in _categories(replayed)]
     )
-    known = [_cost(side) is not None for side in (replayed.before, replayed.after)]
+    known = [_cost(side.total) is not None for side in (replayed.before, replayed.after)]
     rows = [
         Row(
             [
@@ -136,7 +134,7 @@ def table(replayed: Replayed, money: Money, *, by_day: bool = False) -> Table:
 def plot(replayed: Replayed, money: Money) -> Plot | None:
     days, in_cash = (
         _days(replayed),
-        bool(replayed.before.cost_nano and _saved_nano(replayed) is not None),
+        bool(replayed.before.total.cost_nano and _saved_nano(replayed) is not None),
     )
     if not days:
         return None
@@ -164,8 +162,10 @@ def plot(replayed: Replayed, money: Money) -> Plot | None:
 
 
 def replay_document(replayed: Replayed) -> Document:
-    def side(its: Side) -> Document:
-        unpriced = its.unpriced_tokens.total()
+    totals = (replayed.before.total, replayed.after.total)
+
+    def side(its: Use) -> Document:
+        unpriced = its.unpriced_tokens
         return {"tokens": its.tokens, "cost_usd": usd(_cost(its)), "unpriced_tokens": unpriced}
 
     def pair(*shares: Share) -> Document:
@@ -174,15 +174,15 @@ def replay_document(replayed: Replayed) -> Document:
                 "tokens": share.tokens,
                 "cost_usd": usd(None if _cost(its) is None else round(share.cost_nano)),
             }
-            for name, share, its in zip(("before", "after"), shares, replayed[2:4], strict=True)
+            for name, share, its in zip(("before", "after"), shares, totals, strict=True)
         }
 
     return document(
         **range_fields(replayed.days),
         change=replayed.change.plain(),
-        before=side(replayed.before),
-        after=side(replayed.after),
-        saved_tokens=replayed.before.tokens - replayed.after.tokens,
+        before=side(totals[0]),
+        after=side(totals[1]),
+        saved_tokens=totals[0].tokens - totals[1].tokens,
         saved_usd=usd(_saved_nano(replayed)),
         days=[{"day": iso(day), **pair(a, b)} for day, a, b in _days(replayed)],
         categories=[{"id": name, **pair(a, b)} for name, a, b in _categories(replayed)],

@@ -15,12 +15,13 @@ from tray_app.domain.tokens.categories import (
     UNATTRIBUTED,
     category_of,
 )
+from tray_app.domain.tokens.shares import Share, by_category
 from tray_app.present import formats
 from tray_app.present.advice.findings import MISS_CAUSES
 from tray_app.present.documents import Document, document, range_fields, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.table import Cell, Column, Row, Table
-from tray_app.service.advice.tokens import Breakdown, Share, by_category
+from tray_app.service.advice.tokens import Breakdown
 
 # Frozen: users know a category by its colour.
 CATEGORIES = {

@@ -8,11 +8,11 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.suggestion import DONE, OPEN, PerSession, Suggestion
 from tray_app.domain.totals import Totals
+from tray_app.domain.usage import ANALYSIS
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts, reports
 from tray_app.service.workspace import Workspace
 
-ANALYSIS = "tray_analysis"
 OBSERVED_FOR_S = 30 * 86_400
 
 
@@ -43,6 +43,14 @@ def headline(workspace: Workspace) -> Headline:
         return Headline(sessions)
     # An AI's saving is not replayed and may overlap any other, so it is never added.
     return Headline(sessions, max(tokens, top.saving_tokens), max(nano, top.saving_nano), top)
+
+
+def refresh_suggestions(workspace: Workspace) -> None:
+    """Does nothing if the ledger, the day and the user's decisions are as they were."""
+    if workspace.ledger.meta("advice_basis") != (basis := workspace.ledger_basis()):
+        from tray_app.service.advice.detect import detect
+
+        detect(workspace, basis)
 
 
 def stored_advice(workspace: Workspace) -> Advice:

@@ -1,18 +1,21 @@
 """All that an AI is shown: sums over the last 7 days, by target. No content, path or session id."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tray_app.domain.days import start_of
 from tray_app.domain.price import NANO_PER_USD
-from tray_app.domain.tokens.categories import MCP, TOOLSET, category_of, schema_part
-from tray_app.domain.tokens.spending import SplitCall
+from tray_app.domain.tokens.calls import Array, distinct
+from tray_app.domain.tokens.categories import category_of, is_optional, schema_part
+from tray_app.domain.tokens.detectors import Week
+from tray_app.domain.tokens.shares import Share
+from tray_app.domain.tokens.spending import misses_of
 from tray_app.domain.tokens.suggestion import PerSession
 from tray_app.domain.usage import MAIN, REVIEW
 from tray_app.ledger.read import prompts
+from tray_app.service.advice.day_calls import mcp_servers
 from tray_app.service.advice.detect import load_week
-from tray_app.service.advice.split_calls import mcp_servers
 from tray_app.service.workspace import Workspace
 
 MOST_TARGETS = 40
@@ -40,31 +43,22 @@ def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
     def add(target: str, **figures: float) -> None:
         sums.setdefault(target, Counter()).update(figures)
 
-    for part, tokens in week.spending.tokens.items():
-        is_optional = part.startswith((MCP, TOOLSET)) and part != TOOLSET
-        target = (
-            part.removeprefix("schemas:") if is_optional else _BY_CATEGORY.get(category_of(part))
-        )
-        if target and tokens:
-            extra = {"runs": 0} if is_optional else {}
-            add(
-                target,
-                tokens=tokens,
-                cost_usd=week.spending.cost_nano[part] / NANO_PER_USD,
-                **extra,
-            )
+    for part, share in week.parts.items():
+        if is_optional(part):
+            add(part.removeprefix("schemas:"), **_figures(share), runs=0)
+        elif target := _BY_CATEGORY.get(category_of(part)):
+            add(target, **_figures(share))
     servers, since = mcp_servers(workspace), start_of(workspace.days("7d").first)
     for tool, runs in prompts.tool_runs(workspace.ledger.db, since).items():
         if (target := schema_part(tool, servers).removeprefix("schemas:")) in sums:
             add(target, runs=runs)
-    for call in (*week.calls, *week.side_calls):
-        entry = call.entry
-        for target in _targets_of(call, week.routes[entry.route].model):
-            cost_usd = entry.cost_nano / NANO_PER_USD
-            add(target, tokens=entry.usage.total_tokens, cost_usd=cost_usd, calls=entry.calls)
-        if entry.purpose == MAIN and (missed := call.split.missed_tokens(entry)):
-            cost_usd = call.miss_cost_nano() / NANO_PER_USD
-            add(f"miss:{call.split.miss_cause(entry)}", tokens=missed, cost_usd=cost_usd, calls=1)
+    calls = week.with_side_calls
+    for target, rows in _rows_by_target(week):
+        use = Share(int(calls.total_tokens[rows].sum()), int(calls.cost_nano[rows].sum()))
+        if rows.any():
+            add(target, **_figures(use), calls=int(calls.calls[rows].sum()))
+    for cause, share in misses_of(calls).by_cause(calls.purpose == MAIN).items():
+        add(f"miss:{cause}", **_figures(share), calls=share.calls)
     largest = sorted(sums, key=lambda target: (-sums[target]["cost_usd"], -sums[target]["tokens"]))
     targets = {
         target: {name: round(value, 2) for name, value in sums[target].items()}
@@ -74,7 +68,7 @@ def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
     overall = {
         "days": 7,
         "sessions": totals.sessions,
-        "calls": len(week.calls),
+        "calls": week.calls.rows,
         "tokens": totals.tokens,
     }
     return Aggregates(
@@ -82,9 +76,15 @@ def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
     ), totals
 
 
-def _targets_of(call: SplitCall, model: str) -> Iterable[str]:
-    yield f"model:{model}"
-    if call.job:
-        yield f"job:{call.job}"
-    if call.entry.purpose != MAIN:
-        yield "side:reviews" if call.entry.purpose == REVIEW else "side:tasks"
+def _figures(share: Share) -> dict[str, float]:
+    return {"tokens": share.tokens, "cost_usd": share.cost_nano / NANO_PER_USD}
+
+
+def _rows_by_target(week: Week) -> Iterator[tuple[str, Array]]:
+    calls = week.with_side_calls
+    for route in distinct(calls.route):
+        yield f"model:{week.routes[route].model}", calls.route == route
+    for job in filter(None, distinct(calls.job)):
+        yield f"job:{job}", calls.job == job
+    yield "side:reviews", calls.purpose == REVIEW
+    yield "side:tasks", (calls.purpose != REVIEW) & (calls.purpose != MAIN)

@@ -1,43 +1,32 @@
 """Where the tokens of a range of days went."""
 
-import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import msgspec
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.entry import Flag
-from tray_app.domain.tokens.attribution import Split, usual_ratio
-from tray_app.domain.tokens.categories import (
-    RULES_VERSION,
-    UNATTRIBUTED,
-    category_of,
-)
-from tray_app.domain.tokens.spending import Spending, SplitCall
+from tray_app.domain.tokens.categories import RULES_VERSION
+from tray_app.domain.tokens.shares import Share, Side, Use, summed
 from tray_app.domain.totals import Totals
-from tray_app.domain.usage import MAIN
-from tray_app.ledger.read import prices, prompts, reports
+from tray_app.ledger.read import prices, reports
 from tray_app.ledger.summaries import Summary, day_summaries
-from tray_app.service.advice.split_calls import mcp_servers, split_calls
 from tray_app.service.workspace import Workspace
 
+LAYOUT = 2
 CALIBRATION_DAYS, RECENT_DAYS, LEAST_CALLS = 30, 3, 20
 
 
-class Share(NamedTuple):
-    tokens: int
-    cost_nano: float
-    calls: int = 0
-
-
 class _Day(msgspec.Struct):
+    use: Use
     parts: dict[str, Share]
     misses: dict[str, Share]
-    fits: dict[int, tuple[int, float, int]]
+    fits: dict[int, tuple[int, int, int]]
     """By route: billed tokens, those expected from the sizes, and calls."""
+
+
+_decode = msgspec.msgpack.Decoder(_Day).decode
 
 
 class Breakdown(NamedTuple):
@@ -55,25 +44,16 @@ class Calibration(NamedTuple):
     drift_pct: float | None
 
 
-def tokens_summary(workspace: Workspace) -> Summary:
-    servers = cache(lambda: mcp_servers(workspace))
-    return Summary(f"tokens:{RULES_VERSION}", lambda db, day: _summarise(db, day, servers()))
-
-
 def breakdown(workspace: Workspace, days: DayRange) -> Breakdown:
-    summaries = [day for _, day in _days(workspace, days)]
-    parts, misses = (
-        _summed([getattr(day, name) for day in summaries]) for name in ("parts", "misses")
-    )
+    summaries = _days(workspace, days).values()
+    parts, misses = summed(day.parts for day in summaries), summed(day.misses for day in summaries)
     return Breakdown(days, reports.total(workspace.ledger.db, days), parts, misses)
 
 
-def by_category(parts: Mapping[str, Share]) -> dict[str, Share]:
-    return _summed([{category_of(part): share} for part, share in parts.items()])
-
-
-def shares_of(spending: Spending) -> dict[str, Share]:
-    return {part: Share(count, spending.cost_nano[part]) for part, count in spending.tokens.items()}
+def as_recorded(workspace: Workspace, days: DayRange) -> Side:
+    summaries = _days(workspace, days)
+    uses = {day: summary.use for day, summary in summaries.items()}
+    return Side(summed(summary.parts for summary in summaries.values()), uses)
 
 
 def calibrations(workspace: Workspace) -> list[Calibration]:
@@ -81,7 +61,7 @@ def calibrations(workspace: Workspace) -> list[Calibration]:
     fits: defaultdict[str, list[list[float]]] = defaultdict(lambda: [[0, 0, 0], [0, 0, 0]])
     summaries = _days(workspace, DayRange(today - CALIBRATION_DAYS, today))
     routes = prices.routes(workspace.ledger.db)
-    for day, summary in summaries:
+    for day, summary in summaries.items():
         for route, fit in summary.fits.items():
             sums = fits[routes[route].model][day > today - RECENT_DAYS]
             sums[:] = [a + b for a, b in zip(sums, fit, strict=True)]
@@ -93,45 +73,17 @@ def calibrations(workspace: Workspace) -> list[Calibration]:
     return found
 
 
-def _days(workspace: Workspace, days: DayRange) -> list[tuple[int, _Day]]:
-    stored = day_summaries(workspace.ledger, tokens_summary(workspace), days)
-    return [(day, msgspec.msgpack.decode(summary, type=_Day)) for day, summary in stored]
+def _days(workspace: Workspace, days: DayRange) -> dict[int, _Day]:
+    summary = Summary(f"tokens:{LAYOUT}.{RULES_VERSION}", lambda day: _summarise(workspace, day))
+    return {day: _decode(data) for day, data in day_summaries(workspace.ledger, summary, days)}
 
 
-def _summarise(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> bytes:
-    spending, misses, caching = Spending(), [], set()
-    fits: dict[int, tuple[int, float, int]] = {}
-    for entry in prompts.imported_by_quote(db, day):
-        unattributed = Split({UNATTRIBUTED: entry.usage.prompt_tokens}, {})
-        spending.add_call(SplitCall(entry, prices.quote(db, entry.quote or 0), None, unattributed))
-    for call in split_calls(db, DayRange(day, day), servers, Flag.IMPORTED):
-        entry, split = call.entry, call.split
-        spending.add_call(call)
-        if entry.cache_read_tokens or entry.cache_write_tokens:
-            caching.add(entry.route)
-        if entry.purpose == MAIN and (missed := split.missed_tokens(entry)):
-            misses.append(
-                (entry.route, {split.miss_cause(entry): Share(missed, call.miss_cost_nano(), 1)})
-            )
-        if call.prompt and call.prompt.toolset and split.tokens:
-            expected = sum([size * usual_ratio(part) for part, size in call.prompt.sizes.items()])
-            billed, guessed, calls = fits.get(entry.route, (0, 0.0, 0))
-            fits[entry.route] = (
-                billed + entry.usage.prompt_tokens,
-                guessed + (expected or 1),
-                calls + 1,
-            )
-    by_cause = _summed([miss for route, miss in misses if route in caching])
-    return msgspec.msgpack.encode(_Day(shares_of(spending), by_cause, fits))
+def _summarise(workspace: Workspace, day: int) -> bytes:
+    # These load numpy, which reading a stored summary need not wait for.
+    from tray_app.domain.tokens import spending
+    from tray_app.service.advice.day_calls import all_calls
 
-
-def _summed(groups: Sequence[Mapping[str, Share]]) -> dict[str, Share]:
-    tokens: Counter[str] = Counter()
-    calls: Counter[str] = Counter()
-    costs: defaultdict[str, float] = defaultdict(float)
-    for group in groups:
-        for name, share in group.items():
-            tokens[name] += share.tokens
-            costs[name] += share.cost_nano
-            calls[name] += share.calls
-    return {name: Share(count, costs[name], calls[name]) for name, count in tokens.items() if count}
+    calls = all_calls(workspace, DayRange(day, day))
+    misses = spending.misses_of(calls).by_cause(spending.cacheable(calls))
+    summary = _Day(spending.use_of(calls), spending.by_part(calls), misses, spending.fits(calls))
+    return msgspec.msgpack.encode(summary)

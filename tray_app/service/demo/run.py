@@ -16,7 +16,7 @@ from tray_app.hermes import bridge
 from tray_app.hermes.command import HermesCommand
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
-from tray_app.service.advice.detect import refresh_suggestions
+from tray_app.service.advice.advice import refresh_suggestions
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import (
     JOBS,

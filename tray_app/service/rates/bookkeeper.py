@@ -1,6 +1,7 @@
 """Turns usage into priced ledger entries."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 from tray_app.domain.entry import Entry, Flag
@@ -31,6 +32,18 @@ class Pricers:
         if self._kept is None or self._kept[0] != stamp:
             self._kept = stamp, self.renew()
         return self._kept[1]
+
+    def schedules(self) -> Callable[[int, str, str], Schedule]:
+        """For replays: a stored route's quotes with another model and provider, where given."""
+        pricer, db = cache(self.current), self._workspace.ledger.db
+
+        @cache
+        def schedule(key: int, model: str, provider: str) -> Schedule:
+            route = stored.routes(db)[key]
+            route = Route(provider, "", route.model) if provider else route
+            return pricer().schedule(route._replace(model=model or route.model))
+
+        return schedule
 
     def renew(self) -> Pricer:
         self._kept = None

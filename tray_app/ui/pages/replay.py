@@ -7,8 +7,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
 from tray_app.domain.i18n import _
-from tray_app.domain.tokens.categories import MCP, TOOLSET
-from tray_app.domain.tokens.replay import Change
+from tray_app.domain.tokens.categories import MCP, is_optional, name_in
+from tray_app.domain.tokens.change import Change
 from tray_app.present.advice import replay as shown
 from tray_app.present.formats import Money
 from tray_app.present.meter.attention import Action
@@ -80,7 +80,7 @@ class ReplayPage(Page):
 
         def content(workspace: Workspace) -> Content:
             parts = breakdown(workspace, days).parts
-            offered = sorted(p for p in parts if p.startswith((MCP, TOOLSET)) and p != TOOLSET)
+            offered = sorted(filter(is_optional, parts))
             result = replay(workspace, days, change._replace(without=change.without & set(offered)))
             money = Money(workspace.settings)
             table = shown.table(result, money)._replace(notes=[" ".join(shown.assumptions(result))])
@@ -98,13 +98,13 @@ class ReplayPage(Page):
     def _show_menu(self) -> None:
         def name(part: str) -> str:
             form = _("MCP: {server}") if part.startswith(MCP) else _("Toolset: {server}")
-            return form.format(server=part.split(":", 2)[2])
+            return form.format(server=name_in(part))
 
         without = self._change.without
         self._menu.show_items(
             [Item(name(p), Action("toggle", p), p in without) for p in self._offered]
         )
-        names = ", ".join(sorted(part.split(":", 2)[2] for part in without))
+        names = ", ".join(sorted(map(name_in, without)))
         self.without.show_text(_("Without {names}").format(names=names or "…"), 150, " ▾")
         self.without.setEnabled(bool(self._offered))
 

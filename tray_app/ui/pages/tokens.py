@@ -10,8 +10,7 @@ from tray_app.domain.i18n import _
 from tray_app.present.advice import suggestions, tokens
 from tray_app.present.advice.tokens import ShareLine
 from tray_app.present.formats import Money
-from tray_app.service.advice.advice import stored_advice
-from tray_app.service.advice.detect import refresh_suggestions
+from tray_app.service.advice.advice import refresh_suggestions, stored_advice
 from tray_app.service.advice.tokens import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context

@@ -1,4 +1,4 @@
-"""Reads the ledger's calls with their prompts split into parts."""
+"""Each day's calls with their prompts split into parts: worked out once, and kept in the ledger."""
 
 import sqlite3
 from collections import Counter
@@ -11,18 +11,21 @@ import msgspec
 from tray_app.domain.days import DayRange
 from tray_app.domain.price import UNPRICED, Quote
 from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
-from tray_app.domain.tokens.categories import schema_part
-from tray_app.domain.tokens.spending import SplitCall
+from tray_app.domain.tokens.calls import Calls
+from tray_app.domain.tokens.categories import RULES_VERSION, schema_part
+from tray_app.domain.tokens.packing import LAYOUT, SplitCall, packed, unpacked
 from tray_app.hermes.config_file import optional_section
 from tray_app.ledger.read import prices, prompts
+from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
 Sizes = dict[str, Annotated[int, msgspec.Meta(ge=0, le=10**10)]]
+Parts = Annotated[Sizes, msgspec.Meta(max_length=1000)]
 
 
 class _Stored(msgspec.Struct):
-    parts: Sizes
-    images: Sizes = {}
+    parts: Parts
+    images: Parts = {}
     toolset: str = ""
     system: str = ""
 
@@ -34,11 +37,26 @@ def mcp_servers(workspace: Workspace) -> list[str]:
     return [str(name) for home in workspace.homes for name in optional_section(home, "mcp_servers")]
 
 
-def split_calls(
-    db: sqlite3.Connection, days: DayRange, servers: Sequence[str], skipped_flags: int = 0
-) -> Iterator[SplitCall]:
-    """By session, and by time within each."""
+def daily_calls(workspace: Workspace, days: DayRange) -> Iterator[tuple[int, Calls]]:
+    servers = cache(lambda: mcp_servers(workspace))
 
+    def attribute(day: int) -> bytes:
+        with workspace.ledger.reading() as db:
+            return packed(list(_split_calls(db, day, servers())))
+
+    summary = Summary(f"calls:{LAYOUT}.{RULES_VERSION}", attribute)
+    return ((day, unpacked(data)) for day, data in day_summaries(workspace.ledger, summary, days))
+
+
+def all_calls(workspace: Workspace, days: DayRange) -> Calls:
+    return Calls.joined([calls for _day, calls in daily_calls(workspace, days)] or [no_calls()])
+
+
+def no_calls() -> Calls:
+    return unpacked(packed([]))
+
+
+def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> Iterator[SplitCall]:
     @cache
     def quote_at(key: int | None) -> Quote:
         return prices.quote(db, key) if key else Quote(UNPRICED)
@@ -62,8 +80,7 @@ def split_calls(
         return Prompt(parts, stored.toolset, stored.system)
 
     attributor = Attributor()
-    for entry, sizes, job in prompts.sized_entries(db, days, skipped_flags):
-        prompt = prompt_of(sizes) if sizes else None
-        split = attributor.split(entry, prompt)
-        if entry.day >= days.first:
-            yield SplitCall(entry, quote_at(entry.quote), prompt, split, job)
+    for entry, sizes, job in prompts.sized_entries(db, day):
+        split = attributor.split(entry, prompt_of(sizes) if sizes else None)
+        if entry.day == day:
+            yield SplitCall(entry, quote_at(entry.quote), job, split)

@@ -1,0 +1,39 @@
+"""A change of configuration, for a replay to try."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+
+class Change(NamedTuple):
+    """Changes combine, and a token that two of them would save is saved once."""
+
+    without: frozenset[str] = frozenset()
+    trimmed: frozenset[str] = frozenset()
+    """Parts that lose a third."""
+    model: str = ""
+    provider: str = ""
+    side_model: str = ""
+    """For titles, compression and other side calls."""
+    long_cache: bool = False
+    result_cap_tokens: int = 0
+    most_steps: int = 0
+    cured_misses: frozenset[str] = frozenset()
+    """Causes of cache misses, or `route:<key>` for all of a route's."""
+    halved: frozenset[str] = frozenset()
+    """`job:<id>` or `purpose:<name>`: such calls happen half as often."""
+
+    def joined(self, other: "Change") -> "Change":
+        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
+        return Change._make(a | b if isinstance(a, frozenset) else a or b for a, b in pairs)
+
+    def plain(self) -> dict[str, Any]:
+        return {
+            k: sorted(v) if isinstance(v, frozenset) else v for k, v in self._asdict().items() if v
+        }
+
+    @classmethod
+    def from_plain(cls, fields: dict[str, Any]) -> "Change":
+        typed: dict[str, Any] = {
+            k: frozenset(v) if isinstance(v, list) else v for k, v in fields.items()
+        }
+        return cls(**typed)
