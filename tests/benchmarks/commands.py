@@ -1,5 +1,6 @@
 """Commands and API routes, beside the peers."""
 
+import gc
 import json
 import shlex
 import shutil
@@ -86,6 +87,7 @@ def catching_up(calls=100_000):
                 + journal.line("supplement", at, session, call=journal.number, usage=A)
             )
         workspace = Workspace(environment(folder))
+        gc.set_threshold(100_000)  # as the command does
         ours = median_s(lambda: Collector(workspace).catch_up(lambda _: None), 1)
         db = sqlite3.connect(Path(folder, "floor.db"))
         db.executescript("""

@@ -14,6 +14,11 @@ from tray_app.ledger.write.transaction import Transaction
 
 BUSY_TIMEOUT_S = 30
 
+# Adapters that change nothing. Without one, sqlite3 searches for it with every value of these
+# types, which takes longer than storing the row.
+sqlite3.register_adapter(type(None), dict[None, None]().get)
+sqlite3.register_adapter(bytes, bytes)
+
 
 class Ledger:
     """One connection, for one thread."""

@@ -2,19 +2,7 @@
 
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry
-
-MEASURES = (*Entry._fields[6:15], "duration_ms")
-SUMS = ", ".join(f"coalesce(sum({measure}), 0)" for measure in MEASURES)
-TOKENS = "input_tokens + cache_read_tokens + cache_write_tokens + output_tokens"
-IN_CONVERSATION = """(
-    WITH RECURSIVE part (id) AS (
-        SELECT :head
-        UNION SELECT s.id FROM part JOIN sessions s ON s.parent = part.id AND s.head = :head
-    )
-    SELECT id FROM part
-)"""
-IN_HISTORY = "last_at > cleared_at"
+from tray_app.ledger.sql import IN_HISTORY
 
 
 class Facet(NamedTuple):

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from tray_app.domain.entry import Entry
 from tray_app.domain.session import SessionFacts
+from tray_app.ledger.sql import ENTRY_COLUMNS
 from tray_app.ledger.write import intake
 from tray_app.ledger.write.transaction import Transaction
 
-_ENTRIES = f"SELECT id, {', '.join(Entry._fields)} FROM entries WHERE session = ?"
+_ENTRIES = f"SELECT id, {ENTRY_COLUMNS} FROM entries WHERE session = ?"
 _EVENTS = "SELECT at, tool, duration_ms, failed, fingerprint FROM events WHERE session = ?"
 _REVISABLE: dict[str, Any] = dict.fromkeys(Entry._fields[5:18])
 

@@ -9,7 +9,8 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.price import Quote, Rates, RouteRule
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import Route
-from tray_app.ledger.facets import ROUTE, SUMS
+from tray_app.ledger.facets import ROUTE
+from tray_app.ledger.sql import SUMS
 
 
 def routes(db: sqlite3.Connection, *, only_charging: bool = False) -> dict[int, Route]:

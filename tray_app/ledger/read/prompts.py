@@ -7,11 +7,11 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.session import SUBAGENT
 from tray_app.domain.tokens.suggestion import PerSession
-from tray_app.ledger.facets import SESSION, TOKENS
+from tray_app.ledger.facets import SESSION
+from tray_app.ledger.sql import ENTRY_COLUMNS, TOKENS
 
 # Enough of the days before to know what a resumed session's prompt was made of.
 LOOK_BACK_DAYS = 7
-_COLUMNS = ", ".join(f"e.{name}" for name in Entry._fields)
 _RECORDED_SESSIONS = f"""
     SELECT count(DISTINCT key) FILTER (WHERE link != '{SUBAGENT}' AND session_id != ''),
         coalesce(sum({TOKENS}), 0), coalesce(sum(cost_nano), 0)
@@ -23,8 +23,8 @@ _RECORDED_SESSIONS = f"""
 def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[tuple[Entry, bytes | None, str]]:
     """With sizes and job, by session and time. Earlier calls of the same sessions come too."""
     rows = db.execute(
-        f"SELECT {_COLUMNS}, sizes, job FROM sessions s CROSS JOIN entries e ON e.session = s.id"
-        " LEFT JOIN prompts ON entry = e.id"
+        f"SELECT {ENTRY_COLUMNS}, sizes, job FROM sessions s"
+        " CROSS JOIN entries e ON e.session = s.id LEFT JOIN prompts ON entry = e.id"
         " WHERE s.id IN (SELECT session FROM entries WHERE day = ?1)"
         f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?1 ORDER BY s.id, e.at",
         (day,),

@@ -4,15 +4,15 @@ import sqlite3
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
+from tray_app.ledger.sql import ENTRY_COLUMNS
 
-_COLUMNS = ", ".join(f"e.{name}" for name in Entry._fields)
 _RECORDED = f"NOT flags & {Flag.SUMMED}"
 
 
 def calls_since(db: sqlite3.Connection, since: float) -> list[tuple[Entry, str]]:
     """With each one's cron job, oldest first."""
     rows = db.execute(
-        f"SELECT {_COLUMNS}, job FROM sessions s CROSS JOIN entries e ON session = s.id"
+        f"SELECT {ENTRY_COLUMNS}, job FROM sessions s CROSS JOIN entries e ON session = s.id"
         f" WHERE last_at >= ?1 AND at >= ?1 AND {_RECORDED} ORDER BY at",
         (since,),
     )
@@ -54,5 +54,5 @@ def calls_after(db: sqlite3.Connection, entry_id: int | None, most: int) -> tupl
     if entry_id is None:
         return [], last
     end = min(last, entry_id + most)
-    query = f"SELECT {_COLUMNS} FROM entries e WHERE id > ? AND id <= ? AND {_RECORDED}"
+    query = f"SELECT {ENTRY_COLUMNS} FROM entries e WHERE id > ? AND id <= ? AND {_RECORDED}"
     return list(map(Entry._make, db.execute(query, (entry_id, end)))), end

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.totals import Sums, Totals
-from tray_app.ledger.facets import DIMENSIONS, HOME, SESSION, SUMS, TOKENS, Dimension
+from tray_app.ledger.facets import DIMENSIONS, HOME, SESSION, Dimension
+from tray_app.ledger.sql import SUMS, TOKENS, among
 
 
 class ReportRow(NamedTuple):
@@ -100,8 +101,8 @@ def hourly_bars(db: sqlite3.Connection, by: str | None, day: int) -> list[Bar]:
 
 
 def _within(dimension: Dimension, keys: Sequence[object] | None) -> str:
-    among = "" if keys is None else " AND key IN (SELECT value FROM json_each(?3))"
-    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2{among}"
+    chosen = "" if keys is None else f" AND key {among('?3')}"
+    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2{chosen}"
 
 
 def _parameters(days: DayRange, keys: Sequence[object] | None) -> tuple[object, ...]:

@@ -9,9 +9,8 @@ from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.speed import CHARTED_CALLS, Figures, TimedCall, ToolUse
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN, REVIEW
-from tray_app.ledger.facets import IN_CONVERSATION, SUMS
+from tray_app.ledger.sql import ENTRY_COLUMNS, IN_CONVERSATION, SUMS
 
-_ENTRY_COLUMNS = ", ".join(Entry._fields)
 _ANSWERED = f"flags & {Flag.TIMED | Flag.FAILED | Flag.FOLDED} = {Flag.TIMED}"
 
 
@@ -75,7 +74,7 @@ def figures(db: sqlite3.Connection, since_by_conversation: Mapping[int, float]) 
 def latest_call(db: sqlite3.Connection, head: int) -> Entry | None:
     """The call that gives the session its model and its rates: a main one, if there is any."""
     parts = db.execute(IN_CONVERSATION[1:-1], {"head": head}).fetchall()
-    query = f"SELECT {_ENTRY_COLUMNS} FROM entries WHERE session = ? AND {{}} ORDER BY at DESC"
+    query = f"SELECT {ENTRY_COLUMNS} FROM entries WHERE session = ? AND {{}} ORDER BY at DESC"
     for condition in (f"purpose = '{MAIN}'", f"purpose != '{REVIEW}'", "1"):
         rows = [db.execute(f"{query.format(condition)} LIMIT 1", part).fetchone() for part in parts]
         if entries := [Entry._make(row) for row in rows if row]:
@@ -84,7 +83,7 @@ def latest_call(db: sqlite3.Connection, head: int) -> Entry | None:
 
 
 def calls(db: sqlite3.Connection, head: int) -> list[Entry]:
-    query = f"SELECT {_ENTRY_COLUMNS} FROM entries WHERE session IN {IN_CONVERSATION} ORDER BY at"
+    query = f"SELECT {ENTRY_COLUMNS} FROM entries WHERE session IN {IN_CONVERSATION} ORDER BY at"
     return list(map(Entry._make, db.execute(query, {"head": head})))
 
 

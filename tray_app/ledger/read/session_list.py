@@ -11,15 +11,8 @@ from tray_app.domain.session import Session
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN
 from tray_app.domain.writer import Writer
-from tray_app.ledger.facets import (
-    DIMENSIONS,
-    IN_HISTORY,
-    PURPOSE,
-    ROUTE,
-    SESSION,
-    SUMS,
-    TOKENS,
-)
+from tray_app.ledger.facets import DIMENSIONS, PURPOSE, ROUTE, SESSION
+from tray_app.ledger.sql import IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
 
 _SESSIONS = """
     SELECT s.id, session_id, source, project, job, profile, host, coalesce(first_at, last_at, 0),
@@ -27,12 +20,11 @@ _SESSIONS = """
     FROM sessions s CROSS JOIN homes h ON h.id = s.home
 """
 _TIMED = f"(flags & {Flag.TIMED} > 0)"
-_PROMPT = "input_tokens + cache_read_tokens + cache_write_tokens"
 MEASURE_SORTS = {
     "cost": "sum(cost_nano)",
     "calls": "sum(calls)",
     "tokens": f"sum({TOKENS})",
-    "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({_PROMPT})",
+    "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({PROMPT_TOKENS})",
     "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
 }
 SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
@@ -137,9 +129,7 @@ def page(
             f" (SELECT 1 {in_range} AND key = +s.id) ORDER BY {SORTS[query.sort]} {direction}"
         )
     keys = [row[0] for row in db.execute(f"{select} LIMIT :limit OFFSET :offset", parameters)]
-    rows = db.execute(
-        f"{_SESSIONS} WHERE s.id IN (SELECT value FROM json_each(?))", (json.dumps(keys),)
-    )
+    rows = db.execute(f"{_SESSIONS} WHERE s.id {among()}", (json.dumps(keys),))
     sessions = {row[0]: Session._make(row) for row in rows}
     return listed(db, [sessions[key] for key in keys], query.days)
 
@@ -150,7 +140,7 @@ def listed(
     sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
     for row in db.execute(
         f"SELECT key, flags, {SUMS} FROM rollups WHERE facet = {SESSION.id}"
-        " AND key IN (SELECT value FROM json_each(?)) AND day BETWEEN ? AND ? GROUP BY key, flags",
+        f" AND key {among()} AND day BETWEEN ? AND ? GROUP BY key, flags",
         (json.dumps(list(sums)), *days),
     ):
         sums[row[0]].append(row[1:])

@@ -5,10 +5,8 @@ from collections.abc import Collection
 from operator import add
 
 from tray_app.domain.entry import Entry, Flag
-from tray_app.ledger.facets import IN_HISTORY
+from tray_app.ledger.sql import IN_HISTORY, among
 from tray_app.ledger.write.transaction import Transaction
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def hide_sessions(transaction: Transaction, spared: Collection[int], keep_newest: int) -> int:
@@ -16,7 +14,7 @@ def hide_sessions(transaction: Transaction, spared: Collection[int], keep_newest
     return transaction.db.execute(
         "UPDATE sessions SET cleared_at = last_at, revision = ? WHERE id IN ("
         f"SELECT id FROM sessions WHERE head = id AND {IN_HISTORY} ORDER BY last_at DESC"
-        f" LIMIT -1 OFFSET ?) AND id NOT {_AMONG}",
+        f" LIMIT -1 OFFSET ?) AND id NOT {among()}",
         (transaction.revision, keep_newest, json.dumps([*spared])),
     ).rowcount
 
@@ -24,7 +22,7 @@ def hide_sessions(transaction: Transaction, spared: Collection[int], keep_newest
 def hidden_with_detail(transaction: Transaction, spared: Collection[int]) -> list[int]:
     rows = transaction.db.execute(
         "SELECT s.id FROM sessions s JOIN sessions h ON h.id = s.head"
-        f" WHERE h.cleared_at >= h.last_at AND h.id NOT {_AMONG} AND ("
+        f" WHERE h.cleared_at >= h.last_at AND h.id NOT {among()} AND ("
         " EXISTS (SELECT 1 FROM events WHERE session = s.id) OR EXISTS ("
         f" SELECT 1 FROM entries WHERE session = s.id AND NOT flags & {Flag.SUMMED}))",
         (json.dumps([*spared]),),
@@ -36,7 +34,7 @@ def fold(transaction: Transaction, sessions: list[int]) -> None:
     """One entry remains for each session, route, purpose, day and quote."""
     ids = json.dumps(sessions)
     recorded = transaction.select(
-        f"session IN (SELECT value FROM json_each(:ids)) AND NOT flags & {Flag.IMPORTED}", ids=ids
+        f"session {among(':ids')} AND NOT flags & {Flag.IMPORTED}", ids=ids
     )
     folded: dict[object, Entry] = {}
     for entry in recorded.values():
@@ -50,4 +48,4 @@ def fold(transaction: Transaction, sessions: list[int]) -> None:
         folded[key] = Entry._make(row)
     transaction.remove(list(recorded))
     transaction.add(list(folded.values()))
-    transaction.db.execute(f"DELETE FROM events WHERE session {_AMONG}", (ids,))
+    transaction.db.execute(f"DELETE FROM events WHERE session {among()}", (ids,))

@@ -7,10 +7,9 @@ import msgspec
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.remainder import Account, Counts, Mark
-from tray_app.ledger.facets import MEASURES
+from tray_app.ledger.sql import MEASURES, among
 from tray_app.ledger.write.transaction import Transaction
 
-_AMONG = "session IN (SELECT value FROM json_each(?))"
 _decode = msgspec.msgpack.Decoder(list[Mark]).decode
 
 
@@ -24,7 +23,7 @@ class Booked:
 
 
 def load_marks(transaction: Transaction, sessions: Iterable[int]) -> dict[int, list[Mark]]:
-    query = f"SELECT session, marks FROM marks WHERE {_AMONG}"
+    query = f"SELECT session, marks FROM marks WHERE session {among()}"
     rows = transaction.db.execute(query, (json.dumps([*sessions]),))
     return {session: _decode(marks) for session, marks in rows}
 
@@ -36,7 +35,7 @@ def save_marks(transaction: Transaction, marks: Mapping[int, Sequence[Mark]]) ->
 
 def unsettle(transaction: Transaction, sessions: Iterable[int]) -> None:
     """These sessions' remainders must be worked out again after the next reading of state.db."""
-    query = f"UPDATE marks SET unsettled = 1 WHERE {_AMONG}"
+    query = f"UPDATE marks SET unsettled = 1 WHERE session {among()}"
     transaction.db.execute(query, (json.dumps([*sessions]),))
 
 
@@ -44,7 +43,8 @@ def booked_calls(transaction: Transaction, sessions: Iterable[int]) -> dict[int,
     rows = transaction.db.execute(
         "SELECT session, purpose, route, min(at), max(at),"
         f" {', '.join(f'sum({measure})' for measure in MEASURES[:6])}"
-        f" FROM entries WHERE {_AMONG} AND flags & {Flag.BOOKED} GROUP BY session, purpose, route",
+        f" FROM entries WHERE session {among()} AND flags & {Flag.BOOKED}"
+        " GROUP BY session, purpose, route",
         (json.dumps([*sessions]),),
     )
     result: dict[int, Booked] = {}

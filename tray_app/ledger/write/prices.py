@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tray_app.domain.entry import Entry
 from tray_app.domain.price import Quote, RouteRule
 from tray_app.domain.usage import Route
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
 _REPRICED_AT_ONCE = 20_000
@@ -51,7 +52,7 @@ def entries_on_routes(
     """Batches of the routes' entries that have any of the flags."""
     ids, after = json.dumps([*routes]), 0
     condition = (
-        f"id > :after AND flags & {flags} AND route IN (SELECT value FROM json_each(:ids))"
+        f"id > :after AND flags & {flags} AND route {among(':ids')}"
         # A remote's calls are priced there.
         " AND (SELECT host FROM sessions s JOIN homes h ON h.id = home WHERE s.id = session) = ''"
         f" ORDER BY id LIMIT {_REPRICED_AT_ONCE}"

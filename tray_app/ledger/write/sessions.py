@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts, job_of
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
 
@@ -57,14 +58,15 @@ def note_sessions(
     moved = [row.id for row in changed if row.id in stored and row.labels != stored[row.id].labels]
     if moved:
         transaction.count_sessions(-1, moved)
-    transaction.db.executemany(_SAVE, [(*row, home, transaction.revision) for row in changed])
+    place = (home, transaction.revision if changed else 0)
+    transaction.db.executemany(_SAVE, [row + place for row in changed])
     if moved:
         transaction.count_sessions(1, moved)
     return keys
 
 
 def _load(transaction: Transaction, column: str, values: Iterable[object]) -> dict[int, _Row]:
-    query = f"SELECT {_COLUMNS} FROM sessions WHERE {column} IN (SELECT value FROM json_each(?))"
+    query = f"SELECT {_COLUMNS} FROM sessions WHERE {column} {among()}"
     return {r[0]: _Row._make(r) for r in transaction.db.execute(query, (json.dumps([*values]),))}
 
 

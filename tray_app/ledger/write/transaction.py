@@ -8,27 +8,34 @@ from functools import cached_property
 
 from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
-from tray_app.ledger.facets import FACETS, MEASURES, SESSION
+from tray_app.ledger.facets import FACETS, HOME, PURPOSE, ROUTE, SESSION
+from tray_app.ledger.sql import ENTRY_COLUMNS, MEASURES, SUMS, among
 
 _KEYS = ", ".join(facet.column for facet in FACETS)
-_ENTRY_COLUMNS = ", ".join(Entry._fields)
-_ENTRY_VALUES = ", ".join("?" * (len(Entry._fields) + 1))
+_INTO_ENTRIES = f"INTO entries (id, {ENTRY_COLUMNS}) VALUES (?{', ?' * len(Entry._fields)})"
 _ADD_TO_DELTA = f"""
     INSERT INTO delta SELECT {_KEYS}, flags & {Flag.IN_TOTALS}, day, :sign,
-        {", ".join(f":sign * coalesce({measure}, 0)" for measure in MEASURES)}
-    FROM entries e CROSS JOIN sessions s ON s.id = e.session WHERE
+        {", ".join(f":sign * coalesce({{sum}}({measure}), 0)" for measure in MEASURES)}
+    FROM entries e CROSS JOIN sessions s ON s.id = e.session WHERE {{condition}} {{group}}
 """
+_GROUPED = {"sum": "sum", "group": "GROUP BY +session, +day, route, purpose, flags"}
+_SINGLY = {"sum": "", "group": ""}
 _ROLL_UP = f"""
-    INSERT INTO rollups
-    SELECT {{id}}, {{column}}, flags, day, {", ".join(f"sum({m})" for m in MEASURES)}
-    FROM delta GROUP BY {{column}}, flags, day
+    INSERT INTO rollups SELECT {{id}}, {{column}}, flags, day, {", ".join(MEASURES)}
+    FROM {{changes}} WHERE true
     ON CONFLICT DO UPDATE SET {", ".join(f"{m} = {m} + excluded.{m}" for m in MEASURES)}
+"""
+# Facets with few keys are rolled up from one sum of the changes, which is far shorter.
+_FEW_KEYS = (ROUTE, HOME, PURPOSE)
+_COARSE_KEYS = ", ".join([*(facet.column for facet in _FEW_KEYS), "flags", "day"])
+_COARSEN = f"""
+    INSERT INTO coarse SELECT {_COARSE_KEYS}, {SUMS} FROM delta GROUP BY day, {_COARSE_KEYS}
 """
 _DROP_EMPTY = f"""
     DELETE FROM rollups WHERE facet = {{id}} AND NOT ({" OR ".join(MEASURES)})
     AND (key, flags, day) IN (SELECT {{column}}, flags, day FROM delta WHERE sign < 0)
 """
-_AMONG = "IN (SELECT value FROM json_each(:ids))"
+_AMONG = among(":ids")
 _REBUILT_AT_ONCE = 50_000
 
 
@@ -55,8 +62,10 @@ class Transaction:
         ids = range(first, first + len(entries))
         if entries:
             rows = [(id_, *entry) for id_, entry in zip(ids, entries, strict=True)]
-            self.db.executemany(f"INSERT INTO entries VALUES ({_ENTRY_VALUES})", rows)
-            self._count(1, "e.id >= :first", first=first)
+            self.db.executemany(f"INSERT {_INTO_ENTRIES}", rows)
+            # Sums of calls are seldom alike, and sorting them would only cost time.
+            manner = _SINGLY if entries[0].flags & Flag.SUMMED else _GROUPED
+            self._count(1, "e.id >= :first", manner, first=first)
         return ids
 
     def replace(self, entries: Mapping[int, Entry]) -> None:
@@ -64,18 +73,18 @@ class Transaction:
             ids = json.dumps(list(entries))
             self._count(-1, f"e.id {_AMONG}", ids=ids)
             rows = [(id_, *entry) for id_, entry in entries.items()]
-            self.db.executemany(f"REPLACE INTO entries VALUES ({_ENTRY_VALUES})", rows)
+            self.db.executemany(f"REPLACE {_INTO_ENTRIES}", rows)
             self._count(1, f"e.id {_AMONG}", ids=ids)
 
     def remove(self, entry_ids: Sequence[int]) -> None:
         if entry_ids:
-            ids = {"ids": json.dumps(entry_ids)}
-            self._count(-1, f"e.id {_AMONG}", **ids)
-            self.db.execute(f"DELETE FROM entries WHERE id {_AMONG}", ids)
-            self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", ids)
+            ids = json.dumps(entry_ids)
+            self._count(-1, f"e.id {_AMONG}", ids=ids)
+            self.db.execute(f"DELETE FROM entries WHERE id {_AMONG}", {"ids": ids})
+            self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", {"ids": ids})
 
     def select(self, condition: str, **parameters: object) -> dict[int, Entry]:
-        query = f"SELECT id, {_ENTRY_COLUMNS} FROM entries WHERE {condition}"
+        query = f"SELECT id, {ENTRY_COLUMNS} FROM entries WHERE {condition}"
         return {row[0]: Entry._make(row[1:]) for row in self.db.execute(query, parameters)}
 
     def of_sessions(self, sessions: Iterable[int], flags: int) -> dict[int, Entry]:
@@ -104,8 +113,13 @@ class Transaction:
         if not self._has_delta:
             return
         db = self.db
+        db.execute(
+            f"CREATE TEMP TABLE IF NOT EXISTS coarse ({_COARSE_KEYS}, {', '.join(MEASURES)})"
+        )
+        db.execute(_COARSEN)
         for facet in FACETS:
-            db.execute(_ROLL_UP.format(**facet._asdict()))
+            changes = "coarse" if facet in _FEW_KEYS else "delta"
+            db.execute(_ROLL_UP.format(**facet._asdict(), changes=changes))
             if self._has_removals:
                 db.execute(_DROP_EMPTY.format(**facet._asdict()))
         db.execute(
@@ -119,15 +133,19 @@ class Transaction:
             (self.revision,),
         )
         db.execute("DELETE FROM delta")
+        db.execute("DELETE FROM coarse")
         self._has_delta = self._has_removals = False
 
     def _last_id(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0])
 
-    def _count(self, sign: int, condition: str, **parameters: object) -> None:
+    def _count(
+        self, sign: int, condition: str, manner: Mapping[str, str] = _GROUPED, **parameters: object
+    ) -> None:
         if not self._has_delta:
             columns = f"{_KEYS}, flags, day, sign, {', '.join(MEASURES)}"
             self.db.execute(f"CREATE TEMP TABLE IF NOT EXISTS delta ({columns})")
         self._has_delta = True
-        counted = self.db.execute(_ADD_TO_DELTA + condition, {"sign": sign, **parameters}).rowcount
+        query = _ADD_TO_DELTA.format(condition=condition, **manner)
+        counted = self.db.execute(query, {"sign": sign, **parameters}).rowcount
         self._has_removals |= sign < 0 and counted > 0

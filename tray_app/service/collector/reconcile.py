@@ -60,7 +60,7 @@ class Reconciler:
         grown, touched = {}, []
         for session, totals in readings:
             key = keys[session.session_id]
-            read = [Mark(total[0], route_key(total[1]), *total[2:]) for total in totals]
+            read = [Mark._make((its[0], route_key(its[1]), *its[2:])) for its in totals]
             if key not in stored:
                 grown[key] = read
             elif (new := raised(stored[key], read, changed_at)) != stored[key]:
@@ -121,14 +121,18 @@ class Reconciler:
         bookkeeper, (purpose, route, _itemised, _counts, first_at, last_at) = self._bookkeeper, mark
         flags = Flag.IMPORTED | self._known_about(route, growth)
         prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
-        pieces = [(last_at, growth)]
-        if booked or last_at - first_at > SHORT_SPAN_S or day_of(first_at) != day_of(last_at):
+        pieces, last_day = [(last_at, growth)], day_of(last_at)
+        is_brief = first_at // 900 == last_at // 900 or (
+            last_at - first_at <= SHORT_SPAN_S and day_of(first_at) == last_day
+        )
+        if booked or not is_brief:
             pieces = spread(growth, self._unrecorded_times(session, mark, booked))
         for at, counts in pieces:
+            day = last_day if at == last_at else day_of(at)
             quote = bookkeeper.quote(route, at, prompt_tokens, flags)
             priced = bookkeeper.priced(flags, counts[0], Usage._make(counts[1:]), quote)
             self._added.append(
-                Entry._make((session, route, purpose, at, day_of(at), *priced, *_NO_DETAIL))
+                Entry._make((session, route, purpose, at, day, *priced, *_NO_DETAIL))
             )
 
     def _known_about(self, route_key: int, growth: Counts) -> int:

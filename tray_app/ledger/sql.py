@@ -1,0 +1,22 @@
+"""Fragments of SQL that several queries share."""
+
+from tray_app.domain.entry import Entry
+
+ENTRY_COLUMNS = ", ".join(Entry._fields)
+MEASURES = (*Entry._fields[6:15], "duration_ms")
+SUMS = ", ".join(f"coalesce(sum({measure}), 0)" for measure in MEASURES)
+PROMPT_TOKENS = "input_tokens + cache_read_tokens + cache_write_tokens"
+TOKENS = f"{PROMPT_TOKENS} + output_tokens"
+IN_CONVERSATION = """(
+    WITH RECURSIVE part (id) AS (
+        SELECT :head
+        UNION SELECT s.id FROM part JOIN sessions s ON s.parent = part.id AND s.head = :head
+    )
+    SELECT id FROM part
+)"""
+IN_HISTORY = "last_at > cleared_at"
+
+
+def among(parameter: str = "?") -> str:
+    """Tests against a list that is bound as JSON, and so has no limit on its length."""
+    return f"IN (SELECT value FROM json_each({parameter}))"
