@@ -19,7 +19,13 @@ def announce_icon():
     QSystemTrayIcon.show = shown
 
 
+def import_as_the_command_does():
+    for name in ("tray_app.__main__", "tray_app.ui"):
+        __import__(name)
+
+
 def ours():
+    import_as_the_command_does()
     announce_icon()
     from tray_app.__main__ import main
 
@@ -65,6 +71,7 @@ def bare():
 
 def watched():
     """The app, saying when it is clicked, paints its popup and changes its icon."""
+    import_as_the_command_does()
     from PySide6.QtWidgets import QSystemTrayIcon
 
     from tray_app.ui import tray_icon

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from tray_app import __version__
-from tray_app.cli.terminal import tell
+from tray_app.cli.messages import tell
 from tray_app.domain.errors import TrayError, WrongInputError
 from tray_app.domain.i18n import N_, _
 from tray_app.present.language import apply_language

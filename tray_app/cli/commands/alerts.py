@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.present import guard
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
@@ -20,7 +20,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     Sentry(workspace).check()
     if arguments.snooze:
         snooze(workspace, arguments.snooze, arguments.hours)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.budget import PERIODS, SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
@@ -36,7 +36,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> int:
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     if arguments.verb == "quota":
         _show_quotas(workspace, arguments)
         return 0

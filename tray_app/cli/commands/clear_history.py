@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.present.documents import document
 from tray_app.present.pages.sessions import CLEAR_QUESTION, cleared_text
@@ -17,11 +17,11 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    terminal.confirm(_(CLEAR_QUESTION), arguments.yes)
-    terminal.catch_up(workspace)
+    messages.confirm(_(CLEAR_QUESTION), arguments.yes)
+    messages.catch_up(workspace)
     cleared = clear_history(workspace)
     wake_others(workspace)
     if arguments.json:
         terminal.print_json(document(cleared_sessions=cleared))
     else:
-        terminal.tell(cleared_text(cleared))
+        messages.tell(cleared_text(cleared))

@@ -4,7 +4,7 @@ import signal
 from argparse import ArgumentParser, Namespace
 
 from tray_app.api.outputs import Outputs
-from tray_app.cli import terminal
+from tray_app.cli import messages
 from tray_app.domain.i18n import _
 from tray_app.service.collector.watch import Watch
 from tray_app.service.workspace import Workspace
@@ -21,5 +21,5 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     watch = Watch(workspace, Outputs(workspace))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_arguments: watch.stop())
-    terminal.tell(_("Collecting into {path}.").format(path=workspace.paths.ledger))
+    messages.tell(_("Collecting into {path}.").format(path=workspace.paths.ledger))
     watch.run()

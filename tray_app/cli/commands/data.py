@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options
 from tray_app.domain.i18n import _
 from tray_app.present.pages.settings import ERASE_QUESTION, RESTORE_QUESTION
 from tray_app.service import safekeeping
@@ -21,14 +21,14 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.verb == "backup":
-        terminal.catch_up(workspace)
+        messages.catch_up(workspace)
         safekeeping.back_up_to(workspace, arguments.file)
-        terminal.tell(_("Saved to {path}.").format(path=arguments.file))
+        messages.tell(_("Saved to {path}.").format(path=arguments.file))
     elif arguments.verb == "restore":
-        terminal.confirm(_(RESTORE_QUESTION), arguments.yes)
+        messages.confirm(_(RESTORE_QUESTION), arguments.yes)
         kept = safekeeping.restore_from(workspace, arguments.file)
-        terminal.tell(_("Restored. What was there before is in {path}.").format(path=kept))
+        messages.tell(_("Restored. What was there before is in {path}.").format(path=kept))
     else:
-        terminal.confirm(_(ERASE_QUESTION), arguments.yes)
+        messages.confirm(_(ERASE_QUESTION), arguments.yes)
         safekeeping.erase_everything(workspace)
-        terminal.tell(_("Everything was erased."))
+        messages.tell(_("Everything was erased."))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.present.pages import health
@@ -20,7 +20,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     facts = check_health(workspace)
     if arguments.diagnostics:
         terminal.print_json(diagnostics(facts, workspace.settings, workspace.today))

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.price import KINDS, RouteRule
@@ -48,7 +48,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         result = document(as_of=as_of, models=models, priced_calls=calls)
     else:
         rules = _rules(workspace, arguments)
-        terminal.catch_up(workspace)
+        messages.catch_up(workspace)
         merge = arguments.verb != "remove"
         calls = own_prices.set_rules(workspace, rules, reprice=arguments.reprice, merge=merge)
         result = document(rules=[rule._asdict() for rule in rules], priced_calls=calls)
@@ -56,14 +56,14 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json(result)
     else:
-        terminal.tell(_("Saved.") + " " + rates.repriced_text(calls))
+        messages.tell(_("Saved.") + " " + rates.repriced_text(calls))
 
 
 def _rules(workspace: Workspace, arguments: Namespace) -> list[RouteRule]:
     if arguments.verb == "import":
         sheet = read_sheet(arguments.file)
         for line in rates.ignored_text(sheet.ignored_columns):
-            terminal.tell(line)
+            messages.tell(line)
         return sheet.rules
     given = {name: value for name, value in vars(arguments).items() if name in RouteRule._fields}
     rule = own_prices.checked_rule(RouteRule(**given))
@@ -76,7 +76,7 @@ def _rules(workspace: Workspace, arguments: Namespace) -> list[RouteRule]:
 
 
 def _list(workspace: Workspace, arguments: Namespace) -> None:
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     listing = own_prices.list_rates(workspace)
     if arguments.json:
         terminal.print_json(rates.rates_document(listing))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.ledger.replica import Remote, remotes
 from tray_app.present.documents import document
@@ -35,7 +35,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     elif arguments.verb == "remove":
         hosts.remove_remote(workspace, arguments.name)
     else:
-        terminal.catch_up(workspace)
+        messages.catch_up(workspace)
     wake_others(workspace)
     known = remotes(workspace.ledger.db)
     if arguments.json:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.categories import MCP, TOOLSET
 from tray_app.domain.tokens.change import Change
@@ -34,7 +34,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         long_cache=bool(arguments.cache_ttl),
         result_cap_tokens=arguments.cap_tool_results,
     )
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     result, money = replay(workspace, days, change), Money(workspace.settings)
     if arguments.json:
         terminal.print_json(shown.replay_document(result))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.present import wording
 from tray_app.present.documents import report_document
 from tray_app.present.formats import Money
@@ -18,7 +18,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     result = report(workspace, arguments.by, days)
     if arguments.json:
         terminal.print_json(report_document(result))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.present.documents import document
 from tray_app.service.live_sessions import reset_counters
@@ -17,9 +17,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     session_id = reset_counters(workspace, arguments.session, arguments.all)
     if arguments.json:
         terminal.print_json(document(session_id=session_id))
     else:
-        terminal.tell(_("The live counters start again from now. The ledger is unchanged."))
+        messages.tell(_("The live counters start again from now. The ledger is unchanged."))

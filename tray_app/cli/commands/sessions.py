@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.ledger.read.session_list import SORTS, SessionQuery
@@ -29,7 +29,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
     if arguments.id and arguments.csv:
         raise WrongInputError(_("One session has no CSV form; use --json."))
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     if arguments.id:
         _show_one(workspace, arguments)
         return

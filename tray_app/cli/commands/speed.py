@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.present.formats import Money
 from tray_app.present.pages import speed
 from tray_app.service.speed import compare_speeds
@@ -16,7 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     speeds = compare_speeds(workspace, days)
     if arguments.json:
         terminal.print_json(speed.speed_document(speeds, days))

@@ -4,7 +4,7 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money
@@ -32,7 +32,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(workspace: Workspace, arguments: Namespace) -> None:
     shown = None
     while True:
-        terminal.catch_up(workspace)
+        messages.catch_up(workspace)
         pinned = find_session(workspace, arguments.session).key if arguments.session else None
         snapshot = take_snapshot(workspace, pinned, detail=arguments.json or not arguments.short)
         snapshot = with_activities(workspace, snapshot)
@@ -64,7 +64,7 @@ def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> Non
             ranges[_("All live sessions")] = snapshot.detail.live_figures.totals
         terminal.print_figures(Figure(name, wording.cost(t, money)) for name, t in ranges.items())
         for notice in snapshot.notices:
-            terminal.tell(notice_text(notice))
+            messages.tell(notice_text(notice))
 
 
 def _show_session(snapshot: Snapshot, money: Money, now: float) -> None:

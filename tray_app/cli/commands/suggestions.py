@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import TrayError, WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
@@ -37,13 +37,13 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if verb == "evaluate":
         _evaluate(workspace, arguments.json)
         return
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     refresh_suggestions(workspace)
     if arguments.preview:
         terminal.print_json(document(**ai.material(workspace).document()))
         return
     if arguments.ai:
-        terminal.tell(
+        messages.tell(
             suggestions.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace)))
         )
     elif arguments.id:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tray_app.cli import options, terminal
+from tray_app.cli import messages, options, terminal
 from tray_app.present.advice.tokens import tokens_document, tokens_table
 from tray_app.present.formats import Money
 from tray_app.service.advice.tokens import breakdown
@@ -16,7 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
-    terminal.catch_up(workspace)
+    messages.catch_up(workspace)
     result = breakdown(workspace, days)
     if arguments.json:
         terminal.print_json(tokens_document(result))

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tray_app.present.meter.attention import Action
 from tray_app.present.meter.menu import Item
-from tray_app.ui.parts.text import without_shortcuts
 
 
 class Menu(QMenu):
@@ -51,6 +50,10 @@ class Menu(QMenu):
         self._entries[place][0].setChecked(bool(item.checked))
         if item.action:
             self._act(item.action)
+
+
+def without_shortcuts(text: str) -> str:
+    return text.replace("&", "&&")
 
 
 def _shape(item: Item) -> tuple[bool, ...]:

@@ -8,6 +8,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
+from tray_app.ui.parts.menus import without_shortcuts
+
 W = TypeVar("W", bound=QWidget)
 
 
@@ -15,10 +17,6 @@ def tooltip_text(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so it is always made markup, escaped."""
     space = "pre" if max(map(len, text.split("\n"))) < 70 else "pre-wrap"
     return f"<p style='white-space:{space}'>{html.escape(text)}</p>" if text else ""
-
-
-def without_shortcuts(text: str) -> str:
-    return text.replace("&", "&&")
 
 
 class Label(QLabel):
