@@ -68,7 +68,7 @@ def every_screen(shell, workspace, folder):
             shell.act(Action("session", shell.reading.snapshot.session.session.key))
             shots["session"] = page(shell, "sessions")
             settings = open_page(shell, "settings")
-            settings.tabs.setCurrentWidget(settings.prices)
+            settings.tabs.setCurrentIndex(2)
             shots["prices"] = page(shell, "settings")
             small = [open_popup(shell).grab().toImage()]
             shell.popup.details_button.click()

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median, quantiles
-
-import psutil
 
 from tests.benchmarks.data import COMMAND, environment, history, million_calls, row, target, timed
 from tests.rigs.collecting import running
@@ -51,7 +50,7 @@ def cpu_s(process):
 
 
 def in_use(process):
-    """Idle CPU in percent, click to popup in ms, and resident MiB."""
+    """Idle CPU in percent, click to popup in ms, and peak resident MiB."""
     time.sleep(6)
     before = cpu_s(process)
     time.sleep(IDLE_S)
@@ -64,7 +63,9 @@ def in_use(process):
         subprocess.run(["rig-click"], check=True)
         next_time(process, "click")
         time.sleep(0.5)
-    return idle, median(clicks), psutil.Process(process.pid).memory_info().rss / 2**20
+    # The peak, because the kernel may take back the pages of a process that has been idle.
+    peak_kib = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+    return idle, median(clicks), int(peak_kib) / 1024
 
 
 def meter(user):
@@ -93,7 +94,7 @@ def meter(user):
             lags.append(1000 * (redrawn - ended))
             time.sleep(0.15)
     target(
-        "Resident memory, tray and popup; floor: a bare icon and popup",
+        "Peak resident memory, tray and popup; floor: a bare icon and popup",
         ours[2],
         floor[2],
         "MiB",

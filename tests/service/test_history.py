@@ -122,3 +122,21 @@ def test_speed_compares_models_on_recorded_main_calls(tray):
     assert (row["tps"], row["trend_pct"], row["error_pct"]) == (75, 100, 16)
     assert row["ttft_ms"] == {"median": 1100, "p95": 2000, "samples": 21}
     assert row["cost_per_call_usd"] == 0.0088
+
+
+def test_search_ignores_letter_case_in_any_script_and_takes_wildcards_as_text(tray):
+    journal = tray.journal()
+    for session, project in (("a_1", "/Überblick"), ("ab1", "/ПРОЕКТ")):
+        journal.add("turn_start", session=session, source="cli", project=project)
+        journal.call(session=session)
+    found = [listed(tray, "--search", word) for word in ("überblick", "Überblick", "проект", "A_1")]
+    assert found == [["a_1"], ["a_1"], ["ab1"], ["a_1"]]
+
+
+def test_sorting_by_cost_looks_past_cleared_sessions(tray):
+    journal = tray.journal()
+    for n in range(4):
+        journal.call((9000, 0, 0, 9000, 0), NOON - DAY + n, f"cleared{n}")
+    tray.run("clear-history", "--yes")
+    journal.call(session="kept")
+    assert listed(tray, "--sort", "cost", "--limit", 1) == ["kept"]

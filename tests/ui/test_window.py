@@ -10,6 +10,7 @@ from tests.rigs.conversations import BUILT_IN, Conversation
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.days import DayRange
 from tray_app.present import wording
+from tray_app.service.safekeeping import restore_from
 from tray_app.system import settings
 from tray_app.ui.window.window import PAGES
 
@@ -165,15 +166,31 @@ def test_a_budget_is_added_and_its_alert_snoozed(shell, tray):
 
 def test_settings_apply_at_once_and_a_bad_value_is_named(shell, tray):
     page = open_page(shell, "settings")
-    assert page.editors.keys() == set(settings.ALL)
-    QTest.keyClicks(page.editors[settings.API_PORT], "x\r")
+    editors = {}
+    for place in range(page.tabs.count()):
+        page.tabs.setCurrentIndex(place)
+        editors |= getattr(page.tab, "editors", {})
+    assert editors.keys() == set(settings.ALL)
+    QTest.keyClicks(editors[settings.API_PORT], "x\r")
     settle(shell)
     assert "api.port cannot be" in shell.window.message._text.text()
-    theme = page.editors[settings.THEME]
+    theme = editors[settings.THEME]
     theme.setCurrentIndex(2)
     theme.activated.emit(2)
     until(lambda: QApplication.palette().window().color().name() == "#1c1e22")
     assert type(shell.window.page).__name__ == "SettingsPage"
+
+
+def test_a_running_tray_catches_up_after_a_restore(start, tray, tmp_path):
+    journal = tray.journal()
+    journal.call()
+    tray.run("data", "backup", tmp_path / "copy.zip")
+    journal.call()
+    shell = start()
+    until(lambda: shell.reading.snapshot.today.calls == 2)
+    restore_from(tray.workspace(), tmp_path / "copy.zip")
+    ledger = tray.workspace().ledger.db
+    until(lambda: ledger.execute("SELECT count(*) FROM entries").fetchone() == (2,), 10)
 
 
 def test_no_part_flashes_up_as_a_window_of_its_own(shell, qapp):

@@ -62,10 +62,10 @@ class Listener:
         with suppress(OSError):
             self._socket.sendto(json.dumps(answer).encode(), to)
 
-    def wake(self) -> None:
+    def wake(self, body: bytes = b"") -> None:
         """End a `receive` in another thread."""
         with suppress(OSError):
-            self._socket.sendto(b"", self._socket.getsockname())
+            self._socket.sendto(self._token + b" " + body, self._socket.getsockname())
 
     def _is_ours(self, endpoint_file: Path) -> bool:
         try:

@@ -104,7 +104,7 @@ class Shell(QObject):
             "select": self._select,
             "connect": lambda _none: self._open_dialog(),
             "reset": lambda session: self._task(lambda space: Resets(space).reset(session)),
-            "snooze": lambda alert: self._task(lambda space: snooze(space, alert, 24)),
+            "snooze": lambda alert: self._task(lambda space: snooze(space, alert)),
             "set": self._set,
             "refresh": lambda _none: self._watch.sweep_now() if self._watch else None,
             "quit": lambda _none: self._app.exit(),

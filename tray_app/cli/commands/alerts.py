@@ -8,14 +8,16 @@ from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.table import Cell, Column
 from tray_app.service.collector.backlog import wake_others
-from tray_app.service.guard.alerts import list_alerts, snooze
+from tray_app.service.guard.alerts import SNOOZE_HOURS, list_alerts, snooze
 from tray_app.service.guard.sentry import Sentry
 from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--snooze", type=options.whole(1, 2**62), metavar="ID")
-    parser.add_argument("--hours", type=options.whole(0, 24 * 365), default=24, metavar="N")
+    parser.add_argument(
+        "--hours", type=options.whole(0, 24 * 365), default=SNOOZE_HOURS, metavar="N"
+    )
     options.add_json(parser)
 
 

@@ -10,7 +10,6 @@ from tray_app.present.advice import suggestions
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.table import Figure
-from tray_app.service.advice import ai
 from tray_app.service.advice.advice import decide, refresh_suggestions, stored_advice
 from tray_app.service.collector.backlog import wake_others
 from tray_app.service.workspace import Workspace
@@ -39,10 +38,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         return
     messages.catch_up(workspace)
     refresh_suggestions(workspace)
-    if arguments.preview:
-        terminal.print_json(document(**ai.material(workspace).document()))
-        return
     if arguments.ai:
+        from tray_app.service.advice import ai
+
+        if arguments.preview:
+            terminal.print_json(document(**ai.material(workspace).document()))
+            return
         messages.tell(
             suggestions.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace)))
         )
@@ -76,7 +77,9 @@ def _show(workspace: Workspace, as_json: bool) -> None:
 
 
 def _evaluate(workspace: Workspace, as_json: bool) -> None:
-    results = ai.examine_model(workspace)
+    from tray_app.service.advice.ai import examine_model
+
+    results = examine_model(workspace)
     if as_json:
         listed = [
             {"quality": quality, "score": v.score, "refuted": v.refuted, "shown": v.is_shown}

@@ -1,6 +1,7 @@
 """Finding sessions: the latest, the live ones, and a searched and sorted page of history."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from tray_app.domain.session import Session
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN
 from tray_app.domain.writer import Writer
-from tray_app.ledger.facets import DIMENSIONS, PURPOSE, ROUTE, SESSION
+from tray_app.ledger.facets import DIMENSIONS, JOB, PROJECT, PURPOSE, ROUTE, SESSION, SOURCE
 from tray_app.ledger.sql import IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
 
 _SESSIONS = """
@@ -27,6 +28,7 @@ MEASURE_SORTS = {
     "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({PROMPT_TOKENS})",
     "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
 }
+MOST_WORDS = 20
 SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
 
 
@@ -39,7 +41,6 @@ class SessionQuery(NamedTuple):
     sort: str = "time"
     descending: bool = True
     limit: int = 100
-    offset: int = 0
 
 
 class ListedSession(NamedTuple):
@@ -113,14 +114,14 @@ def page(
 ) -> list[ListedSession]:
     parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
     conditions = " AND ".join(
-        ["s.head = s.id", IN_HISTORY, *_filters(query, job_names, parameters)]
+        ["s.head = s.id", IN_HISTORY, *_filters(db, query, job_names, parameters)]
     )
     in_range = f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
     direction = "DESC" if query.descending else "ASC"
     if query.sort in MEASURE_SORTS:
         ranked = f"SELECT key, {SORTS[query.sort]} rank {in_range} GROUP BY key"
         select = (
-            f"SELECT s.id FROM ({ranked} ORDER BY rank {direction} NULLS LAST LIMIT -1) r"
+            f"SELECT s.id FROM ({ranked} ORDER BY rank {direction} NULLS LAST LIMIT :depth) r"
             f" CROSS JOIN sessions s ON s.id = r.key WHERE {conditions}"
         )
     else:
@@ -128,7 +129,14 @@ def page(
             f"SELECT s.id FROM sessions s WHERE {conditions} AND EXISTS"
             f" (SELECT 1 {in_range} AND key = +s.id) ORDER BY {SORTS[query.sort]} {direction}"
         )
-    keys = [row[0] for row in db.execute(f"{select} LIMIT :limit OFFSET :offset", parameters)]
+    # Ranking a few sessions is far quicker than ranking all, and is enough unless many drop out.
+    is_plain = query.sort in MEASURE_SORTS and not (query.search or query.only) and query.limit > 0
+    for depth in (2 * query.limit, -1) if is_plain else (-1,):
+        keys = [
+            key for (key,) in db.execute(f"{select} LIMIT :limit", parameters | {"depth": depth})
+        ]
+        if len(keys) == query.limit:
+            break
     rows = db.execute(f"{_SESSIONS} WHERE s.id {among()}", (json.dumps(keys),))
     sessions = {row[0]: Session._make(row) for row in rows}
     return listed(db, [sessions[key] for key in keys], query.days)
@@ -155,21 +163,31 @@ def _model(db: sqlite3.Connection, key: int) -> str:
 
 
 def _filters(
-    query: SessionQuery, job_names: Mapping[str, str], parameters: dict[str, object]
+    db: sqlite3.Connection,
+    query: SessionQuery,
+    job_names: Mapping[str, str],
+    parameters: dict[str, object],
 ) -> list[str]:
     used = "+s.id IN (SELECT head FROM session_routes WHERE route IN (SELECT id FROM routes{}){})"
     filters = []
     if query.days.first > DayRange().first + 2:
         parameters["since"] = start_of(query.days.first) - 86_400
         filters.append("last_at >= :since")
-    for number, word in enumerate(query.search.split()[:20]):
-        parameters[f"word{number}"] = word.lower()
-        text = "lower(project || ' ' || source || ' ' || job || ' ' || session_id)"
-        by_model = used.format(f" WHERE instr(lower(model), :word{number})", "")
-        jobs = [job for job, name in job_names.items() if word.lower() in name.lower()]
-        parameters[f"jobs{number}"] = json.dumps(jobs)
-        by_job = f" OR job IN (SELECT value FROM json_each(:jobs{number}))" if jobs else ""
-        filters.append(f"(instr({text}, :word{number}) OR {by_model}{by_job})")
+    words = query.search.casefold().split()[:MOST_WORDS]
+    labels = _labels(db, job_names) if words else {}
+    for number, word in enumerate(words):
+        parameters[f"word{number}"] = "%" + re.sub(r"([%_\\])", r"\\\1", word) + "%"
+        ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
+        for column, names in labels.items():
+            if keys := [key for key, name in names.items() if word in name.casefold()]:
+                parameters[name := f"{column}{number}"] = json.dumps(keys)
+                test = among(f":{name}")
+                ways.append(
+                    used.format(f" WHERE id {test}", "")
+                    if column == "route"
+                    else f"{column} {test}"
+                )
+        filters.append(f"({' OR '.join(ways)})")
     if query.only:
         dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
         labelled = f"(SELECT {dimension.label} FROM (SELECT {{}} key)) = :only"
@@ -180,6 +198,16 @@ def _filters(
         else:
             filters.append(labelled.format(f"s.{dimension.facet.column}"))
     return filters
+
+
+def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> dict[str, dict[object, str]]:
+    """The text to search for each value of a column. SQLite knows no letter case beyond ASCII."""
+    labels = {"route": dict(db.execute("SELECT id, model FROM routes").fetchall())}
+    for facet in (PROJECT, SOURCE, JOB):
+        keys = db.execute(f"SELECT DISTINCT key FROM rollups WHERE facet = {facet.id}")
+        names = job_names if facet == JOB else {}
+        labels[facet.column] = {key: f"{key} {names.get(key, '')}" for (key,) in keys}
+    return labels
 
 
 def _one(db: sqlite3.Connection, condition: str, *parameters: object) -> Session | None:

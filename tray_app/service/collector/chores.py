@@ -39,17 +39,19 @@ class Chores:
         self.wake_at = NEVER
         """When a check of the alerts that had to wait is due."""
 
-    def run(self, basis: object, has_live_sessions: bool) -> None:
+    def run(self, basis: object, has_live_sessions: bool) -> bool:
+        """Whether anything was done that can change the ledger."""
         self.wake_at = NEVER
-        if self._is_due("alerts", basis, ALERTS_EVERY_S):
+        if checks_alerts := self._is_due("alerts", basis, ALERTS_EVERY_S):
             self._sentry.check()
             self._follow({remote.name for remote in replica.remotes(self._workspace.ledger.db)})
         elif self._done_for.get("alerts") != basis:
             self.wake_at = self._due["alerts"]
-        if self._is_due("upkeep", (basis, has_live_sessions), UPKEEP_EVERY_S):
+        if keeps_house := self._is_due("upkeep", (basis, has_live_sessions), UPKEEP_EVERY_S):
             upkeep(self._workspace, lasting=True)
         if self._done_for.get("analysis basis") != basis:
             self._analyse(basis)
+        return checks_alerts or keeps_house
 
     def remote_activities(self) -> dict[str, Activity]:
         return self._followers.activities() if self._followers else {}

@@ -71,8 +71,7 @@ class Watch:
         self._listener.wake()
 
     def sweep_now(self) -> None:
-        self._sweep_at = 0
-        self._listener.wake()
+        self._listener.wake(b'{"kind": "wake"}')
 
     def stop(self) -> None:
         self._stopping = True
@@ -122,24 +121,26 @@ class Watch:
         return kinds, askers
 
     def _work(self, kinds: set[str]) -> None:
-        workspace, sweeper = self._workspace, self._sweeper
-        is_live = bool(self._snapshot and self._snapshot.live)
-        sweeping = time.monotonic() >= self._sweep_at or bool(kinds & {"sync", "wake"})
+        workspace, sweeper, snapshot = self._workspace, self._sweeper, self._snapshot
+        is_live, has_changed = bool(snapshot and snapshot.live), bool(kinds)
+        # A user's action can put the ledger behind files that have not changed, as a restore does.
+        is_forced = bool(kinds & {"sync", "wake"})
+        sweeping = is_forced or time.monotonic() >= self._sweep_at
         if sweeping:
             self._sweep_at = time.monotonic() + workspace.settings[settings.POLL_MS] / 1000
-            sweeper.sweep(forced="sync" in kinds)
+            has_changed |= sweeper.sweep(forced=is_forced)
             self._problem = ""
         elif not kinds.issubset(_LIVE_ONLY):
             sweeper.read_journals()
         # Sessions and alerts also expire with time alone.
-        self._refresh(
-            anyway=sweeping and (is_live or bool(self._snapshot and self._snapshot.alerts))
+        has_changed |= self._refresh(
+            anyway=sweeping and bool(is_live or (snapshot and snapshot.alerts))
         )
-        self._publish(is_urgent=kinds != {"stream"})
-        if sweeper.is_leading:
-            self._chores.run((self._basis[:2], workspace.settings), is_live)
-            if self._refresh():
-                self._publish(is_urgent=True)
+        if has_changed or not sweeping or self._held_until != NEVER or self._output_problem:
+            self._publish(is_urgent=kinds != {"stream"})
+        basis = (self._basis[:2], self._reading and self._reading.settings)
+        if sweeper.is_leading and self._chores.run(basis, is_live) and self._refresh():
+            self._publish(is_urgent=True)
 
     def _refresh(self, *, anyway: bool = False) -> bool:
         workspace = self._workspace

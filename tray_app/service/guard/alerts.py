@@ -12,6 +12,7 @@ from tray_app.ledger.read import session_list
 from tray_app.service.workspace import Workspace
 
 DESKTOP, COMMAND = 1, 2
+SNOOZE_HOURS = 24
 SHOWN_FOR_S = 1800
 DELIVERED_WITHIN_S = 86_400
 
@@ -40,7 +41,7 @@ def take_undelivered(workspace: Workspace, channel: int) -> list[Raised]:
     return _with_sessions(workspace, waiting)
 
 
-def snooze(workspace: Workspace, alert_id: int, hours: float) -> None:
+def snooze(workspace: Workspace, alert_id: int, hours: float = SNOOZE_HOURS) -> None:
     with workspace.ledger.writing() as transaction:
         if not guard.snooze(transaction, alert_id, workspace.now() + 3600 * hours):
             raise WrongInputError(_("There is no alert {id}.").format(id=alert_id))

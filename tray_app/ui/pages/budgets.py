@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
-from tray_app.domain.budget import SCOPES, TOKENS, USD, Budget, Standing
+from tray_app.domain.budget import Budget, Standing
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
-from tray_app.present import guard, wording
+from tray_app.present import guard
 from tray_app.present.formats import Money
 from tray_app.present.meter.attention import Action
 from tray_app.present.table import Figure, Row, Table
@@ -18,14 +18,12 @@ from tray_app.service.guard import alerts, budgets
 from tray_app.service.guard.alerts import Raised
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
-from tray_app.ui.parts.dialog import TaskDialog
+from tray_app.ui.pages.budget_dialog import BudgetDialog
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.sparklines import Meter
 from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
 from tray_app.ui.window.page import Page
 from tray_app.ui.window.table_view import TableView
-
-SNOOZE_HOURS = 24
 
 
 class Content(NamedTuple):
@@ -102,46 +100,7 @@ class BudgetsPage(Page):
         assert isinstance(chosen.key, Raised)
         alert, session, _names = chosen.key
         if self.alerts.table.columns[place].is_badge:
-            hours = 0 if alert.snoozed_until > self.context.workspace.now() else SNOOZE_HOURS
+            hours = 0 if alert.snoozed_until > self.context.workspace.now() else alerts.SNOOZE_HOURS
             self.perform(lambda workspace: alerts.snooze(workspace, alert.id, hours))
         elif session:
             self.context.act(Action("session", session.key))
-
-
-class BudgetDialog(TaskDialog):
-    def __init__(self, context: Context, parent: QWidget) -> None:
-        super().__init__(context, parent, _("Add a budget"), _("Save"))
-        self.period = _choice({period: _(name) for period, name in guard.PERIODS.items()})
-        self.scope = _choice(
-            {"": _("All use"), **{scope: _(wording.DIMENSIONS[scope]) for scope in SCOPES}}
-        )
-        self.unit = _choice({USD: _("US dollars"), TOKENS: _("Tokens")})
-        self.target, self.amount = QLineEdit(), QLineEdit(placeholderText="10")
-        form = QFormLayout()
-        titles = (_("Period"), _("Amount"), _("Unit"), _("For"), _("Name"))
-        for title, editor in zip(
-            titles, (self.period, self.amount, self.unit, self.scope, self.target), strict=True
-        ):
-            form.addRow(title, editor)
-        form.setRowVisible(self.target, False)
-        self.scope.currentIndexChanged.connect(
-            lambda place: form.setRowVisible(self.target, place > 0)
-        )
-        self.lay_out(
-            form, Label(_("A budget warns at 80% and alerts at 100%."), "quiet small", wrap=True)
-        )
-        self.amount.setFocus()
-
-    def proceed(self) -> None:
-        period, scope, unit = (box.currentData() for box in (self.period, self.scope, self.unit))
-        given = (period, scope, self.target.text(), unit, self.amount.text())
-        self.start(
-            lambda workspace: budgets.set_budget(workspace, *given), lambda _set: self.finish("")
-        )
-
-
-def _choice(labels: dict[str, str]) -> QComboBox:
-    box = QComboBox()
-    for value, label in labels.items():
-        box.addItem(label, value)
-    return box

@@ -34,9 +34,7 @@ class DataTab(Page):
         lines = [
             described(title, text, Button(title + "…", action)) for title, text, action in actions
         ]
-        layout = column(*(part for line in lines for part in (line, rule())), None, gap=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.setLayout(layout)
+        self.fill_with(column(*(part for line in lines for part in (line, rule())), None, gap=0))
 
     def _back_up(self) -> None:
         def save(workspace: Workspace) -> str:

@@ -1,24 +1,20 @@
-"""Suggestions as cards, of which one is unfolded, and the dialog that asks an AI for more."""
+"""Suggestions as cards, of which one is unfolded."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
-from tray_app.present.advice.suggestions import Card, verdicts_text
+from tray_app.present.advice.suggestions import Card
 from tray_app.present.meter.attention import Action
 from tray_app.present.table import GOOD
-from tray_app.service.advice import ai
 from tray_app.service.advice.advice import decide
-from tray_app.service.advice.aggregates import Aggregates
 from tray_app.ui.context import Context
-from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.layout import column, panel, refill, row
-from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
+from tray_app.ui.parts.text import Button, ElidedLabel, Label
 from tray_app.ui.window.page import Page
 
 
@@ -49,7 +45,7 @@ class SuggestionList(QWidget):
         for status, title in ((DONE, _("Acted on")), (DISMISSED, _("Dismissed"))):
             decided = [card for card in self.cards if card.suggestion.status == status]
             parts += [Label(title, "quiet small"), *map(self._decided, decided)] if decided else []
-        ask = Button(_("Ask your model for more…"), lambda: AiDialog(self._context, self).open())
+        ask = Button(_("Ask your model for more…"), self._ask)
         footer = Label(self._footer or "", "quiet small", wrap=True)
         refill(self._list, *parts, panel(row(ask, None)), footer, None)
 
@@ -99,6 +95,11 @@ class SuggestionList(QWidget):
         label.show_text(card.saving, card.method, GOOD)
         return label
 
+    def _ask(self) -> None:
+        from tray_app.ui.pages.ai_dialog import AiDialog
+
+        AiDialog(self._context, self).open()
+
     def _unfold(self, card: Card) -> None:
         self._unfolded = card.suggestion.id
         self._fill()
@@ -109,27 +110,3 @@ class SuggestionList(QWidget):
 
     def _decide(self, card: Card, status: str) -> None:
         self._page.perform(lambda workspace: decide(workspace, card.suggestion.id, status))
-
-
-class AiDialog(TaskDialog):
-    """Shows exactly what will be sent before it is."""
-
-    def __init__(self, context: Context, parent: QWidget) -> None:
-        super().__init__(context, parent, _("Ask your model"), _("Send"))
-        self._facts: Aggregates | None = None
-        self.preview = named(QPlainTextEdit(readOnly=True), _("What is sent"))
-        self.preview.hide()
-        about = _("Hermes sends these sums, and nothing else, to the model that it is set to use.")
-        self.lay_out(Label(about, wrap=True), self.preview)
-        self.start(ai.material, self._show)
-
-    def proceed(self) -> None:
-        if facts := self._facts:
-            self.start(lambda space: verdicts_text(ai.refresh_with_ai(space, facts)), self.finish)
-        else:
-            self.start(ai.material, self._show)
-
-    def _show(self, facts: Aggregates) -> None:
-        self._facts = facts
-        self.preview.setPlainText(json.dumps(facts.document(), indent=2, ensure_ascii=False))
-        self.preview.show()

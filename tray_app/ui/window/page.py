@@ -31,7 +31,7 @@ class Page(QWidget):
         self.memory = memory
 
     def refresh(self) -> None:
-        raise NotImplementedError
+        """Show the present state, if the page shows any."""
 
     def act(self, action: Action) -> None:
         """Actions that any page can be asked for."""
@@ -47,6 +47,11 @@ class Page(QWidget):
         layout = column(*parts, gap=12)
         layout.setContentsMargins(22, 16, 22, 14)
         layout.setStretch(len(parts) - 1, 1)
+        self.setLayout(layout)
+
+    def fill_with(self, part: Part) -> None:
+        layout = column(part)
+        layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
 
     def load(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:

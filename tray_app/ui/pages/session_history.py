@@ -1,0 +1,112 @@
+"""The searchable list of sessions."""
+
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QLineEdit
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.i18n import _
+from tray_app.ledger.read.session_list import SessionQuery
+from tray_app.present.advice.suggestions import advice_strip
+from tray_app.present.documents import Document
+from tray_app.present.formats import Money
+from tray_app.present.meter.attention import Action, Attention
+from tray_app.present.pages import sessions
+from tray_app.present.pages.session_documents import history_csv, history_document
+from tray_app.present.table import Table
+from tray_app.service.advice.advice import headline
+from tray_app.service.history import clear_history
+from tray_app.service.sessions import history
+from tray_app.service.workspace import Workspace
+from tray_app.ui.context import Context
+from tray_app.ui.parts.dialog import Confirmation
+from tray_app.ui.parts.figures import Strip
+from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.window.page import Page
+from tray_app.ui.window.range_bar import RangeBar
+from tray_app.ui.window.table_view import TableView
+
+PAGE_ROWS = 60
+TYPING_PAUSE_MS = 150
+Drill = tuple[str | DayRange, tuple[str, str] | None, str]
+"""A range, a report row, and that row's name."""
+
+
+class HistoryPage(Page):
+    def __init__(self, context: Context, memory: QSettings) -> None:
+        super().__init__(context, memory)
+        self._only: tuple[str, str] | None = None
+        self._rows = PAGE_ROWS
+        self.range = RangeBar(context, memory, "sessions", "all")
+        words = _("Search by project, model, source or id")
+        self.search = named(QLineEdit(placeholderText=words), words)
+        self._chip = Button("", lambda: self.drill(self.range.choice, None, ""), "primary")
+        self._chip.hide()
+        self.table = TableView(context.theme, _("Sessions"), sorts_itself=False)
+        self.remember_sort(self.table, "sessions", (1, True))
+        self.clear = Button(_("Clear history") + "…", self._ask_to_clear)
+        heading = row(
+            Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
+        )
+        self.strip = Strip(context.act, "card")
+        self.lay_out(heading, self.strip, row(self.search, self._chip, self.clear), self.table)
+        typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self.search.textChanged.connect(lambda _text: typing.start())
+        for signal in (typing.timeout, self.range.changed, self.table.sort_changed):
+            signal.connect(self._start_over)
+        self.table.end_reached.connect(self._load_more)
+        self.table.chosen.connect(lambda chosen, _place: context.act(Action("session", chosen.key)))
+
+    def drill(self, days: str | DayRange, only: tuple[str, str] | None, name: str) -> None:
+        self._only = only
+        self._chip.show_text(name, 220, "  ✕")
+        self._chip.setVisible(only is not None)
+        self.search.clear()
+        self.range.choose(days)
+
+    def refresh(self) -> None:
+        query = self._query(self._rows)
+
+        def content(workspace: Workspace) -> tuple[Table, Attention | None]:
+            listed, money = history(workspace, query), Money(workspace.settings)
+            jobs = workspace.job_names()
+            table = sessions.history_table(listed, jobs, money, workspace.today)
+            return table, advice_strip(headline(workspace), jobs, money)
+
+        self.load(content, self._show)
+
+    def _show(self, content: tuple[Table, Attention | None]) -> None:
+        self.table.show_table(content[0])
+        self.strip.show_attention(content[1])
+
+    def _query(self, limit: int) -> SessionQuery:
+        place, descending = self.table.sort or (1, True)
+        sort = dict(enumerate(sessions.history_columns())).get(place)
+        key = (sort and sort.sort_key) or "time"
+        return SessionQuery(self.range.days, self.search.text(), self._only, key, descending, limit)
+
+    def _start_over(self) -> None:
+        self._rows = PAGE_ROWS
+        self.table.view.scrollToTop()
+        self.refresh()
+
+    def _load_more(self) -> None:
+        if len(self.table.table.rows) == self._rows:
+            self._rows *= 2
+            self.refresh()
+
+    def _export(self) -> None:
+        query = self._query(-1)
+
+        def build(workspace: Workspace) -> Document:
+            return history_document(history(workspace, query))
+
+        self.export("sessions", build, history_csv)
+
+    def _ask_to_clear(self) -> None:
+        def clear(workspace: Workspace) -> str:
+            return sessions.cleared_text(clear_history(workspace))
+
+        Confirmation(
+            self.context, self, _("Clear history"), _(sessions.CLEAR_QUESTION), clear
+        ).open()

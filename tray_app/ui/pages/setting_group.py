@@ -1,0 +1,79 @@
+"""A tab of the Settings page, made from the declarations of its settings."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from tray_app.domain.i18n import _
+from tray_app.present.pages.settings import value_text
+from tray_app.service.preferences import change_settings
+from tray_app.system.setting_kinds import Choice, Setting, Switch, TextList
+from tray_app.system.settings import ALL
+from tray_app.ui.context import Context
+from tray_app.ui.parts.figures import described
+from tray_app.ui.parts.layout import column, panel, rule, scrolled
+from tray_app.ui.window.page import Page
+
+EDITOR_WIDTH = 270
+LIST_SEPARATOR = ";"
+
+
+class SettingGroup(Page):
+    def __init__(self, context: Context, memory: QSettings, sections: Collection[str]) -> None:
+        super().__init__(context, memory)
+        self.editors: dict[Setting[Any], QWidget] = {}
+        chosen = [setting for setting in ALL if setting.key.partition(".")[0] in sections]
+        lines = [part for setting in chosen for part in (self._line(setting), rule())]
+        self.fill_with(scrolled(panel(column(*lines, None, gap=0))))
+
+    def refresh(self) -> None:
+        values = self.context.workspace.settings
+        for setting, editor in self.editors.items():
+            value = values[setting]
+            if isinstance(editor, QCheckBox):
+                editor.setChecked(value)
+            elif isinstance(editor, QComboBox):
+                editor.setCurrentIndex(editor.findData(value))
+            elif isinstance(editor, QLineEdit) and not editor.isModified():
+                listed = isinstance(setting, TextList)
+                editor.setText(f"{LIST_SEPARATOR} ".join(value) if listed else value_text(value))
+
+    def _line(self, setting: Setting[Any]) -> QWidget:
+        editor = self.editors[setting] = self._editor(setting)
+        editor.setAccessibleName(_(setting.title))
+        editor.setAccessibleDescription(_(setting.description))
+        editor.setFixedWidth(EDITOR_WIDTH)
+        return described(_(setting.title), _(setting.description), editor)
+
+    def _editor(self, setting: Setting[Any]) -> QWidget:
+        if isinstance(setting, Switch):
+            box = QCheckBox()
+            box.clicked.connect(lambda checked: self._change(setting, checked))
+            return box
+        if isinstance(setting, Choice):
+            choice = QComboBox()
+            for value, label in setting.labels.items():
+                choice.addItem(_(label), value)
+            choice.activated.connect(lambda _place: self._change(setting, choice.currentData()))
+            return choice
+        edit = QLineEdit()
+        if isinstance(setting, TextList):
+            edit.setPlaceholderText(_("separated by semicolons"))
+        edit.editingFinished.connect(partial(self._typed, setting, edit))
+        return edit
+
+    def _typed(self, setting: Setting[Any], edit: QLineEdit) -> None:
+        if edit.isModified():
+            edit.setModified(False)
+            items = [item.strip() for item in edit.text().split(LIST_SEPARATOR)]
+            self._change(setting, items if isinstance(setting, TextList) else edit.text())
+
+    def _change(self, setting: Setting[Any], value: object) -> None:
+        self.perform(lambda workspace: change_settings(workspace, {setting.key: value}))
+
+    def fail(self, problem: str) -> None:
+        super().fail(problem)
+        self.refresh()
