@@ -2,9 +2,16 @@
 
 import argparse
 
-from tests.benchmarks import attribution, bridge, commands, desktop
+from tests.benchmarks import attribution, bridge, commands, desktop, interfaces, window
 
-PARTS = {"bridge": bridge, "commands": commands, "desktop": desktop, "attribution": attribution}
+PARTS = {
+    "bridge": bridge,
+    "commands": commands,
+    "interfaces": interfaces,
+    "desktop": desktop,
+    "window": window,
+    "attribution": attribution,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", help=", ".join(PARTS))

@@ -1,6 +1,5 @@
-"""Commands and API routes, beside the peers."""
+"""Reports, the first import and catching up, beside the peers and floors."""
 
-import gc
 import json
 import shlex
 import shutil
@@ -16,47 +15,18 @@ from tests.benchmarks.data import (
     environment,
     history,
     median_s,
-    million_calls,
-    row,
     target,
     timed,
 )
-from tests.rigs.collecting import collecting
 from tests.rigs.conversations import SONNET
 from tests.rigs.hermes import ROOT
 from tests.rigs.sources import A, Journal
-from tests.rigs.tray import Tray
+from tray_app.__main__ import tune_interpreter
 from tray_app.service.collector.collector import Collector
 from tray_app.service.workspace import Workspace
 
 REPORT = [COMMAND, "report", "--range", "all", "--json"]
-OTHERS = [
-    *(
-        "status --short",
-        "status",
-        "report --range all --by day",
-        "report --range all --by session --json",
-    ),
-    *("sessions", "sessions --sort cost", "speed --range all", "tokens --range all", "suggestions"),
-    *(
-        "replay --range 7d --model gpt-5.4",
-        "budget check",
-        "alerts",
-        "doctor",
-        "rates list",
-        "config list",
-    ),
-    "price --provider anthropic --model claude-sonnet-4-6 --input 1 --output 1",
-]
-ROUTES = (
-    "snapshot",
-    "sessions",
-    "history?limit=200",
-    "report?range=all",
-    "config",
-    "health",
-    "metrics",
-)
+PEER_RUNS = {"tokscale": 7, "agentburn": 5, "insights": 5, "ccusage": 1, "codeburn": 3}
 
 
 def peers(user):
@@ -87,7 +57,7 @@ def catching_up(calls=100_000):
                 + journal.line("supplement", at, session, call=journal.number, usage=A)
             )
         workspace = Workspace(environment(folder))
-        gc.set_threshold(100_000)  # as the command does
+        tune_interpreter()
         ours = median_s(lambda: Collector(workspace).catch_up(lambda _: None), 1)
         db = sqlite3.connect(Path(folder, "floor.db"))
         db.executescript("""
@@ -116,28 +86,11 @@ def catching_up(calls=100_000):
         return 1e6 * ours / calls, 1e6 * median_s(floor, 1) / calls
 
 
-def route_times(user):
-    tray = Tray(user)
-    tray.environment, tray.data = environment(user), user / "tray"
-    with collecting(tray) as api:
-        times = [
-            median_s(lambda r=route: api.connect("GET", f"/{r}").read(), 5) for route in ROUTES
-        ]
-    tray("config", "set", "api.enabled", "false")
-    tray("config", "set", "collector.poll_ms", 5000)
-    return times
-
-
 def run(seed):
-    small, middle, large = (history(sessions, seed) for sessions in (2000, 20_000, 200_000))
-    first_import(small, 1)
-    imported, imported_large = first_import(middle, 3), first_import(large, 1)
-    rivals = {
-        name: timed(command, runs=7 if name == "tokscale" else 1)
-        for name, command in peers(middle).items()
-        if name in ("tokscale", "agentburn", "insights")
-    }
-    rival_large = timed(peers(large)["tokscale"], runs=1)
+    middle, large = (history(sessions, seed) for sessions in (20_000, 200_000))
+    imported, imported_large = first_import(middle, 5), first_import(large, 1)
+    rivals = {name: timed(words, runs=PEER_RUNS[name]) for name, words in peers(middle).items()}
+    rival_large = timed(peers(large)["tokscale"], runs=3)
     ours, ours_large = (timed(REPORT, environment(user), 11) for user in (middle, large))
     target(
         "`report --range all`, 20k sessions; peer: tokscale",
@@ -146,7 +99,8 @@ def run(seed):
         "s",
         0.5,
     )
-    target("The same; peer: agentburn", ours[0], rivals["agentburn"][0], "s", 0.5)
+    for name in [name for name in rivals if name != "tokscale"]:
+        target(f"The same; peer: {name}", ours[0], rivals[name][0], "s", 0.5)
     target("The same, 200k sessions; peer: tokscale", ours_large[0], rival_large[0], "s", 0.05)
     target("Its memory", ours_large[1], rival_large[1], "MiB", 0.25)
     target(
@@ -172,26 +126,4 @@ def run(seed):
     assert (total["calls"], total["output_tokens"]) == (
         truth["api_call_count"],
         truth["output_tokens"],
-    )
-
-    users = (small, middle, large, million_calls(seed))
-    print()
-    row("Milliseconds", "2k sessions", "20k", "200k", "1M calls")
-    for user in users[:3]:
-        timed([COMMAND, "analyse"], environment(user), 1)
-    for words in ("report --range all", *OTHERS):
-        runs = 1 if "--by session" in words or "replay" in words else 3
-        row(
-            f"`{words.split(' --provider')[0]}`",
-            *(
-                f"{1000 * timed([COMMAND, *words.split()], environment(u), runs)[0]:.0f}"
-                for u in users
-            ),
-        )
-    for route, *times in zip(ROUTES, *map(route_times, users), strict=True):
-        row(f"`GET /{route}`", *(f"{1000 * seconds:.0f}" for seconds in times))
-    size = (users[-1] / "tray/ledger.db").stat().st_size
-    print(
-        f"\nLedger: {size / 10**6:.0f} bytes a call."
-        f" First analysis of 1M calls: {float((users[-1] / 'done').read_text()):.0f} s."
     )

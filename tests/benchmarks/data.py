@@ -7,13 +7,14 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 from tests.rigs.hermes import ROOT, hermes_program
 from tray_app.hermes.homes import Home
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.run import SampleJournal
-from tray_app.service.demo.sample_sessions import finished_session
+from tray_app.service.demo.sample_sessions import SampleSession, finished_session
 from tray_app.service.workspace import Workspace
 
 FOLDER = ROOT / ".tools" / "bench"
@@ -61,6 +62,18 @@ def million_calls(seed):
         )
         (user / "done").write_text(str(timed([COMMAND, "analyse"], environment(user), 1)[0]))
     return user
+
+
+def add_call(user):
+    """Makes today's kept sums stale, as they are while an agent works."""
+    session = SampleSession(random.Random(0), time.time() - 60, "cli", model=0)
+    records = islice(session.turns(1), 2)
+    SampleJournal(Home(Path(user, ".hermes"), "")).append(records)
+
+
+def on_a_desktop(module, user):
+    script = [sys.executable, "-m", module, user]
+    subprocess.run([ROOT / "tests/rigs/desktop.sh", "--", *script], check=True)
 
 
 def timed(command, env=None, runs=5, before=None):

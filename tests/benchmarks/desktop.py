@@ -1,6 +1,5 @@
 """The tray in a real panel, with 1M calls stored."""
 
-import itertools
 import os
 import re
 import shutil
@@ -11,10 +10,8 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from tests.benchmarks.data import COMMAND, environment, history, million_calls, row, target, timed
+from tests.benchmarks.data import COMMAND, environment, million_calls, on_a_desktop, target, timed
 from tests.rigs.collecting import running
-from tests.rigs.hermes import ROOT
-from tray_app.present.meter.attention import Action
 
 IDLE_S = 40
 
@@ -22,10 +19,7 @@ IDLE_S = 40
 def run(seed):
     with tempfile.TemporaryDirectory() as folder:
         user = shutil.copytree(million_calls(seed), Path(folder, "user"))
-        jobs = [("meter", user), ("pages", million_calls(seed)), ("pages", history(200_000, seed))]
-        for name, its in jobs:
-            script = [sys.executable, "-m", __name__, name, its]
-            subprocess.run([ROOT / "tests/rigs/desktop.sh", "--", *script], check=True)
+        on_a_desktop(__name__, user)
 
 
 def probe(kind, user):
@@ -107,68 +101,5 @@ def meter(user):
     target("Click to popup; floor: a bare QPainter popup", ours[1], floor[1], "ms", 4)
 
 
-def pages(user):
-    from PySide6.QtCore import QTimer
-
-    from tests.rigs.app import open_page, settle, start_shell, until
-    from tray_app.service.workspace import Workspace
-    from tray_app.ui.window.window import PAGES
-
-    Path(user, "tray/window.ini").unlink(missing_ok=True)
-    sys.setswitchinterval(0.001)
-    shell, ticks = start_shell(Workspace(environment(user))), []
-    timer = QTimer(interval=2)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-
-    def measure(what, action, runs=3):
-        times, stalls = [], []
-        for _ in range(runs):
-            ticks[:] = [time.perf_counter()]
-            action()
-            until(lambda: not shell.context.queries.unanswered, 600)
-            times.append(1000 * (time.perf_counter() - ticks[0]))
-            settle(shell, 600)
-            ticks.append(time.perf_counter())
-            stalls.append(1000 * max(b - a for a, b in itertools.pairwise(ticks)))
-        row(what, f"{median(times):.0f}", f"{median(stalls):.0f}")
-
-    print()
-    row(f"Window, {Path(user).name}", "ms until shown", "longest stall, ms")
-    for name in PAGES:
-        measure(f"{name}, first opening", lambda name=name: shell.act(Action("page", name)), 1)
-    ledger = open_page(shell, "ledger")
-    for days in ("today", "month", "all"):
-        measure(
-            f"ledger, {days}",
-            lambda days=days: (setattr(ledger.chart, "plot", None), ledger.range.choose(days)),
-        )
-    for by in ("day", "project", "session"):
-        ledger.by.setCurrentIndex(ledger.by.findData(by))
-        settle(shell)
-        measure(
-            f"ledger, all, by {by}", lambda: (setattr(ledger.chart, "plot", None), ledger.refresh())
-        )
-    listing = open_page(shell, "sessions").listing
-    measure("sessions, sorted by time", lambda: listing.table.sort_by(1))
-    measure("sessions, sorted by cost", lambda: listing.table.sort_by(7))
-    listing.table.sort_by(1)
-    listing.search.setText("no-such-word")
-    measure("sessions, search with no match", listing.refresh)
-    for name, days in (
-        ("speed", "all"),
-        ("tokens", "all"),
-        ("replay", "7d"),
-        ("budgets", ""),
-        ("health", ""),
-    ):
-        page = open_page(shell, name)
-        measure(
-            f"{name}, {days}".strip(", "),
-            lambda p=page, d=days: p.range.choose(d) if d else p.refresh(),
-        )
-    shell.stop()
-
-
 if __name__ == "__main__":
-    globals()[sys.argv[1]](Path(sys.argv[2]))
+    meter(Path(sys.argv[1]))

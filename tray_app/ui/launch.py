@@ -1,6 +1,5 @@
 """Starts the tray, or raises the one that runs."""
 
-import sys
 import time
 
 from PySide6.QtCore import QLockFile, QSocketNotifier, QTimer
@@ -70,8 +69,6 @@ def _run(workspace: Workspace) -> int:
     notifier.activated.connect(lambda: alarm.recv(64))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_arguments: app.exit())
-    # The interface's thread gets the interpreter back sooner while history is imported.
-    sys.setswitchinterval(0.001)
     try:
         return app.exec()
     finally:

@@ -1,6 +1,8 @@
 """A chart's place on a page. pyqtgraph is imported off the interface's thread, on first use."""
 
 import importlib
+import sys
+import time
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -13,6 +15,8 @@ from tray_app.ui.parts.text import ElidedLabel
 
 if TYPE_CHECKING:
     from tray_app.ui.window.plot_canvas import PlotCanvas
+
+PAINT_S = 0.04
 
 
 class Chart(QWidget):
@@ -54,4 +58,6 @@ class Chart(QWidget):
 
 
 def _load_library(_workspace: object) -> object:
+    # The page paints first: each of its calls into Python would have to wait for this thread.
+    time.sleep(PAINT_S if "pyqtgraph" not in sys.modules else 0)
     return importlib.import_module("pyqtgraph")

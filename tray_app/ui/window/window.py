@@ -53,6 +53,10 @@ class Window(QWidget):
         self._stack = QStackedWidget()
         self.banner, self.message = Strip(context.act), Strip(context.act)
         self._busy = QProgressBar(minimum=0, maximum=1, textVisible=False)
+        # It keeps its room, or the whole page would move and be painted again.
+        policy = self._busy.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._busy.setSizePolicy(policy)
         self._busy.hide()
         content = column(self.banner, self._stack, self.message, self._busy, gap=0)
         content.setStretch(1, 1)
