@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.rigs.sources import NOON, A, utc
+from tray_app.api.metrics import metrics_text
 
 SONNET = {"model": "claude-sonnet-4-6", "provider": "anthropic", "endpoint": "api.anthropic.com"}
 
@@ -172,3 +173,13 @@ def test_amounts_show_in_another_currency_and_json_stays_in_dollars(tray):
     tray("config", "set", "currency.per_usd", "0.9")
     assert "€0.90" in tray.run("status", "--short").out
     assert tray.total()["cost_usd"] == 1
+
+
+def test_an_unknown_amount_is_null_in_json_and_absent_from_the_metrics(tray):
+    journal = tray.journal()
+    journal.call(model="nonesuch", provider="openai-codex", endpoint="")
+    assert tray.total()["plan_list_usd"] is None
+    lines = metrics_text(tray.workspace()).decode().splitlines()
+    named = {line.partition("{")[0] for line in lines if "nonesuch" in line}
+    assert {"hermes_tray_calls", "hermes_tray_cost_usd"} <= named
+    assert not named & {"hermes_tray_plan_list_usd", "hermes_tray_cache_savings_usd"}

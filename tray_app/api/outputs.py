@@ -9,7 +9,7 @@ from typing import Protocol
 
 from tray_app.domain.errors import TrayError
 from tray_app.present.formats import Money
-from tray_app.present.guard import alert_fields, alert_words
+from tray_app.present.guard.alerts import alert_fields, alert_words
 from tray_app.service.guard.alerts import COMMAND, take_undelivered
 from tray_app.service.reading import Reading
 from tray_app.service.recovery import EXPECTED_ERRORS, explain

@@ -7,7 +7,7 @@ from tray_app import __version__
 from tray_app.domain.days import RANGE_NAMES, DayRange, parse_day
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.ledger.read.session_list import SessionQuery, listed
+from tray_app.ledger.read.session_search import SessionQuery, listed
 from tray_app.present import wording
 from tray_app.present.documents import Document, document, report_document
 from tray_app.present.meter.status_document import status_document
@@ -25,6 +25,7 @@ from tray_app.service.sessions import history
 from tray_app.service.snapshot import take_snapshot
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
+from tray_app.system.setting_kinds import truth_of
 from tray_app.system.settings_file import setting_named
 
 MOST_HISTORY = 200
@@ -116,7 +117,7 @@ def _configure(call: Call) -> Document:
 
 def _reset(call: Call) -> Document:
     call.only("session", "all")
-    everything = settings.HISTORY.accept(call.fields.get("all", False))
+    everything = truth_of(call.fields.get("all", False))
     if everything is None:
         raise WrongInputError("all: " + _("true or false") + ".")
     return document(session_id=reset_counters(call.workspace, call.text("session"), everything))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
+from tray_app.domain.usage import Usage
 
 Sums = tuple[int, int, int, int, int, int, int, int, int, int, int]
 """Flags, calls, the five token counts, cost, list value, savings and duration of like entries."""
@@ -48,11 +49,11 @@ class Totals(NamedTuple):
 
     @property
     def prompt_tokens(self) -> int:
-        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+        return self._usage.prompt_tokens
 
     @property
     def total_tokens(self) -> int:
-        return self.prompt_tokens + self.output_tokens
+        return self._usage.total_tokens
 
     @property
     def tokens_known(self) -> bool:
@@ -71,12 +72,17 @@ class Totals(NamedTuple):
         return self.known_list_nano if self._known(Flag.LISTED) else None
 
     @property
+    def plan_list_nano(self) -> int | None:
+        return None if self.flags & Flag.PLAN and not self.plan_nano else self.plan_nano
+
+    @property
     def savings_nano(self) -> int | None:
         return self.known_savings_nano if self._known(_HAS_SAVINGS) else None
 
     @property
     def cache_hit_pct(self) -> float | None:
-        return 100 * self.cache_read_tokens / self.prompt_tokens if self.prompt_tokens else None
+        prompt_tokens = self.prompt_tokens
+        return 100 * self.cache_read_tokens / prompt_tokens if prompt_tokens else None
 
     @property
     def average_tps(self) -> float | None:
@@ -88,6 +94,10 @@ class Totals(NamedTuple):
     def is_lower_bound(self) -> bool:
         """Some of the calls used more than was reported."""
         return bool(self.flags & (Flag.NO_USAGE | Flag.AT_LEAST))
+
+    @property
+    def _usage(self) -> Usage:
+        return Usage._make(self[5:10])
 
     def _known(self, flag: int) -> bool:
         # A request that the provider refused used nothing, which is a known zero.

@@ -11,8 +11,9 @@ from tray_app.domain.usage import MAIN, Route, Usage
 FORMAT = 1
 MAX_CALL_TOKENS = 10**8
 MAX_CHARGE_USD = 10**5
+EARLIEST_TIME, LATEST_TIME = 10**9, 4 * 10**9
 
-Time = Annotated[float, Meta(ge=10**9, le=4 * 10**9)]
+Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Name = Annotated[str, Meta(max_length=256)]
 Tokens = Annotated[int, Meta(ge=0, le=MAX_CALL_TOKENS)]
 # Providers are not held to whole numbers.

@@ -52,7 +52,7 @@ def totals_fields(totals: Totals) -> Document:
         "cache_hit_pct": rounded(totals.cache_hit_pct),
         "cache_savings_usd": usd(totals.savings_nano),
         "billed_usd": usd(totals.billed_nano),
-        "plan_list_usd": usd(totals.plan_nano),
+        "plan_list_usd": usd(totals.plan_list_nano),
         "calls_without_usage": totals.calls_without_usage,
         "imported_calls": totals.imported_calls,
         "at_least": totals.is_lower_bound,

@@ -10,7 +10,7 @@ from tray_app.domain.totals import Totals
 from tray_app.domain.usage import Route
 from tray_app.domain.writer import Writer
 from tray_app.hermes.homes import Home
-from tray_app.hermes.state_db import StateDb, UnreadableState
+from tray_app.hermes.state_tables import StateTables, UnreadableState
 from tray_app.ledger.read import prices, reports, sources
 from tray_app.ledger.replica import Remote, remotes
 from tray_app.pricing.table import RateTable
@@ -88,7 +88,7 @@ def _hermes_tokens(home: Home) -> int | None:
     if not home.state_db.exists():
         return None
     try:
-        with closing(StateDb(home.state_db, str)) as state:
-            return state.total_tokens()
+        with closing(StateTables(home.state_db)) as tables:
+            return tables.total_tokens()
     except UnreadableState:
         return None

@@ -2,6 +2,7 @@
 
 import json
 
+from tray_app.domain.activity import Activity
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
@@ -24,6 +25,14 @@ def live_sessions(workspace: Workspace) -> list[int]:
 
         writers = set(filter(has_exited, writers))
     return [key for key, writer in candidates.items() if writer not in writers]
+
+
+def ask_activities(workspace: Workspace) -> dict[str, Activity]:
+    """Only a running collector hears what the sessions are doing."""
+    from tray_app.system.loopback import ask
+
+    answer = ask(workspace.paths.collector_endpoint, "activity", 0.2) or {}
+    return {name: Activity(*its) for name, its in answer.items()}
 
 
 def find_session(workspace: Workspace, session_id: str) -> Session:

@@ -10,9 +10,9 @@ from tray_app.domain.i18n import _
 from tray_app.domain.price import Quote
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import Route
-from tray_app.ledger.read import prices, session_figures, session_list
+from tray_app.ledger.read import prices, session_figures, session_list, session_search
 from tray_app.ledger.read.session_figures import ToolRun
-from tray_app.ledger.read.session_list import ListedSession, SessionQuery
+from tray_app.ledger.read.session_search import ListedSession, SessionQuery
 from tray_app.service.live_sessions import live_sessions
 from tray_app.service.snapshot import SessionView, view_of
 from tray_app.service.workspace import Workspace
@@ -43,7 +43,7 @@ class SessionDetail(NamedTuple):
 def history(workspace: Workspace, query: SessionQuery) -> list[ListedSession]:
     jobs = workspace.job_names() if query.search else {}
     with workspace.ledger.reading() as db:
-        return session_list.page(db, query, jobs)
+        return session_search.page(db, query, jobs)
 
 
 def session_detail(workspace: Workspace, key: int) -> SessionDetail:
@@ -54,7 +54,7 @@ def session_detail(workspace: Workspace, key: int) -> SessionDetail:
         view = view_of(workspace, session, 0, key in live_sessions(workspace))
         entries, routes = session_figures.calls(db, key), prices.routes(db)
         quotes = {q: prices.quote(db, q) for q in {entry.quote for entry in entries} if q}
-        family = session_list.listed(db, session_list.subagents(db, key), DayRange())
+        family = session_search.listed(db, session_list.subagents(db, key), DayRange())
         tool_runs = session_figures.tool_runs(db, key)
     children: dict[int | None, list[ListedSession]] = {}
     for member in family:

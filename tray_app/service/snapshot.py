@@ -16,7 +16,7 @@ from tray_app.service.advice.advice import Headline, headline
 from tray_app.service.collector.backlog import stale_profiles
 from tray_app.service.guard.alerts import Raised, current_alerts
 from tray_app.service.guard.budgets import standings
-from tray_app.service.live_sessions import Resets, live_sessions
+from tray_app.service.live_sessions import Resets, ask_activities, live_sessions
 from tray_app.service.workspace import Workspace
 
 SELECTABLE_SESSIONS = 12
@@ -58,6 +58,10 @@ class Snapshot(NamedTuple):
     activities: Mapping[str, Activity] = {}
 
     @property
+    def is_empty(self) -> bool:
+        return self.session is None and not self.month.calls
+
+    @property
     def working(self) -> dict[str, Activity]:
         """A process that was killed in mid-call sends no event to say so."""
         live = {session.session_id for session in self.live}
@@ -67,8 +71,8 @@ class Snapshot(NamedTuple):
 def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bool) -> Snapshot:
     resets = Resets(workspace)
     with workspace.ledger.reading() as db:
-        sessions = (session_list.session_at(db, key) for key in live_sessions(workspace))
-        live = sorted(filter(None, sessions), key=lambda session: -session.last_at)
+        sessions = session_list.sessions_at(db, live_sessions(workspace))
+        live = sorted(sessions, key=lambda session: -session.last_at)
         shown = session_list.session_at(db, pinned) if pinned else session_list.latest_session(db)
         return Snapshot(
             workspace.today,
@@ -86,13 +90,7 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
 
 
 def with_activities(workspace: Workspace, snapshot: Snapshot) -> Snapshot:
-    """Only a running collector hears what the sessions are doing, so ask it."""
-    if not snapshot.live:
-        return snapshot
-    from tray_app.system.loopback import ask
-
-    answer = ask(workspace.paths.collector_endpoint, "activity", 0.2) or {}
-    return snapshot._replace(activities={name: Activity(*its) for name, its in answer.items()})
+    return snapshot._replace(activities=ask_activities(workspace)) if snapshot.live else snapshot
 
 
 def view_of(workspace: Workspace, session: Session, since: float, is_live: bool) -> SessionView:

@@ -11,6 +11,11 @@ from tray_app.domain.i18n import N_, _
 T = TypeVar("T")
 
 
+def truth_of(value: object) -> bool | None:
+    words = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+    return words.get(str(value).strip().lower())
+
+
 class Setting(Generic[T]):
     def __init__(self, key: str, default: T, title: str, description: str) -> None:
         self.key = key
@@ -41,8 +46,7 @@ class Switch(Setting[bool]):
         return _("true or false")
 
     def accept(self, value: object) -> bool | None:
-        words = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
-        return words.get(str(value).strip().lower())
+        return truth_of(value)
 
 
 class Choice(Setting[str]):

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from tray_app.present.formats import Money
-from tray_app.present.guard import alert_words
+from tray_app.present.guard.alerts import alert_words
 from tray_app.present.language import apply_language
-from tray_app.present.meter.attention import Action
+from tray_app.present.meter.attention import Action, opening
 from tray_app.present.meter.menu import actions
 from tray_app.present.meter.selection import LATEST, Selection
 from tray_app.service.guard.alerts import Raised, snooze
@@ -136,10 +136,7 @@ class Shell(QObject):
 
     def _notify(self, raised: Raised) -> None:
         title, text, _tone = alert_words(raised, Money(self.reading.settings))
-        opened = (
-            Action("session", raised.session.key) if raised.session else Action("page", "budgets")
-        )
-        self.icon.notify(title, text, opened)
+        self.icon.notify(title, text, opening(raised))
         if not self.icon.has_host:
             self._open_page(None)
 

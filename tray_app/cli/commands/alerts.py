@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.present import guard
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
+from tray_app.present.guard.alerts import alert_fields, alerts_table
 from tray_app.present.table import Cell, Column
 from tray_app.service.collector.backlog import wake_others
 from tray_app.service.guard.alerts import SNOOZE_HOURS, list_alerts, snooze
@@ -29,11 +29,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         wake_others(workspace)
     alerts, money, now = list_alerts(workspace), Money(workspace.settings), workspace.now()
     if arguments.json:
-        terminal.print_json(
-            document(alerts=[guard.alert_fields(raised, money) for raised in alerts])
-        )
+        terminal.print_json(document(alerts=[alert_fields(raised, money) for raised in alerts]))
         return
-    table = guard.alerts_table(alerts, money, now, workspace.today)
+    table = alerts_table(alerts, money, now, workspace.today)
     rows = [
         row._replace(
             cells=[

@@ -6,9 +6,10 @@ from tray_app.cli import messages, options, terminal
 from tray_app.domain.budget import PERIODS, SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
-from tray_app.present import guard
 from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
+from tray_app.present.guard.budgets import budgets_table, forecast_figure, standing_fields
+from tray_app.present.guard.quotas import quota_fields, quotas_table
 from tray_app.service.collector.backlog import wake_others
 from tray_app.service.guard import budgets
 from tray_app.service.workspace import Workspace
@@ -53,14 +54,12 @@ def run(workspace: Workspace, arguments: Namespace) -> int:
         wake_others(workspace)
     standings, forecast = budgets.standings(workspace), budgets.month_forecast(workspace)
     money = Money(workspace.settings)
-    month = guard.forecast_figure(forecast, standings, money)
+    month = forecast_figure(forecast, standings, money)
     if arguments.json:
         ahead = {"month_usd": usd(forecast and forecast.month_nano), "method": month.hint}
-        terminal.print_json(
-            document(budgets=list(map(guard.standing_fields, standings)), forecast=ahead)
-        )
+        terminal.print_json(document(budgets=list(map(standing_fields, standings)), forecast=ahead))
     else:
-        terminal.print_table(guard.budgets_table(standings, workspace.job_names(), money))
+        terminal.print_table(budgets_table(standings, workspace.job_names(), money))
         terminal.print_figures([month._replace(note=month.hint)])
     return PASSED * (arguments.verb == "check" and any(s.level == 100 for s in standings))
 
@@ -72,7 +71,7 @@ def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
         refresh_quotas(workspace)
     known = quotas(workspace.ledger.db)
     if arguments.json:
-        terminal.print_json(document(quotas=list(map(guard.quota_fields, known))))
+        terminal.print_json(document(quotas=list(map(quota_fields, known))))
     else:
         money = Money(workspace.settings)
-        terminal.print_table(guard.quotas_table(known, money, workspace.now(), workspace.today))
+        terminal.print_table(quotas_table(known, money, workspace.now(), workspace.today))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.ledger.read.session_list import SORTS, SessionQuery
+from tray_app.ledger.read.session_search import SORTS, SessionQuery
 from tray_app.present import formats
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures

@@ -7,8 +7,9 @@ from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.ledger.read.sources import Notice
 from tray_app.present import formats
 from tray_app.present.formats import Money
-from tray_app.present.guard import alert_words
+from tray_app.present.guard.alerts import alert_words
 from tray_app.present.table import ERROR, WARNING
+from tray_app.service.guard.alerts import Raised
 from tray_app.service.reading import Reading
 
 if TYPE_CHECKING:
@@ -47,10 +48,7 @@ def attention(reading: Reading) -> Attention | None:
         return Attention(_("Recording is paused"), reading.problem, ERROR, *health)
     if snapshot and snapshot.alerts:
         raised = snapshot.alerts[0]
-        opened = (
-            Action("session", raised.session.key) if raised.session else Action("page", "budgets")
-        )
-        return Attention(*alert_words(raised, Money(reading.settings)), _("Open"), opened)
+        return Attention(*alert_words(raised, Money(reading.settings)), _("Open"), opening(raised))
     if reading.output_problem:
         return Attention(
             _("An output is off"),
@@ -78,6 +76,10 @@ def attention(reading: Reading) -> Attention | None:
     if snapshot and snapshot.session is None:
         return Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))
     return None
+
+
+def opening(raised: Raised) -> Action:
+    return Action("session", raised.session.key) if raised.session else Action("page", "budgets")
 
 
 def setup_attention(survey: "Survey") -> Attention | None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats, wording
 from tray_app.present.formats import UNKNOWN, Money
-from tray_app.present.guard import LEVEL_TONES, alert_words
+from tray_app.present.guard.alerts import alert_words
+from tray_app.present.guard.budgets import LEVEL_TONES
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
 from tray_app.service.reading import Reading
 from tray_app.service.snapshot import Snapshot
@@ -25,7 +26,7 @@ class Face(NamedTuple):
 
 def face(reading: Reading) -> Face:
     snapshot, mode = reading.snapshot, reading.settings[settings.ICON_MODE]
-    if snapshot is None or (snapshot.session is None and not snapshot.month.calls):
+    if snapshot is None or snapshot.is_empty:
         return Face(None if mode == "plain" else UNKNOWN, WARNING if reading.problem else QUIET)
     speed = current_tps(snapshot)
     if mode == "auto":
@@ -58,7 +59,7 @@ def current_tps(snapshot: Snapshot) -> float | None:
 
 def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
     """One line, for the tooltip, the menu, the macOS menu bar and `status --short`."""
-    if snapshot is None or (snapshot.session is None and not snapshot.month.calls):
+    if snapshot is None or snapshot.is_empty:
         return _("No calls yet")
     parts = [_("{cost} today").format(cost=wording.short_cost(snapshot.today, money))]
     if (speed := current_tps(snapshot)) is not None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money
-from tray_app.present.guard import budget_name, standing_text
+from tray_app.present.guard.budgets import budget_name, standing_text
 from tray_app.present.meter import figures
 from tray_app.present.meter.attention import Action, attention
 from tray_app.present.meter.icon import TOOLTIP_CHARS, summary

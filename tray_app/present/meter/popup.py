@@ -10,9 +10,10 @@ from tray_app.domain.budget import Standing
 from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.speed import Figures, tokens_per_second
 from tray_app.domain.totals import Totals
-from tray_app.present import formats, guard, wording
+from tray_app.present import formats, wording
 from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.formats import Money
+from tray_app.present.guard.budgets import LEVEL_TONES, budget_name, standing_text
 from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.attention import Action, Attention, attention
 from tray_app.present.meter.figures import Headline
@@ -101,10 +102,10 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
 
 
 def _budget(standing: Standing, job_names: Mapping[str, str], money: Money) -> Figure:
-    tone = guard.LEVEL_TONES[standing.level] if standing.level else ""
+    tone = LEVEL_TONES[standing.level] if standing.level else ""
     return Figure(
-        guard.budget_name(standing.budget, job_names),
-        guard.standing_text(standing, money),
+        budget_name(standing.budget, job_names),
+        standing_text(standing, money),
         tone=tone,
     )
 

@@ -12,7 +12,7 @@ from tray_app.present.documents import (
     rounded,
     totals_fields,
 )
-from tray_app.present.guard import standing_fields
+from tray_app.present.guard.budgets import standing_fields
 from tray_app.service.snapshot import SessionView, Snapshot
 
 

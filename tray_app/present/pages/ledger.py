@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import _
 from tray_app.domain.totals import Totals
 from tray_app.present import axes, formats, wording
@@ -28,12 +27,11 @@ from tray_app.service.reports import Chart, Report
 def cards(total: Totals, money: Money) -> list[Figure]:
     hint = wording.cost_hint(total, money)
     saved, hit = total.savings_nano, formats.percent(total.cache_hit_pct)
-    unlisted = total.flags & Flag.PLAN and not total.plan_nano
     return [
         Figure(_("Spent"), wording.short_cost(total, money), hint.partition("\n")[0], hint),
         figure(
             _("On plans, at list price"),
-            money(None if unlisted else total.plan_nano),
+            money(total.plan_list_nano),
             _("No list price is known for the models used on plans."),
             note=_("not charged per token"),
         ),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tray_app.domain.totals import Totals
-from tray_app.ledger.read.session_list import ListedSession
+from tray_app.ledger.read.session_search import ListedSession
 from tray_app.present.documents import (
     Document,
     document,

@@ -7,7 +7,7 @@ from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
-from tray_app.ledger.read.session_list import ListedSession
+from tray_app.ledger.read.session_search import ListedSession
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money, one_line
 from tray_app.present.meter import figures

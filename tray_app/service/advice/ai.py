@@ -103,17 +103,13 @@ class Analyst:
                 text[text.index("{") : text.rindex("}") + 1], type=answer_type
             )
         except ValueError:
-            raise TrayError(
-                _("The model's answer was not in the form asked for; nothing was changed.")
-            ) from None
+            raise _malformed() from None
 
     def judge(self, claims: Sequence[Claim], facts: Aggregates) -> list[Verdict]:
         material = {**facts.document(), "suggestions": [claim._asdict() for claim in claims]}
         scores = self.ask("evaluate", material, _Scores).scores if claims else []
         if len(scores) != len(claims):
-            raise TrayError(
-                _("The model's answer was not in the form asked for; nothing was changed.")
-            )
+            raise _malformed()
         return [
             Verdict(
                 claim,
@@ -122,6 +118,10 @@ class Analyst:
             )
             for claim, score in zip(claims, scores, strict=True)
         ]
+
+
+def _malformed() -> TrayError:
+    return TrayError(_("The model's answer was not in the form asked for; nothing was changed."))
 
 
 def material(workspace: Workspace) -> Aggregates:

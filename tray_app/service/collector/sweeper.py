@@ -50,7 +50,7 @@ class Sweeper:
 
     def read_journals(self) -> None:
         if self.is_leading:
-            self._collector.read_journals(self._on_progress)
+            self._collector.journals.read(self._on_progress)
 
     def sweep(self, *, forced: bool) -> bool:
         """False if no file has changed since a sweep that left nothing to do."""
@@ -99,7 +99,7 @@ class Sweeper:
             with_state = forced or now >= self._state_due_at
             self._collector.catch_up(self._on_progress, with_state=with_state)
             if with_state:
-                self._state_due_at = now + self._collector.state_scan_s / STATE_SCAN_SHARE
+                self._state_due_at = now + self._collector.states.scan_s / STATE_SCAN_SHARE
                 self._seen["sources"] = sources if is_settled(workspace) else None
         return sources == self._seen.get("sources")
 

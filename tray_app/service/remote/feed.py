@@ -11,10 +11,9 @@ from tray_app.domain.activity import Activity
 from tray_app.ledger import replica
 from tray_app.ledger.read import prices, prompts
 from tray_app.service.collector.backlog import catch_up
-from tray_app.service.live_sessions import live_sessions
+from tray_app.service.live_sessions import ask_activities, live_sessions
 from tray_app.service.remote.wire import Batch, WireEntry, WireSession
 from tray_app.service.workspace import Workspace
-from tray_app.system.loopback import ask
 
 POLL_S, HEARTBEAT_S = 0.5, 5
 BATCH_SESSIONS = 200
@@ -34,8 +33,7 @@ def feed(workspace: Workspace, after: int, *, once: bool) -> Iterator[bytes]:
         catch_up(workspace)
         started, was_live, were_doing = time.monotonic(), live, activities
         live = set(live_sessions(workspace))
-        answer = ask(workspace.paths.collector_endpoint, "activity", 0.2) if live else None
-        activities = {name: Activity(*its) for name, its in (answer or {}).items()}
+        activities = ask_activities(workspace) if live else {}
         with workspace.ledger.reading() as db:
             revision, ended = workspace.ledger.meta("revision") or 0, sorted(was_live - live)
             due = replica.changed_sessions(db, after, ended) if revision != after or ended else []

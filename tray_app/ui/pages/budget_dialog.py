@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from tray_app.domain.budget import SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
-from tray_app.present import guard, wording
+from tray_app.present import wording
+from tray_app.present.guard.budgets import PERIOD_NAMES
 from tray_app.service.guard import budgets
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
@@ -14,7 +15,7 @@ from tray_app.ui.parts.text import Label
 class BudgetDialog(TaskDialog):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(context, parent, _("Add a budget"), _("Save"))
-        self.period = _choice({period: _(name) for period, name in guard.PERIODS.items()})
+        self.period = _choice({period: _(name) for period, name in PERIOD_NAMES.items()})
         self.scope = _choice(
             {"": _("All use"), **{scope: _(wording.DIMENSIONS[scope]) for scope in SCOPES}}
         )

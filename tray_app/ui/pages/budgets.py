@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tray_app.domain.budget import Budget, Standing
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
-from tray_app.present import guard
 from tray_app.present.formats import Money
+from tray_app.present.guard.alerts import alerts_table
+from tray_app.present.guard.budgets import LEVEL_TONES, budget_name, forecast_figure, standing_text
+from tray_app.present.guard.quotas import quotas_table
 from tray_app.present.meter.attention import Action
 from tray_app.present.table import Figure, Row, Table
 from tray_app.service.guard import alerts, budgets
@@ -54,13 +56,10 @@ class BudgetsPage(Page):
             money, now, today = Money(workspace.settings), workspace.now(), workspace.today
             standings, jobs = budgets.standings(workspace), workspace.job_names()
             return Content(
-                [
-                    (s, guard.budget_name(s.budget, jobs), guard.standing_text(s, money))
-                    for s in standings
-                ],
-                guard.forecast_figure(budgets.month_forecast(workspace), standings, money),
-                guard.alerts_table(alerts.list_alerts(workspace), money, now, today),
-                guard.quotas_table(quotas(workspace.ledger.db), money, now, today),
+                [(s, budget_name(s.budget, jobs), standing_text(s, money)) for s in standings],
+                forecast_figure(budgets.month_forecast(workspace), standings, money),
+                alerts_table(alerts.list_alerts(workspace), money, now, today),
+                quotas_table(quotas(workspace.ledger.db), money, now, today),
             )
 
         self.load(content, self._show)
@@ -84,7 +83,7 @@ class BudgetsPage(Page):
         self.quotas.show_table(content.quotas)
 
     def _card(self, standing: Standing, name: str, text: str) -> QWidget:
-        tone = guard.LEVEL_TONES[standing.level] if standing.level else ""
+        tone = LEVEL_TONES[standing.level] if standing.level else ""
         used, bar = Label(), Meter(self.context.theme, name, 6)
         used.show_text("▲ " * bool(tone) + text, tone=tone)
         bar.show_share(standing.share, self.context.theme.tone(tone or "accent"))

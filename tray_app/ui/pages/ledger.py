@@ -13,7 +13,7 @@ from tray_app.present import wording
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
 from tray_app.present.formats import Money
-from tray_app.present.guard import forecast_figure
+from tray_app.present.guard.budgets import forecast_figure
 from tray_app.present.meter.attention import Action
 from tray_app.present.pages import ledger
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
-from tray_app.ledger.read.session_list import SessionQuery
+from tray_app.ledger.read.session_search import SessionQuery
 from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.documents import Document
 from tray_app.present.formats import Money

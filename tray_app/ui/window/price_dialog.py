@@ -33,7 +33,7 @@ class PriceDialog(TaskDialog):
             ("alias", _("Or price it as"), _("another model's id")),
         ):
             value = getattr(rule, name)
-            text = f"{value:g}" if isinstance(value, float) else value or ""
+            text = f"{value:.12g}" if isinstance(value, float) else value or ""
             self.edits[name] = QLineEdit(text, placeholderText=placeholder)
             form.addRow(title, self.edits[name])
         form.addRow(_("Kind"), self.kind)

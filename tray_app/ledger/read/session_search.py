@@ -1,0 +1,143 @@
+"""A searched and sorted page of session history, with each session's totals."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.days import DayRange, start_of
+from tray_app.domain.entry import Flag
+from tray_app.domain.session import Session
+from tray_app.domain.totals import Sums, Totals
+from tray_app.domain.usage import MAIN
+from tray_app.ledger.facets import DIMENSIONS, JOB, PROJECT, PURPOSE, ROUTE, SESSION, SOURCE
+from tray_app.ledger.read.session_list import sessions_at
+from tray_app.ledger.sql import IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
+
+_TIMED = f"(flags & {Flag.TIMED} > 0)"
+MEASURE_SORTS = {
+    "cost": "sum(cost_nano)",
+    "calls": "sum(calls)",
+    "tokens": f"sum({TOKENS})",
+    "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({PROMPT_TOKENS})",
+    "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
+}
+MOST_WORDS = 20
+SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
+
+
+class SessionQuery(NamedTuple):
+    days: DayRange = DayRange()
+    search: str = ""
+    """Every word must be found in the project, a model, the source, the job or the id."""
+    only: tuple[str, str] | None = None
+    """A report dimension, and the key of one of its rows."""
+    sort: str = "time"
+    descending: bool = True
+    limit: int = 100
+
+
+class ListedSession(NamedTuple):
+    session: Session
+    model: str
+    totals: Totals
+
+
+def page(
+    db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str]
+) -> list[ListedSession]:
+    parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
+    conditions = " AND ".join(
+        ["s.head = s.id", IN_HISTORY, *_filters(db, query, job_names, parameters)]
+    )
+    in_range = f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
+    direction = "DESC" if query.descending else "ASC"
+    if query.sort in MEASURE_SORTS:
+        ranked = f"SELECT key, {SORTS[query.sort]} rank {in_range} GROUP BY key"
+        select = (
+            f"SELECT s.id FROM ({ranked} ORDER BY rank {direction} NULLS LAST LIMIT :depth) r"
+            f" CROSS JOIN sessions s ON s.id = r.key WHERE {conditions}"
+        )
+    else:
+        select = (
+            f"SELECT s.id FROM sessions s WHERE {conditions} AND EXISTS"
+            f" (SELECT 1 {in_range} AND key = +s.id) ORDER BY {SORTS[query.sort]} {direction}"
+        )
+    # Ranking a few sessions is far quicker than ranking all, and is enough unless many drop out.
+    is_plain = query.sort in MEASURE_SORTS and not (query.search or query.only) and query.limit > 0
+    for depth in (2 * query.limit, -1) if is_plain else (-1,):
+        keys = [
+            key for (key,) in db.execute(f"{select} LIMIT :limit", parameters | {"depth": depth})
+        ]
+        if len(keys) == query.limit:
+            break
+    return listed(db, sessions_at(db, keys), query.days)
+
+
+def listed(
+    db: sqlite3.Connection, sessions: Sequence[Session], days: DayRange
+) -> list[ListedSession]:
+    sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
+    for row in db.execute(
+        f"SELECT key, flags, {SUMS} FROM rollups WHERE facet = {SESSION.id}"
+        f" AND key {among()} AND day BETWEEN ? AND ? GROUP BY key, flags",
+        (json.dumps(list(sums)), *days),
+    ):
+        sums[row[0]].append(row[1:])
+    return [ListedSession(s, _model(db, s.key), Totals.of(sums[s.key])) for s in sessions]
+
+
+def _model(db: sqlite3.Connection, key: int) -> str:
+    query = "SELECT model FROM entries JOIN routes ON routes.id = route WHERE session = ?"
+    main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", (key,))
+    row = main.fetchone() or db.execute(f"{query} LIMIT 1", (key,)).fetchone()
+    return row[0] if row else ""
+
+
+def _filters(
+    db: sqlite3.Connection,
+    query: SessionQuery,
+    job_names: Mapping[str, str],
+    parameters: dict[str, object],
+) -> list[str]:
+    used = "+s.id IN (SELECT head FROM session_routes WHERE route IN (SELECT id FROM routes{}){})"
+    filters = []
+    if query.days.first > DayRange().first + 2:
+        parameters["since"] = start_of(query.days.first) - 86_400
+        filters.append("last_at >= :since")
+    words = query.search.casefold().split()[:MOST_WORDS]
+    labels = _labels(db, job_names) if words else {}
+    for number, word in enumerate(words):
+        parameters[f"word{number}"] = "%" + re.sub(r"([%_\\])", r"\\\1", word) + "%"
+        ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
+        for column, names in labels.items():
+            if keys := [key for key, name in names.items() if word in name.casefold()]:
+                parameters[name := f"{column}{number}"] = json.dumps(keys)
+                test = among(f":{name}")
+                ways.append(
+                    used.format(f" WHERE id {test}", "")
+                    if column == "route"
+                    else f"{column} {test}"
+                )
+        filters.append(f"({' OR '.join(ways)})")
+    if query.only:
+        dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
+        labelled = f"(SELECT {dimension.label} FROM (SELECT {{}} key)) = :only"
+        if dimension.facet == ROUTE:
+            filters.append(used.format(f" o WHERE {labelled.format('o.id')}", ""))
+        elif dimension.facet == PURPOSE:
+            filters.append(used.format("", " AND purpose = :only"))
+        else:
+            filters.append(labelled.format(f"s.{dimension.facet.column}"))
+    return filters
+
+
+def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> dict[str, dict[object, str]]:
+    """The text to search for each value of a column. SQLite knows no letter case beyond ASCII."""
+    labels = {"route": dict(db.execute("SELECT id, model FROM routes").fetchall())}
+    for facet in (PROJECT, SOURCE, JOB):
+        keys = db.execute(f"SELECT DISTINCT key FROM rollups WHERE facet = {facet.id}")
+        names = job_names if facet == JOB else {}
+        labels[facet.column] = {key: f"{key} {names.get(key, '')}" for (key,) in keys}
+    return labels

@@ -1,0 +1,1 @@
+"""Budgets, alerts and quotas in words and as JSON."""
