@@ -17,15 +17,15 @@ def start_tray(workspace: Workspace, is_demo: bool) -> int:
 def tune_interpreter() -> None:
     # An import makes many short-lived tuples, and searching them for cycles finds none.
     gc.set_threshold(100_000)
-    # The interface's thread gets the interpreter back sooner while history is imported.
-    sys.setswitchinterval(0.001)
     # numpy would start a thread for each core, which doubles its import time and helps nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main() -> int:
     tune_interpreter()
-    return run(sys.argv[1:], Workspace(os.environ), start_tray)
+    status = run(sys.argv[1:], Workspace(os.environ), start_tray)
+    gc.freeze()  # Spares the interpreter a search for cycles as it exits.
+    return status
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Ties the icon, the popup, the window and the collector's thread together."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -79,6 +80,8 @@ class Shell(QObject):
         from tray_app.api.outputs import Outputs
         from tray_app.service.collector.watch import Screen, Watch
 
+        # The interface's thread gets the interpreter back sooner while history is imported.
+        sys.setswitchinterval(0.001)
         own = self._workspace.another()
         screen = Screen(self._heard.emit, self._alerted.emit, self._raised.emit)
         self._watch = Watch(own, Outputs(own), screen)

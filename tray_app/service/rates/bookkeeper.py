@@ -74,10 +74,10 @@ class Bookkeeper:
         self._schedules: dict[int, Schedule] = {}
 
     def route_key(self, route: Route) -> int:
-        if route not in self._route_keys:
+        if not (key := self._route_keys.get(route)):
             key = self._route_keys[route] = prices.route_key(self._transaction, route)
             self.routes[key] = route
-        return self._route_keys[route]
+        return key
 
     def quote(self, route: int, at: float, prompt_tokens: int, flags: int) -> Quote:
         if route not in self._schedules:
@@ -98,10 +98,10 @@ class Bookkeeper:
             pricing &= Flag.BILLED | Flag.PLAN | Flag.LOCAL
         elif calls > 1 and pricing & Flag.LISTED and not pricing & Flag.BILLED:
             pricing |= Flag.APPROXIMATE
-        if quote not in self._quote_keys:
-            self._quote_keys[quote] = prices.quote_key(self._transaction, quote)
+        if not (key := self._quote_keys.get(quote)):
+            key = self._quote_keys[quote] = prices.quote_key(self._transaction, quote)
         flags = flags & ~Flag.PRICING | pricing
-        return (flags, calls, *usage, cost_nano, list_nano, savings_nano, self._quote_keys[quote])
+        return (flags, calls, *usage, cost_nano, list_nano, savings_nano, key)
 
     def repriced(self, entry: Entry, quote: Quote | None = None) -> Entry:
         """A tier belongs to one call, so a sum of calls is priced by its average prompt."""
