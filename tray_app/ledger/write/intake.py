@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tray_app.domain.entry import Entry
 from tray_app.domain.writer import NumberRuns, Writer
+from tray_app.ledger.sql import insert_rows
 from tray_app.ledger.write.transaction import Transaction
 
 EventRow = tuple[int, float, str | None, int, bool, int]
@@ -68,11 +69,11 @@ def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: Nu
 
 
 def add_events(transaction: Transaction, events: Sequence[EventRow]) -> None:
-    transaction.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", events)
+    insert_rows(transaction.db, "INSERT INTO events VALUES {}", events)
 
 
-def add_prompts(transaction: Transaction, prompts: Iterable[tuple[int, bytes]]) -> None:
-    transaction.db.executemany("REPLACE INTO prompts VALUES (?, ?)", prompts)
+def add_prompts(transaction: Transaction, prompts: Sequence[tuple[int, bytes]]) -> None:
+    insert_rows(transaction.db, "REPLACE INTO prompts VALUES {}", prompts)
 
 
 def add_toolset(transaction: Transaction, fingerprint: str, sizes: bytes) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.remainder import Account, Counts, Mark
-from tray_app.ledger.sql import MEASURES, among
+from tray_app.ledger.sql import MEASURES, among, insert_rows
 from tray_app.ledger.write.transaction import Transaction
 
 _decode = msgspec.msgpack.Decoder(list[Mark]).decode
@@ -29,8 +29,8 @@ def load_marks(transaction: Transaction, sessions: Iterable[int]) -> dict[int, l
 
 
 def save_marks(transaction: Transaction, marks: Mapping[int, Sequence[Mark]]) -> None:
-    rows = [(session, msgspec.msgpack.encode(its)) for session, its in marks.items()]
-    transaction.db.executemany("REPLACE INTO marks VALUES (?, ?, 0)", rows)
+    rows = [(session, msgspec.msgpack.encode(its), 0) for session, its in marks.items()]
+    insert_rows(transaction.db, "REPLACE INTO marks VALUES {}", rows)
 
 
 def unsettle(transaction: Transaction, sessions: Iterable[int]) -> None:

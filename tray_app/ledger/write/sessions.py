@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts, job_of
-from tray_app.ledger.sql import among
+from tray_app.ledger.sql import among, insert_rows
 from tray_app.ledger.write.transaction import Transaction
 
 
@@ -30,7 +30,7 @@ class _Row(NamedTuple):
 
 _COLUMNS = ", ".join(_Row._fields)
 _SAVE = f"""
-    INSERT INTO sessions ({_COLUMNS}, home, revision) VALUES ({", ".join("?" * 14)})
+    INSERT INTO sessions ({_COLUMNS}, home, revision) VALUES {{}}
     ON CONFLICT (id) DO UPDATE SET
         {", ".join(f"{name} = excluded.{name}" for name in (*_Row._fields[2:], "revision"))}
 """
@@ -59,7 +59,7 @@ def note_sessions(
     if moved:
         transaction.count_sessions(-1, moved)
     place = (home, transaction.revision if changed else 0)
-    transaction.db.executemany(_SAVE, [row + place for row in changed])
+    insert_rows(transaction.db, _SAVE, [row + place for row in changed])
     if moved:
         transaction.count_sessions(1, moved)
     return keys

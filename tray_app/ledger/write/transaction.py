@@ -9,10 +9,9 @@ from functools import cached_property
 from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
 from tray_app.ledger.facets import FACETS, HOME, PURPOSE, ROUTE, SESSION
-from tray_app.ledger.sql import ENTRY_COLUMNS, MEASURES, SUMS, among
+from tray_app.ledger.sql import ENTRY_COLUMNS, MEASURES, SUMS, among, insert_rows
 
 _KEYS = ", ".join(facet.column for facet in FACETS)
-_INTO_ENTRIES = f"INTO entries (id, {ENTRY_COLUMNS}) VALUES (?{', ?' * len(Entry._fields)})"
 _ADD_TO_DELTA = f"""
     INSERT INTO delta SELECT {_KEYS}, flags & {Flag.IN_TOTALS}, day, :sign,
         {", ".join(f":sign * coalesce({{sum}}({measure}), 0)" for measure in MEASURES)}
@@ -61,8 +60,8 @@ class Transaction:
         first = self._last_id() + 1
         ids = range(first, first + len(entries))
         if entries:
-            rows = [(id_, *entry) for id_, entry in zip(ids, entries, strict=True)]
-            self.db.executemany(f"INSERT {_INTO_ENTRIES}", rows)
+            # SQLite numbers them on from the last id.
+            insert_rows(self.db, f"INSERT INTO entries ({ENTRY_COLUMNS}) VALUES {{}}", entries)
             # Sums of calls are seldom alike, and sorting them would only cost time.
             manner = _SINGLY if entries[0].flags & Flag.SUMMED else _GROUPED
             self._count(1, "e.id >= :first", manner, first=first)
@@ -73,7 +72,7 @@ class Transaction:
             ids = json.dumps(list(entries))
             self._count(-1, f"e.id {_AMONG}", ids=ids)
             rows = [(id_, *entry) for id_, entry in entries.items()]
-            self.db.executemany(f"REPLACE {_INTO_ENTRIES}", rows)
+            insert_rows(self.db, "REPLACE INTO entries VALUES {}", rows)
             self._count(1, f"e.id {_AMONG}", ids=ids)
 
     def remove(self, entry_ids: Sequence[int]) -> None:

@@ -1,0 +1,99 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.price import Quote, Rates
+from tray_app.domain.tokens.attribution import Attributor, Prompt
+from tray_app.domain.tokens.change import Change
+from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
+from tray_app.domain.tokens.replay import Replay
+from tray_app.domain.tokens.spending import by_part, use_of
+
+PARTS = ["system:guidance", "schemas:mcp:a", "user", "tool_calls", "result:x", "result:y"]
+OWN, OTHER = (Quote("metered", Rates(*(1000 * n * r for r in (20, 2, 25, 100)))) for n in (1, 3))
+SOME = st.frozensets(st.sampled_from(PARTS), max_size=2)
+STEPS = st.lists(
+    st.tuples(
+        st.integers(1, 2),
+        st.dictionaries(st.sampled_from(PARTS), st.integers(0, 40_000), max_size=3),
+        st.sampled_from([0, 0.5, 1]),
+        st.sampled_from([5, 900, 5000]),
+    ),
+    max_size=10,
+)
+
+
+class Flat:
+    tier_sizes = (0,)
+
+    def __init__(self, _route, model, _provider):
+        self.model = model
+
+    def quote(self, _at, _size, _long_cache):
+        return OTHER if self.model else OWN
+
+
+def history(steps):
+    """Two sessions that grow, at four bytes a token and with each call's cost worked out here."""
+    attributor, sizes, calls, at = Attributor(), {1: {}, 2: {}}, [], 10**9
+    for step, (session, added, hit, pause_s) in enumerate(steps, 1):
+        before, at = sizes[session], at + pause_s
+        sizes[session] = before | {part: before.get(part, 0) + n for part, n in added.items()}
+        read = int(sum(before.values()) // 4 * hit)
+        written = sum(sizes[session].values()) // 4 - read
+        usage, cost_nano = (0, read, written, 50, 0), 2 * read + 25 * written + 100 * 50
+        entry = Entry(session, 1, "main", at, 1, Flag.ESTIMATED, 1, *usage, cost_nano, step=step)
+        calls.append(
+            SplitCall(entry, OWN, "", attributor.split(entry, Prompt(sizes[session], "t")))
+        )
+    return calls
+
+
+def replayed(calls, change):
+    return Replay(change, Flat).replayed(unpacked(packed(calls)))
+
+
+@given(
+    STEPS,
+    st.builds(
+        lambda **fields: Change(**fields),  # noqa: PLW0108 (or every field would be drawn)
+        without=SOME,
+        trimmed=SOME,
+        result_cap_tokens=st.sampled_from([0, 500]),
+        most_steps=st.sampled_from([0, 3]),
+        cured_misses=st.frozensets(st.sampled_from(["pause", "route:1"])),
+        halved=st.frozensets(st.just("purpose:main")),
+    ),
+)
+def test_savings_leave_whole_calls_whose_parts_still_sum_to_them(steps, change):
+    calls = history(steps)
+    after = replayed(calls, change)
+    assert min(after.usage.min(initial=0), after.tokens.min(initial=0)) >= 0
+    assert after.tokens.sum(1).tolist() == after.usage[:, :3].sum(1).tolist()
+    use, parts = use_of(after), by_part(after)
+    assert use.tokens <= sum(call.entry.usage.total_tokens for call in calls)
+    assert use.cost_nano <= sum(call.entry.cost_nano for call in calls)
+    assert abs(sum(share.cost_nano for share in parts.values()) - use.cost_nano) < 0.01
+    assert not any(parts[part].tokens for part in change.without & parts.keys())
+
+
+@given(STEPS)
+def test_a_model_at_three_times_the_rates_costs_three_times_as_much(steps):
+    calls = history(steps)
+    cost_nano = sum(call.entry.cost_nano for call in calls)
+    assert use_of(replayed(calls, Change())).cost_nano == cost_nano
+    assert use_of(replayed(calls, Change(model="other"))).cost_nano == 3 * cost_nano
+
+
+@given(STEPS, st.integers(0, 10))
+def test_a_cap_takes_off_what_each_result_has_over_it_wherever_a_day_ends(steps, midnight):
+    calls, over, expected = history(steps), {1: 0, 2: 0}, 0
+    # Only a changed prefix makes attribution share tokens out anew.
+    calls = calls[: next((n for n, call in enumerate(calls) if call.split.change), len(calls))]
+    for entry, _quote, _job, split in calls:
+        results = [n for part, n in split.new.items() if part.startswith("result:")]
+        over[entry.session] += sum(max(0, n - 500) for n in results)
+        expected += entry.usage.total_tokens - over[entry.session]
+    lab = Replay(Change(result_cap_tokens=500), Flat)
+    days = (unpacked(packed(day)) for day in (calls[:midnight], calls[midnight:]))
+    assert sum(use_of(lab.replayed(day)).tokens for day in days) == expected
