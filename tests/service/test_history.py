@@ -131,6 +131,7 @@ def test_search_ignores_letter_case_in_any_script_and_takes_wildcards_as_text(tr
         journal.call(session=session)
     found = [listed(tray, "--search", word) for word in ("überblick", "Überblick", "проект", "A_1")]
     assert found == [["a_1"], ["a_1"], ["ab1"], ["a_1"]]
+    assert listed(tray, "--search", "a" * 60_000) == []
 
 
 def test_sorting_by_cost_looks_past_cleared_sessions(tray):

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange, start_of
@@ -23,8 +23,10 @@ MEASURE_SORTS = {
     "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({PROMPT_TOKENS})",
     "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
 }
-MOST_WORDS = 20
 SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
+_USED = "+s.id IN (SELECT head FROM session_routes WHERE {})"
+MOST_WORDS, LONGER_THAN_ANY_ID = 20, 1000
+Labels = dict[str, dict[object, str]]
 
 
 class SessionQuery(NamedTuple):
@@ -48,9 +50,10 @@ def page(
     db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str]
 ) -> list[ListedSession]:
     parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
-    conditions = " AND ".join(
-        ["s.head = s.id", IN_HISTORY, *_filters(db, query, job_names, parameters)]
-    )
+    filters = ["s.head = s.id", IN_HISTORY, *_filters(query, parameters)]
+    if query.search:
+        filters += _word_filters(query.search, _labels(db, job_names), parameters)
+    conditions = " AND ".join(filters)
     in_range = f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
     direction = "DESC" if query.descending else "ASC"
     if query.sort in MEASURE_SORTS:
@@ -95,45 +98,37 @@ def _model(db: sqlite3.Connection, key: int) -> str:
     return row[0] if row else ""
 
 
-def _filters(
-    db: sqlite3.Connection,
-    query: SessionQuery,
-    job_names: Mapping[str, str],
-    parameters: dict[str, object],
-) -> list[str]:
-    used = "+s.id IN (SELECT head FROM session_routes WHERE route IN (SELECT id FROM routes{}){})"
-    filters = []
+def _filters(query: SessionQuery, parameters: dict[str, object]) -> Iterator[str]:
     if query.days.first > DayRange().first + 2:
         parameters["since"] = start_of(query.days.first) - 86_400
-        filters.append("last_at >= :since")
-    words = query.search.casefold().split()[:MOST_WORDS]
-    labels = _labels(db, job_names) if words else {}
-    for number, word in enumerate(words):
-        parameters[f"word{number}"] = "%" + re.sub(r"([%_\\])", r"\\\1", word) + "%"
-        ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
-        for column, names in labels.items():
-            if keys := [key for key, name in names.items() if word in name.casefold()]:
-                parameters[name := f"{column}{number}"] = json.dumps(keys)
-                test = among(f":{name}")
-                ways.append(
-                    used.format(f" WHERE id {test}", "")
-                    if column == "route"
-                    else f"{column} {test}"
-                )
-        filters.append(f"({' OR '.join(ways)})")
+        yield "last_at >= :since"
     if query.only:
         dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
         labelled = f"(SELECT {dimension.label} FROM (SELECT {{}} key)) = :only"
         if dimension.facet == ROUTE:
-            filters.append(used.format(f" o WHERE {labelled.format('o.id')}", ""))
+            yield _USED.format(
+                f"route IN (SELECT id FROM routes o WHERE {labelled.format('o.id')})"
+            )
         elif dimension.facet == PURPOSE:
-            filters.append(used.format("", " AND purpose = :only"))
+            yield _USED.format("route IN (SELECT id FROM routes) AND purpose = :only")
         else:
-            filters.append(labelled.format(f"s.{dimension.facet.column}"))
-    return filters
+            yield labelled.format(f"s.{dimension.facet.column}")
 
 
-def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> dict[str, dict[object, str]]:
+def _word_filters(search: str, labels: Labels, parameters: dict[str, object]) -> Iterator[str]:
+    for number, word in enumerate(search.casefold().split()[:MOST_WORDS]):
+        escaped = re.sub(r"([%_\\])", r"\\\1", word[:LONGER_THAN_ANY_ID])
+        parameters[f"word{number}"] = f"%{escaped}%"
+        ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
+        for column, names in labels.items():
+            if keys := [key for key, name in names.items() if word in name.casefold()]:
+                parameters[f"{column}{number}"] = json.dumps(keys)
+                test = f"{column} {among(f':{column}{number}')}"
+                ways.append(_USED.format(test) if column == "route" else test)
+        yield f"({' OR '.join(ways)})"
+
+
+def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> Labels:
     """The text to search for each value of a column. SQLite knows no letter case beyond ASCII."""
     labels = {"route": dict(db.execute("SELECT id, model FROM routes").fetchall())}
     for facet in (PROJECT, SOURCE, JOB):

@@ -8,32 +8,9 @@ from functools import cached_property
 
 from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
-from tray_app.ledger.facets import FACETS, HOME, PURPOSE, ROUTE, SESSION
-from tray_app.ledger.sql import ENTRY_COLUMNS, MEASURES, SUMS, among, insert_rows
+from tray_app.ledger.sql import ENTRY_COLUMNS, among, insert_rows
+from tray_app.ledger.write.rollups import PendingRollups
 
-_KEYS = ", ".join(facet.column for facet in FACETS)
-_ADD_TO_DELTA = f"""
-    INSERT INTO delta SELECT {_KEYS}, flags & {Flag.IN_TOTALS}, day, :sign,
-        {", ".join(f":sign * coalesce({{sum}}({measure}), 0)" for measure in MEASURES)}
-    FROM entries e CROSS JOIN sessions s ON s.id = e.session WHERE {{condition}} {{group}}
-"""
-_GROUPED = {"sum": "sum", "group": "GROUP BY +session, +day, route, purpose, flags"}
-_SINGLY = {"sum": "", "group": ""}
-_ROLL_UP = f"""
-    INSERT INTO rollups SELECT {{id}}, {{column}}, flags, day, {", ".join(MEASURES)}
-    FROM {{changes}} WHERE true
-    ON CONFLICT DO UPDATE SET {", ".join(f"{m} = {m} + excluded.{m}" for m in MEASURES)}
-"""
-# Facets with few keys are rolled up from one sum of the changes, which is far shorter.
-_FEW_KEYS = (ROUTE, HOME, PURPOSE)
-_COARSE_KEYS = ", ".join([*(facet.column for facet in _FEW_KEYS), "flags", "day"])
-_COARSEN = f"""
-    INSERT INTO coarse SELECT {_COARSE_KEYS}, {SUMS} FROM delta GROUP BY day, {_COARSE_KEYS}
-"""
-_DROP_EMPTY = f"""
-    DELETE FROM rollups WHERE facet = {{id}} AND NOT ({" OR ".join(MEASURES)})
-    AND (key, flags, day) IN (SELECT {{column}}, flags, day FROM delta WHERE sign < 0)
-"""
 _AMONG = among(":ids")
 _REBUILT_AT_ONCE = 50_000
 
@@ -41,8 +18,7 @@ _REBUILT_AT_ONCE = 50_000
 class Transaction:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
-        self._has_delta = False
-        self._has_removals = False
+        self._rollups = PendingRollups(db)
 
     @cached_property
     def revision(self) -> int:
@@ -63,22 +39,22 @@ class Transaction:
             # SQLite numbers them on from the last id.
             insert_rows(self.db, f"INSERT INTO entries ({ENTRY_COLUMNS}) VALUES {{}}", entries)
             # Sums of calls are seldom alike, and sorting them would only cost time.
-            manner = _SINGLY if entries[0].flags & Flag.SUMMED else _GROUPED
-            self._count(1, "e.id >= :first", manner, first=first)
+            are_sums = entries[0].flags & Flag.SUMMED > 0
+            self._rollups.count(1, "e.id >= :first", singly=are_sums, first=first)
         return ids
 
     def replace(self, entries: Mapping[int, Entry]) -> None:
         if entries:
             ids = json.dumps(list(entries))
-            self._count(-1, f"e.id {_AMONG}", ids=ids)
+            self._rollups.count(-1, f"e.id {_AMONG}", ids=ids)
             rows = [(id_, *entry) for id_, entry in entries.items()]
             insert_rows(self.db, "REPLACE INTO entries VALUES {}", rows)
-            self._count(1, f"e.id {_AMONG}", ids=ids)
+            self._rollups.count(1, f"e.id {_AMONG}", ids=ids)
 
     def remove(self, entry_ids: Sequence[int]) -> None:
         if entry_ids:
             ids = json.dumps(entry_ids)
-            self._count(-1, f"e.id {_AMONG}", ids=ids)
+            self._rollups.count(-1, f"e.id {_AMONG}", ids=ids)
             self.db.execute(f"DELETE FROM entries WHERE id {_AMONG}", {"ids": ids})
             self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", {"ids": ids})
 
@@ -93,7 +69,7 @@ class Transaction:
 
     def count_sessions(self, sign: int, sessions: Iterable[int]) -> None:
         """Take sessions out of the rollups before their labels change, and put them back after."""
-        self._count(sign, f"e.session {_AMONG}", ids=json.dumps(list(sessions)))
+        self._rollups.count(sign, f"e.session {_AMONG}", ids=json.dumps(list(sessions)))
 
     def move_to_local_days(self) -> None:
         """After a change of time zone. Folded entries have no single time, and keep their day."""
@@ -105,46 +81,14 @@ class Transaction:
         for table in ("rollups", "day_summaries"):
             self.db.execute(f"DELETE FROM {table}")
         for first in range(0, self._last_id() + 1, _REBUILT_AT_ONCE):
-            self._count(1, "e.id BETWEEN :a AND :b", a=first, b=first + _REBUILT_AT_ONCE - 1)
+            self._rollups.count(
+                1, "e.id BETWEEN :a AND :b", a=first, b=first + _REBUILT_AT_ONCE - 1
+            )
             self.finish()
 
     def finish(self) -> None:
-        if not self._has_delta:
-            return
-        db = self.db
-        db.execute(
-            f"CREATE TEMP TABLE IF NOT EXISTS coarse ({_COARSE_KEYS}, {', '.join(MEASURES)})"
-        )
-        db.execute(_COARSEN)
-        for facet in FACETS:
-            changes = "coarse" if facet in _FEW_KEYS else "delta"
-            db.execute(_ROLL_UP.format(**facet._asdict(), changes=changes))
-            if self._has_removals:
-                db.execute(_DROP_EMPTY.format(**facet._asdict()))
-        db.execute(
-            f"INSERT OR IGNORE INTO session_routes SELECT route, purpose, {SESSION.column}"
-            " FROM delta WHERE sign > 0"
-        )
-        db.execute("DELETE FROM day_summaries WHERE day IN (SELECT day FROM delta)")
-        db.execute(
-            "UPDATE sessions SET revision = ?1 WHERE id IN (SELECT head FROM delta)"
-            " AND revision != ?1",
-            (self.revision,),
-        )
-        db.execute("DELETE FROM delta")
-        db.execute("DELETE FROM coarse")
-        self._has_delta = self._has_removals = False
+        if not self._rollups.is_empty:
+            self._rollups.apply(self.revision)
 
     def _last_id(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0])
-
-    def _count(
-        self, sign: int, condition: str, manner: Mapping[str, str] = _GROUPED, **parameters: object
-    ) -> None:
-        if not self._has_delta:
-            columns = f"{_KEYS}, flags, day, sign, {', '.join(MEASURES)}"
-            self.db.execute(f"CREATE TEMP TABLE IF NOT EXISTS delta ({columns})")
-        self._has_delta = True
-        query = _ADD_TO_DELTA.format(condition=condition, **manner)
-        counted = self.db.execute(query, {"sign": sign, **parameters}).rowcount
-        self._has_removals |= sign < 0 and counted > 0

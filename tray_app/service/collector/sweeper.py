@@ -124,7 +124,7 @@ class Sweeper:
 
 def _watched_files(workspace: Workspace) -> list[str]:
     """A folder's stamp changes when a file in it comes or goes."""
-    paths: list[object] = [workspace.paths.settings, *rate_files(workspace)]
+    paths: list[object] = [workspace.paths.settings, ZONE_FILE, *rate_files(workspace)]
     for root in workspace.roots:
         paths += [root, root / "profiles"]
     for home in workspace.homes:

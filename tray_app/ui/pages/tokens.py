@@ -50,7 +50,11 @@ class TokensPage(Page):
             return bool(result.total.cost_nano), *lines
 
         self._load_advice()
-        self.load(content, self._show_shares)
+        self.load(content, self._show_and_detect)
+
+    def _show_and_detect(self, shares: Shares) -> None:
+        """In this order, so that the two do not both work out today's attribution."""
+        self._show_shares(shares)
         if not self._is_detecting:
             self._is_detecting = True
             self.context.tasks.submit(self, refresh_suggestions, self._detected, self.fail)
