@@ -20,6 +20,7 @@ from tests.benchmarks.data import (
     timed,
 )
 from tray_app.__main__ import tune_interpreter
+from tray_app.domain.days import DayRange
 from tray_app.present.meter.attention import Action
 from tray_app.service.workspace import Workspace
 
@@ -97,6 +98,8 @@ def time_sessions(measure, page):
 def time_replays(measure, page):
     for name, change in REPLAYS.items():
         measure(f"Replay, 7 days, {name}", partial(page.act, Action("replay", change)))
+    today = page.context.workspace.today
+    measure("Replay, 30 days, the same", partial(page.range.choose, DayRange(today - 29, today)))
     measure("Replay, all, the same", partial(page.range.choose, "all"), 1)
 
 

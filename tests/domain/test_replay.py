@@ -7,7 +7,7 @@ from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.change import Change
 from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
 from tray_app.domain.tokens.replay import Replay
-from tray_app.domain.tokens.spending import by_part, use_of
+from tray_app.domain.tokens.spending import by_part, daily_use, use_of
 
 PARTS = ["system:guidance", "schemas:mcp:a", "user", "tool_calls", "result:x", "result:y"]
 OWN, OTHER = (Quote("metered", Rates(*(1000 * n * r for r in (20, 2, 25, 100)))) for n in (1, 3))
@@ -71,6 +71,7 @@ def test_savings_leave_whole_calls_whose_parts_still_sum_to_them(steps, change):
     assert min(after.usage.min(initial=0), after.tokens.min(initial=0)) >= 0
     assert after.tokens.sum(1).tolist() == after.usage[:, :3].sum(1).tolist()
     use, parts = use_of(after), by_part(after)
+    assert list(daily_use(after).values()) == [use] * bool(after.rows)
     assert use.tokens <= sum(call.entry.usage.total_tokens for call in calls)
     assert use.cost_nano <= sum(call.entry.cost_nano for call in calls)
     assert abs(sum(share.cost_nano for share in parts.values()) - use.cost_nano) < 0.01

@@ -29,6 +29,7 @@ class Calls(NamedTuple):
     session: Array
     route: Array
     at: Array
+    day: Array
     flags: Array
     calls: Array
     cost_nano: Array
@@ -41,6 +42,8 @@ class Calls(NamedTuple):
 
     @classmethod
     def joined(cls, tables: Sequence["Calls"]) -> "Calls":
+        if len(tables) == 1:
+            return tables[0]
         parts = tuple(dict.fromkeys(part for table in tables for part in table.parts))
         widened = [table._with_parts(parts)[1:] for table in tables]
         return cls._make((parts, *map(numpy.concatenate, zip(*widened, strict=True))))
@@ -66,10 +69,14 @@ class Calls(NamedTuple):
         return numpy.array([test(part) for part in self.parts], bool)
 
     def where(self, rows: Array) -> "Calls":
-        return Calls._make((self.parts, *(column[rows] for column in self[1:])))
+        """`rows` is a mask or a list of places. Each column stays in one piece, as sums want."""
+        places = numpy.arange(self.rows)[rows]
+        return Calls._make((self.parts, *(table.T.take(places, -1).T for table in self[1:])))
 
     def _with_parts(self, parts: tuple[str, ...]) -> "Calls":
-        tokens, new = numpy.zeros((2, self.rows, len(parts)), numpy.int64)
+        if parts == self.parts:
+            return self
+        tokens, new = numpy.zeros((2, len(parts), self.rows), numpy.int64).transpose(0, 2, 1)
         places = [parts.index(part) for part in self.parts]
         tokens[:, places], new[:, places] = self.tokens, self.new
         return self._replace(parts=parts, tokens=tokens, new=new)

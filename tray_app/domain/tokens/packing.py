@@ -46,7 +46,7 @@ def packed(calls: Sequence[SplitCall]) -> bytes:
             words.setdefault(entry.purpose, len(words)),
             words.setdefault(job, len(words)),
             words.setdefault(split.change, len(words)),
-            *(entry.session, entry.route, int(entry.at), entry.flags, entry.calls),
+            *(entry.session, entry.route, int(entry.at), entry.day, entry.flags, entry.calls),
             *(entry.cost_nano, entry.step or 0, quote.tier_above_tokens),
             *(split.previous_tokens, ceil(split.pause_s), split.expected_tokens),
         )

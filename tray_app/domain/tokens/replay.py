@@ -34,7 +34,7 @@ Schedules = Callable[[int, str, str], Schedule]
 
 
 class Replay:
-    """Give it the days' calls in order."""
+    """Give it the calls in the order of their days."""
 
     def __init__(self, change: Change, schedules: Schedules) -> None:
         self._change = change
@@ -55,7 +55,7 @@ class Replay:
 
     def _removed(self, calls: Calls) -> Array:
         change = self._change
-        shares = numpy.zeros(calls.tokens.shape)
+        shares = numpy.zeros_like(calls.tokens, float)
         if change.result_cap_tokens and calls.rows:
             shares[:, calls.columns(_is_result)] = self._excess_shares(calls)
         least = [
@@ -132,7 +132,7 @@ class Replay:
 
     def _terms(self, calls: Calls, rows: Array, is_side: Array) -> Array:
         """`_terms_of` each row's new quote. A route has one in a quarter of an hour and a tier."""
-        change, terms = self._change, numpy.zeros((calls.rows, 6), numpy.int64)
+        change, terms = self._change, numpy.zeros((calls.rows, 6), numpy.int64, "F")
         sizes = calls.prompt_tokens // numpy.maximum(calls.calls, 1)
         long_cache = calls.flagged(Flag.LONG_CACHE) | change.long_cache
         lanes = 2 * calls.route + is_side
@@ -150,7 +150,7 @@ class Replay:
     def _cured(self, calls: Calls, usage: Array, outlasts: Array) -> Array:
         cures = self._change.cured_misses
         if not cures and not outlasts.any():
-            return usage.copy()
+            return usage.copy("F")
         missed, cause, _cost = misses_of(calls)
         routes = [route for route in distinct(calls.route) if f"route:{route}" in cures]
         is_cured = outlasts & (cause == "pause") & (calls.pause_s <= LONG_CACHE_LIFE_S)
@@ -190,7 +190,7 @@ def _rebucketed(usage: Array, prompt: Array, read: Array) -> Array:
     read = numpy.minimum(read, prompt)
     uncached, before = prompt - read, usage[:, FRESH] + usage[:, WRITTEN]
     written = _whole(uncached * (usage[:, WRITTEN] / numpy.maximum(before, 1)))
-    return numpy.column_stack([uncached - written, read, written, usage[:, WRITTEN + 1 :]])
+    return numpy.vstack([uncached - written, read, written, usage.T[WRITTEN + 1 :]]).T
 
 
 def _is_result(part: str) -> bool:

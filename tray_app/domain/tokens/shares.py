@@ -30,6 +30,10 @@ class Side(NamedTuple):
     def total(self) -> Use:
         return Use._make(map(sum, zip((0, 0, 0, 0), *self.days.values(), strict=True)))
 
+    def plus(self, parts: Mapping[str, Share], days: Mapping[int, Use]) -> "Side":
+        """With further days."""
+        return Side(summed([self.parts, parts]), {**self.days, **days})
+
 
 def summed(groups: Iterable[Mapping[str, Share]]) -> dict[str, Share]:
     """Names without a token are left out."""

@@ -46,12 +46,14 @@ class Misses(NamedTuple):
 
 
 def use_of(calls: Calls) -> Use:
-    tokens = calls.total_tokens
-    unpriced, unsized = (
-        tokens[calls.flagged(Flag.UNPRICED)],
-        calls.calls[calls.flagged(Flag.SUMMED)],
-    )
-    return Use._make(int(column.sum()) for column in (tokens, calls.cost_nano, unpriced, unsized))
+    return Use._make(_uses(calls).sum(1).tolist())
+
+
+def daily_use(calls: Calls) -> dict[int, Use]:
+    order = calls.day.argsort(kind="stable")
+    days, firsts = numpy.unique(calls.day[order], return_index=True)
+    sums = numpy.add.reduceat(_uses(calls)[:, order], firsts, 1)
+    return dict(zip(days.tolist(), map(Use._make, sums.T.tolist()), strict=True))
 
 
 def by_part(calls: Calls) -> dict[str, Share]:
@@ -107,13 +109,21 @@ def fits(calls: Calls) -> dict[int, tuple[int, int, int]]:
 
 
 def weights(rates: Array) -> Array:
-    return numpy.where(rates.any(1, keepdims=True), rates, USUAL_PROPORTIONS).astype(float)
+    known = numpy.array(rates, float, order="F")
+    known[~known.any(1)] = USUAL_PROPORTIONS
+    return known
 
 
 def list_pico(usage: Array, rates: Array) -> Array:
     """As floats: a sum of calls at a high rate overflows 64 bits."""
     pico: Array = (usage[:, :REASONING] * rates.astype(float)).sum(1)
     return pico
+
+
+def _uses(calls: Calls) -> Array:
+    """A row for each field of `Use`."""
+    tokens, unsized = calls.total_tokens, calls.calls * calls.flagged(Flag.SUMMED)
+    return numpy.stack([tokens, calls.cost_nano, tokens * calls.flagged(Flag.UNPRICED), unsized])
 
 
 def _token_costs(calls: Calls) -> tuple[Array, Array, Array]:

@@ -100,7 +100,7 @@ def _categories(replayed: Replayed) -> list[tuple[str, Share, Share]]:
 
 def _days(replayed: Replayed) -> list[tuple[int, Share, Share]]:
     def share(side: Side, day: int) -> Share:
-        return Share(side.days[day].tokens, side.days[day].cost_nano)
+        return Share(*side.days[day][:2]) if day in side.days else _NONE
 
     days = sorted(replayed.before.days)
     return [(day, share(replayed.before, day), share(replayed.after, day)) for day in days]

@@ -19,6 +19,7 @@ from tray_app.ledger.read import prices, prompts
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
+BATCH_ROWS = 2000
 Sizes = dict[str, Annotated[int, msgspec.Meta(ge=0, le=10**10)]]
 Parts = Annotated[Sizes, msgspec.Meta(max_length=1000)]
 
@@ -37,7 +38,27 @@ def mcp_servers(workspace: Workspace) -> list[str]:
     return [str(name) for home in workspace.homes for name in optional_section(home, "mcp_servers")]
 
 
-def daily_calls(workspace: Workspace, days: DayRange) -> Iterator[tuple[int, Calls]]:
+def batches_of_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
+    """Whole days in order. Quiet ones come together, since a small array is no quicker."""
+    batch, rows = [], 0
+    for calls in _daily_calls(workspace, days):
+        batch.append(calls)
+        if (rows := rows + calls.rows) >= BATCH_ROWS:
+            yield Calls.joined(batch)
+            batch, rows = [], 0
+    if batch:
+        yield Calls.joined(batch)
+
+
+def all_calls(workspace: Workspace, days: DayRange) -> Calls:
+    return Calls.joined(list(_daily_calls(workspace, days)) or [no_calls()])
+
+
+def no_calls() -> Calls:
+    return unpacked(packed([]))
+
+
+def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
     servers = cache(lambda: mcp_servers(workspace))
 
     def attribute(day: int) -> bytes:
@@ -45,15 +66,7 @@ def daily_calls(workspace: Workspace, days: DayRange) -> Iterator[tuple[int, Cal
             return packed(list(_split_calls(db, day, servers())))
 
     summary = Summary(f"calls:{LAYOUT}.{RULES_VERSION}", attribute)
-    return ((day, unpacked(data)) for day, data in day_summaries(workspace.ledger, summary, days))
-
-
-def all_calls(workspace: Workspace, days: DayRange) -> Calls:
-    return Calls.joined([calls for _day, calls in daily_calls(workspace, days)] or [no_calls()])
-
-
-def no_calls() -> Calls:
-    return unpacked(packed([]))
+    return (unpacked(data) for _day, data in day_summaries(workspace.ledger, summary, days))
 
 
 def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> Iterator[SplitCall]:

@@ -7,7 +7,7 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.categories import name_in
 from tray_app.domain.tokens.change import Change
-from tray_app.domain.tokens.shares import Side, summed
+from tray_app.domain.tokens.shares import Side
 from tray_app.service.advice.tokens import as_recorded
 from tray_app.service.workspace import Workspace
 
@@ -30,19 +30,17 @@ def replay(workspace: Workspace, days: DayRange, change: Change) -> Replayed:
     return Replayed(days, change, before, after)
 
 
-def _both_sides(workspace: Workspace, days: DayRange, change: Change) -> list[Side]:
+def _both_sides(workspace: Workspace, days: DayRange, change: Change) -> tuple[Side, Side]:
     """From one reading of each day, so that a call that arrives meanwhile is in both or neither."""
     from tray_app.domain.tokens.replay import Replay
-    from tray_app.domain.tokens.spending import by_part, use_of
-    from tray_app.service.advice.day_calls import daily_calls
+    from tray_app.domain.tokens.spending import by_part, daily_use
+    from tray_app.service.advice.day_calls import batches_of_calls
     from tray_app.service.rates.bookkeeper import Pricers
 
     lab = Replay(change, Pricers(workspace).schedules())
-    sums = {
-        day: [(by_part(side), use_of(side)) for side in (calls, lab.replayed(calls))]
-        for day, calls in daily_calls(workspace, days)
-    }
-    return [
-        Side(summed(its[side][0] for its in sums.values()), {d: sums[d][side][1] for d in sums})
-        for side in (0, 1)
-    ]
+    before, after = Side({}, {}), Side({}, {})
+    for calls in batches_of_calls(workspace, days):
+        replayed = lab.replayed(calls)
+        before = before.plus(by_part(calls), daily_use(calls))
+        after = after.plus(by_part(replayed), daily_use(replayed))
+    return before, after

@@ -91,7 +91,7 @@ class CellPainter(QStyledItemDelegate):
 
     def _paint_text(self, painter: QPainter, cell: Cell, room: QRectF, column: Column) -> None:
         metrics = painter.fontMetrics()
-        for text, tone in ((cell.text, cell.tone), (cell.note, "quiet")):
+        for text, tone in [(cell.text, cell.tone)] + [(cell.note, "quiet")] * bool(cell.note):
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()) + 2)
             painter.setPen(self._theme.tone(tone))
             painter.drawText(room, _RIGHT if column.is_numeric else _LEFT, shown)
