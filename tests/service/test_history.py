@@ -132,6 +132,8 @@ def test_search_ignores_letter_case_in_any_script_and_takes_wildcards_as_text(tr
     found = [listed(tray, "--search", word) for word in ("überblick", "Überblick", "проект", "A_1")]
     assert found == [["a_1"], ["a_1"], ["ab1"], ["a_1"]]
     assert listed(tray, "--search", "a" * 60_000) == []
+    status, _out, err = tray.run("sessions", "--search", "a " * 21)
+    assert (status, "at most 20 words" in err) == (2, True)
 
 
 def test_sorting_by_cost_looks_past_cleared_sessions(tray):

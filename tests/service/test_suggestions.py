@@ -242,6 +242,15 @@ def test_a_replay_can_leave_a_price_tier(tray):
     assert (replayed["before"]["cost_usd"], replayed["after"]["cost_usd"]) == (1.50225, 0.6265)
 
 
+@pytest.mark.parametrize(("parts", "unattributed"), [(1000, 0), (1001, 10_000)])
+def test_a_prompt_of_too_many_parts_counts_and_is_unattributed(tray, parts, unattributed):
+    sizes = {"toolset": "t", "parts": {f"result:{n}": 40 for n in range(parts)}}
+    tray.journal().call(prompt=sizes)
+    split = tray("tokens")
+    by_id = {category["id"]: category["tokens"] for category in split["categories"]}
+    assert (split["prompt_tokens"], by_id["unattributed"]) == (10_000, unattributed)
+
+
 def test_new_rules_recompute_history(tray, monkeypatch):
     sessions(tray, 1)[0].calls(2)
     tray("tokens")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from tray_app.domain.days import DayRange, start_of
 from tray_app.domain.entry import Flag
+from tray_app.domain.errors import WrongInputError
+from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN
@@ -116,7 +118,10 @@ def _filters(query: SessionQuery, parameters: dict[str, object]) -> Iterator[str
 
 
 def _word_filters(search: str, labels: Labels, parameters: dict[str, object]) -> Iterator[str]:
-    for number, word in enumerate(search.casefold().split()[:MOST_WORDS]):
+    words = search.casefold().split()
+    if len(words) > MOST_WORDS:
+        raise WrongInputError(_("A search takes at most {n} words.").format(n=MOST_WORDS))
+    for number, word in enumerate(words):
         escaped = re.sub(r"([%_\\])", r"\\\1", word[:LONGER_THAN_ANY_ID])
         parameters[f"word{number}"] = f"%{escaped}%"
         ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
