@@ -1,5 +1,6 @@
 """Budgets, and the forecast of a month's spend."""
 
+import calendar
 from datetime import date
 from typing import NamedTuple
 
@@ -51,6 +52,5 @@ class Forecast(NamedTuple):
 def forecast(today: int, month_nano: int, today_nano: int, pace_nano: int, days: int) -> Forecast:
     """The month so far, plus the mean of the last `days` whole days for each day that is left."""
     moment, daily = date.fromordinal(today), pace_nano // days
-    next_month = date(moment.year + moment.month // 12, moment.month % 12 + 1, 1)
-    left = next_month.toordinal() - 1 - today
+    left = calendar.monthrange(moment.year, moment.month)[1] - moment.day
     return Forecast(month_nano + max(0, daily - today_nano) + left * daily, daily, days)

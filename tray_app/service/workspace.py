@@ -31,6 +31,7 @@ class Workspace:
         self._settings_stamp: object = None
         self._homes: list[Home] = []
         self._homes_stamp: object = None
+        self._servers: tuple[object, list[str]] = (None, [])
         self._ledger: Ledger | None = None
 
     @property
@@ -71,6 +72,16 @@ class Workspace:
         if stamp != self._homes_stamp:
             self._homes, self._homes_stamp = homes_under(roots), stamp
         return self._homes
+
+    @property
+    def mcp_servers(self) -> list[str]:
+        stamp = [(home, file_stamp(home.config)) for home in self.homes]
+        if stamp != self._servers[0]:
+            from tray_app.hermes.config_file import optional_section
+
+            sections = (optional_section(home, "mcp_servers") for home in self.homes)
+            self._servers = stamp, [str(name) for section in sections for name in section]
+        return self._servers[1]
 
     @property
     def today(self) -> int:

@@ -58,7 +58,6 @@ def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
 
 class _Last(NamedTuple):
     entry: Entry
-    billed: int
     prompt: Prompt
     tokens: Mapping[str, int]
 
@@ -83,16 +82,16 @@ class Attributor:
                 tokens[part] = tokens.get(part, 0) + count
         else:
             tokens = self._scaled(last if change != "model" else None, entry, prompt)
-        self._last[lane] = _Last(entry, billed, prompt, tokens)
+        self._last[lane] = _Last(entry, prompt, tokens)
         guess = sum(map(mul, prompt.sizes.values(), map(usual_ratio, prompt.sizes)))
         expected = max(1, round(guess)) if prompt.toolset else 0
         if last is None:
             return Split(tokens, {}, expected_tokens=expected)
         pause_s = entry.at - (entry.duration_ms or 0) / 1000 - last.entry.at
-        return Split(tokens, new or {}, change, last.billed, pause_s, expected)
+        return Split(tokens, new or {}, change, last.entry.usage.prompt_tokens, pause_s, expected)
 
     def _growth(self, last: _Last, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
-        growth = entry.usage.prompt_tokens - last.billed
+        growth = entry.usage.prompt_tokens - last.entry.usage.prompt_tokens
         before = last.prompt.sizes
         added = {p: n - before.get(p, 0) for p, n in prompt.sizes.items() if n != before.get(p, 0)}
         if growth < 0 or (growth and not added):

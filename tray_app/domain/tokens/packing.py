@@ -10,12 +10,16 @@ import msgspec
 import numpy
 
 from tray_app.domain.entry import Entry
-from tray_app.domain.price import Quote
+from tray_app.domain.price import Quote, Rates
 from tray_app.domain.tokens.attribution import Split
 from tray_app.domain.tokens.calls import Array, Calls
+from tray_app.domain.usage import Usage
 
 LAYOUT = 1
 _NO_RATES = (0, 0, 0, 0)
+# After the parts come the columns of usage, of rates and of text, then one for each other field.
+_GROUPS = (len(Usage._fields), len(Rates._fields), 3)
+_COLUMNS = sum(_GROUPS) + len(Calls._fields[Calls._fields.index("session") :])
 
 
 class SplitCall(NamedTuple):
@@ -58,7 +62,7 @@ def packed(calls: Sequence[SplitCall]) -> bytes:
         for column in chain(
             _by_part(parts, [call.split.tokens for call in calls]),
             _by_part(parts, [call.split.new for call in calls]),
-            numpy.array(rows, numpy.int64).reshape(len(rows), len(Calls._fields) + 4).T,
+            numpy.array(rows, numpy.int64).reshape(len(rows), _COLUMNS).T,
         )
     ]
     data = zlib.compress(b"".join(column.tobytes() for column in columns), 1)
@@ -73,7 +77,7 @@ def unpacked(data: bytes) -> Calls:
     for place, width in enumerate(its.widths):
         columns[place] = numpy.frombuffer(raw, f"<i{width}", its.rows, start)
         start += width * its.rows
-    ends = numpy.cumsum([len(its.parts), len(its.parts), 5, 4, 3])
+    ends = numpy.cumsum([len(its.parts), len(its.parts), *_GROUPS])
     *tables, codes, numbers = numpy.split(columns, ends)
     texts = numpy.array(its.words, str)[codes]
     return Calls._make((its.parts, *(table.T for table in tables), *texts, *numbers))

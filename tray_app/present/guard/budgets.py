@@ -35,6 +35,11 @@ def standing_text(standing: Standing, money: Money) -> str:
     return _("{used} of {limit}").format(used=used, limit=limit)
 
 
+def standing_tone(standing: Standing) -> str:
+    """Empty until the budget warns."""
+    return LEVEL_TONES[standing.level] if standing.level else ""
+
+
 def standing_fields(standing: Standing) -> Document:
     budget = standing.budget
     used, limit = (usd(n) if budget.unit == USD else n for n in (standing.used, budget.limit))

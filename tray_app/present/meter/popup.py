@@ -13,7 +13,7 @@ from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
 from tray_app.present.advice.suggestions import advice_strip
 from tray_app.present.formats import Money
-from tray_app.present.guard.budgets import LEVEL_TONES, budget_name, standing_text
+from tray_app.present.guard.budgets import budget_name, standing_text, standing_tone
 from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.attention import Action, Attention, attention
 from tray_app.present.meter.figures import Headline
@@ -102,7 +102,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
 
 
 def _budget(standing: Standing, job_names: Mapping[str, str], money: Money) -> Figure:
-    tone = LEVEL_TONES[standing.level] if standing.level else ""
+    tone = standing_tone(standing)
     return Figure(
         budget_name(standing.budget, job_names),
         standing_text(standing, money),

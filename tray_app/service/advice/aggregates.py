@@ -11,10 +11,8 @@ from tray_app.domain.tokens.categories import category_of, is_optional, schema_p
 from tray_app.domain.tokens.detectors import Week
 from tray_app.domain.tokens.shares import Share
 from tray_app.domain.tokens.spending import misses_of
-from tray_app.domain.tokens.suggestion import PerSession
 from tray_app.domain.usage import MAIN, REVIEW
 from tray_app.ledger.read import prompts
-from tray_app.service.advice.day_calls import mcp_servers
 from tray_app.service.advice.detect import load_week
 from tray_app.service.workspace import Workspace
 
@@ -36,7 +34,7 @@ class Aggregates(NamedTuple):
         return self._asdict()
 
 
-def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
+def aggregates(workspace: Workspace) -> Aggregates:
     week, totals = load_week(workspace)
     sums: dict[str, Counter[str]] = {}
 
@@ -48,7 +46,7 @@ def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
             add(part.removeprefix("schemas:"), **_figures(share), runs=0)
         elif target := _BY_CATEGORY.get(category_of(part)):
             add(target, **_figures(share))
-    servers, since = mcp_servers(workspace), start_of(workspace.days("7d").first)
+    servers, since = workspace.mcp_servers, start_of(workspace.days("7d").first)
     for tool, runs in prompts.tool_runs(workspace.ledger.db, since).items():
         if (target := schema_part(tool, servers).removeprefix("schemas:")) in sums:
             add(target, runs=runs)
@@ -71,9 +69,7 @@ def aggregates(workspace: Workspace) -> tuple[Aggregates, PerSession]:
         "calls": week.calls.rows,
         "tokens": totals.tokens,
     }
-    return Aggregates(
-        {**overall, "cost_usd": round(totals.cost_nano / NANO_PER_USD, 2)}, targets
-    ), totals
+    return Aggregates({**overall, "cost_usd": round(totals.cost_nano / NANO_PER_USD, 2)}, targets)
 
 
 def _figures(share: Share) -> dict[str, float]:

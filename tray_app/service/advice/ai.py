@@ -15,6 +15,7 @@ from tray_app.domain.tokens.suggestion import AI_GATE, Suggestion
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts
 from tray_app.service.advice.aggregates import Aggregates, aggregates
+from tray_app.service.advice.detect import week_totals
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.connection import ask_bridge
 from tray_app.service.workspace import Workspace
@@ -130,14 +131,14 @@ def material(workspace: Workspace) -> Aggregates:
     if sessions < AI_GATE:
         message = _("AI suggestions need {needed} recorded sessions; there are {n}.")
         raise TrayError(message.format(needed=AI_GATE, n=sessions))
-    facts = aggregates(workspace)[0]
+    facts = aggregates(workspace)
     if not facts.targets:
         raise TrayError(_("The last 7 days hold too few recorded sessions to analyse."))
     return facts
 
 
 def refresh_with_ai(workspace: Workspace, facts: Aggregates) -> list[Verdict]:
-    analyst, found_at, week = Analyst(workspace), workspace.now(), aggregates(workspace)[1]
+    analyst, found_at, week = Analyst(workspace), workspace.now(), week_totals(workspace)
     asked = {**facts.document(), "answer_in": _("English")}
     proposed = analyst.ask("suggest", asked, _Proposals).suggestions[:MOST_CLAIMS]
     verdicts = analyst.judge([one.claim() for one in proposed], facts)

@@ -14,7 +14,6 @@ from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
 from tray_app.domain.tokens.calls import Calls
 from tray_app.domain.tokens.categories import RULES_VERSION, schema_part
 from tray_app.domain.tokens.packing import LAYOUT, SplitCall, packed, unpacked
-from tray_app.hermes.config_file import optional_section
 from tray_app.ledger.read import prices, prompts
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
@@ -32,10 +31,6 @@ class _Stored(msgspec.Struct):
 
 
 _decode_prompt = msgspec.json.Decoder(_Stored).decode
-
-
-def mcp_servers(workspace: Workspace) -> list[str]:
-    return [str(name) for home in workspace.homes for name in optional_section(home, "mcp_servers")]
 
 
 def batches_of_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
@@ -59,11 +54,9 @@ def no_calls() -> Calls:
 
 
 def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
-    servers = cache(lambda: mcp_servers(workspace))
-
     def attribute(day: int) -> bytes:
         with workspace.ledger.reading() as db:
-            return packed(list(_split_calls(db, day, servers())))
+            return packed(list(_split_calls(db, day, workspace.mcp_servers)))
 
     summary = Summary(f"calls:{LAYOUT}.{RULES_VERSION}", attribute)
     return (unpacked(data) for _day, data in day_summaries(workspace.ledger, summary, days))

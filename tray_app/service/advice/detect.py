@@ -17,15 +17,19 @@ from tray_app.domain.tokens.suggestion import DETECTOR_GATE, OPEN, PerSession, S
 from tray_app.domain.usage import MAIN
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prices, prompts
-from tray_app.service.advice.day_calls import all_calls, mcp_servers, no_calls
+from tray_app.service.advice.day_calls import all_calls, no_calls
 from tray_app.service.rates.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
 
+def week_totals(workspace: Workspace) -> PerSession:
+    days = workspace.days("7d")
+    return prompts.recorded_in(workspace.ledger.db, days, start_of(days.first))
+
+
 def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
-    db, days, servers = workspace.ledger.db, workspace.days("7d"), mcp_servers(workspace)
-    since = start_of(days.first)
-    totals = prompts.recorded_in(db, days, since)
+    db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
+    since, totals = start_of(days.first), week_totals(workspace)
     listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
     is_recorded = ~listed.flagged(Flag.IMPORTED)
     calls = listed.where(is_recorded)

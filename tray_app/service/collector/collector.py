@@ -21,7 +21,7 @@ class Collector:
         self._pricers = Pricers(workspace)
         self.lock = ProcessLock(workspace.paths.collector_lock)
         self.journals = JournalReader(workspace, self._pricers)
-        self.states = StateReader(workspace, self._pricers)
+        self.states = StateReader(workspace, self._pricers, self.journals)
 
     def run_once(self, on_progress: OnProgress, patience_s: float, with_remotes: bool) -> bool:
         """Catch up, or have the process that holds the lock do it."""

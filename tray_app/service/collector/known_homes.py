@@ -12,10 +12,11 @@ from tray_app.service.workspace import Workspace
 def stored_home(workspace: Workspace, home: Home) -> sources.StoredHome:
     """It is added to the ledger when first seen."""
     ledger = workspace.ledger
-    if str(home.path) not in sources.stored_homes(ledger.db):
-        with ledger.writing() as transaction:
-            intake.home_key(transaction, str(home.path), home.profile)
-            transaction.set_meta("watching_since", workspace.now())
+    if known := sources.stored_homes(ledger.db).get(str(home.path)):
+        return known
+    with ledger.writing() as transaction:
+        intake.home_key(transaction, str(home.path), home.profile)
+        transaction.set_meta("watching_since", workspace.now())
     return sources.stored_homes(ledger.db)[str(home.path)]
 
 

@@ -21,10 +21,10 @@ BATCH_CHUNKS = 20
 
 
 class StateReader:
-    def __init__(self, workspace: Workspace, pricers: Pricers) -> None:
+    def __init__(self, workspace: Workspace, pricers: Pricers, journals: JournalReader) -> None:
         self._workspace = workspace
         self._pricers = pricers
-        self._journals = JournalReader(workspace, pricers)
+        self._journals = journals
         self.scan_s = 0.0
         """How long it last took to find what had changed."""
 

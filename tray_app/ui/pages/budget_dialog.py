@@ -1,6 +1,6 @@
 """Add a budget."""
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from tray_app.domain.budget import SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
@@ -9,17 +9,17 @@ from tray_app.present.guard.budgets import PERIOD_NAMES
 from tray_app.service.guard import budgets
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
-from tray_app.ui.parts.text import Label
+from tray_app.ui.parts.text import Label, drop_down
 
 
 class BudgetDialog(TaskDialog):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(context, parent, _("Add a budget"), _("Save"))
-        self.period = _choice({period: _(name) for period, name in PERIOD_NAMES.items()})
-        self.scope = _choice(
+        self.period = drop_down({period: _(name) for period, name in PERIOD_NAMES.items()})
+        self.scope = drop_down(
             {"": _("All use"), **{scope: _(wording.DIMENSIONS[scope]) for scope in SCOPES}}
         )
-        self.unit = _choice({USD: _("US dollars"), TOKENS: _("Tokens")})
+        self.unit = drop_down({USD: _("US dollars"), TOKENS: _("Tokens")})
         self.target, self.amount = QLineEdit(), QLineEdit(placeholderText="10")
         form = QFormLayout()
         titles = (_("Period"), _("Amount"), _("Unit"), _("For"), _("Name"))
@@ -42,10 +42,3 @@ class BudgetDialog(TaskDialog):
         self.start(
             lambda workspace: budgets.set_budget(workspace, *given), lambda _set: self.finish("")
         )
-
-
-def _choice(labels: dict[str, str]) -> QComboBox:
-    box = QComboBox()
-    for value, label in labels.items():
-        box.addItem(label, value)
-    return box

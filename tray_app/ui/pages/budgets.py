@@ -12,7 +12,12 @@ from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
 from tray_app.present.formats import Money
 from tray_app.present.guard.alerts import alerts_table
-from tray_app.present.guard.budgets import LEVEL_TONES, budget_name, forecast_figure, standing_text
+from tray_app.present.guard.budgets import (
+    budget_name,
+    forecast_figure,
+    standing_text,
+    standing_tone,
+)
 from tray_app.present.guard.quotas import quotas_table
 from tray_app.present.meter.attention import Action
 from tray_app.present.table import Figure, Row, Table
@@ -83,7 +88,7 @@ class BudgetsPage(Page):
         self.quotas.show_table(content.quotas)
 
     def _card(self, standing: Standing, name: str, text: str) -> QWidget:
-        tone = LEVEL_TONES[standing.level] if standing.level else ""
+        tone = standing_tone(standing)
         used, bar = Label(), Meter(self.context.theme, name, 6)
         used.show_text("▲ " * bool(tone) + text, tone=tone)
         bar.show_share(standing.share, self.context.theme.tone(tone or "accent"))

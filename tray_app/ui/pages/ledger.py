@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
@@ -23,7 +23,7 @@ from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import column, row
-from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.parts.text import Button, Label, drop_down, named
 from tray_app.ui.window.chart import Chart
 from tray_app.ui.window.page import Page
 from tray_app.ui.window.range_bar import RangeBar
@@ -36,9 +36,8 @@ class LedgerPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
         self.range = RangeBar(context, memory, "ledger", "month")
-        self.by = named(QComboBox(), _("Group by"))
-        for name, title in wording.DIMENSIONS.items():
-            self.by.addItem(_(title), name)
+        titles = {name: _(title) for name, title in wording.DIMENSIONS.items()}
+        self.by = named(drop_down(titles), _("Group by"))
         self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
         self.filter = named(QLineEdit(placeholderText=_("Filter")), _("Filter"))
         self.filter.setFixedWidth(200)

@@ -15,6 +15,7 @@ from tray_app.system.settings import ALL
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import described
 from tray_app.ui.parts.layout import column, panel, rule, scrolled
+from tray_app.ui.parts.text import drop_down
 from tray_app.ui.window.page import Page
 
 EDITOR_WIDTH = 270
@@ -54,9 +55,7 @@ class SettingGroup(Page):
             box.clicked.connect(lambda checked: self._change(setting, checked))
             return box
         if isinstance(setting, Choice):
-            choice = QComboBox()
-            for value, label in setting.labels.items():
-                choice.addItem(_(label), value)
+            choice = drop_down({value: _(label) for value, label in setting.labels.items()})
             choice.activated.connect(lambda _place: self._change(setting, choice.currentData()))
             return choice
         edit = QLineEdit()

@@ -1,12 +1,12 @@
 """Labels and buttons. Whatever they are given is shown as plain text."""
 
 import html
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QWidget
 
 from tray_app.ui.parts.menus import without_shortcuts
 
@@ -66,6 +66,14 @@ class Button(QPushButton):
         shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, most_px)
         self.setText(without_shortcuts(shown) + ending)
         self.setToolTip(tooltip_text(text if shown != text else ""))
+
+
+def drop_down(labels: Mapping[Any, str]) -> QComboBox:
+    """Each label's key is its item's data."""
+    box = QComboBox()
+    for value, label in labels.items():
+        box.addItem(label, value)
+    return box
 
 
 def named(widget: W, name: str) -> W:

@@ -1,6 +1,6 @@
 """Set a route's price, alias or kind."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from tray_app.domain.i18n import _
 from tray_app.domain.price import RouteRule
@@ -10,16 +10,14 @@ from tray_app.service.rates.own_prices import checked_rule, set_rules
 from tray_app.service.rates.price_sheet import typed_rate
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
-from tray_app.ui.parts.text import Label
+from tray_app.ui.parts.text import Label, drop_down
 
 
 class PriceDialog(TaskDialog):
     def __init__(self, context: Context, parent: QWidget, rule: RouteRule) -> None:
         super().__init__(context, parent, _("Set a price"), _("Save"))
-        self.kind = QComboBox()
-        self.kind.addItem(_("as detected"), None)
-        for kind, word in wording.KINDS.items():
-            self.kind.addItem(_(word), kind)
+        kinds = {kind: _(word) for kind, word in wording.KINDS.items()}
+        self.kind = drop_down({None: _("as detected"), **kinds})
         self.kind.setCurrentIndex(max(0, self.kind.findData(rule.kind)))
         self.edits: dict[str, QLineEdit] = {}
         form = QFormLayout()
