@@ -18,7 +18,7 @@ def rule_for(route: Route) -> RouteRule:
 
 
 def ignored_text(columns: list[str]) -> list[str]:
-    return [_("Columns not used: {names}").format(names=", ".join(columns))] * bool(columns)
+    return [_("Columns not used: {names}").format(names=", ".join(columns))] if columns else []
 
 
 def _stream_titles() -> tuple[str, ...]:
