@@ -1,4 +1,9 @@
+import io
 import re
+import urllib.request
+from urllib.parse import urlsplit
+
+import httpx2
 
 from tests import settings_reference
 from tests.rigs.hermes import ROOT
@@ -14,3 +19,21 @@ def test_links_lead_to_files():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_privacy_page_names_every_host_that_a_rates_update_asks(bare_tray, monkeypatch):
+    asked = []
+
+    def answer(request, **_options):
+        asked.append(request.full_url)
+        return io.BytesIO(b"{}")
+
+    def refuse(_transport, request):
+        asked.append(str(request.url))
+        raise httpx2.ConnectError("offline")
+
+    monkeypatch.setattr(urllib.request, "urlopen", answer)
+    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", refuse)
+    bare_tray.run("rates", "update")
+    row = re.search(r"\| Update the rates .*", (ROOT / "docs/privacy.md").read_text("utf-8"))[0]
+    assert {urlsplit(url).hostname for url in asked} == set(re.findall(r"`([\w-]+\.[\w.-]+)`", row))
