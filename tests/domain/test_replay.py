@@ -50,7 +50,7 @@ def history(steps):
 
 
 def replayed(calls, change):
-    return Replay(change, Flat).replayed(unpacked(packed(calls)))
+    return Replay(change, Flat).outcome(unpacked(packed(calls))).calls
 
 
 @given(
@@ -97,4 +97,19 @@ def test_a_cap_takes_off_what_each_result_has_over_it_wherever_a_day_ends(steps,
         expected += entry.usage.total_tokens - over[entry.session]
     lab = Replay(Change(result_cap_tokens=500), Flat)
     days = (unpacked(packed(day)) for day in (calls[:midnight], calls[midnight:]))
-    assert sum(use_of(lab.replayed(day)).tokens for day in days) == expected
+    assert sum(use_of(lab.outcome(day).calls).tokens for day in days) == expected
+
+
+@given(STEPS, st.integers(0, 5), st.sampled_from([0, 10**9]))
+def test_a_comparison_pairs_each_call_with_its_own_replay(steps, most_steps, cap):
+    calls = history(steps)
+    for n, call in enumerate(calls):
+        if call.entry.session == 1:
+            entry = call.entry._replace(flags=Flag.UNPRICED, cost_nano=0)
+            calls[n] = call._replace(entry=entry, quote=Quote("unpriced"))
+    change = Change(model="other", most_steps=most_steps, result_cap_tokens=cap)
+    days = Replay(change, Flat).outcome(unpacked(packed(calls))).comparisons.values()
+    priced = [call.entry for call in calls if call.entry.session == 2]
+    kept = [entry for entry in priced if not most_steps or entry.step <= most_steps]
+    assert sum(day.before_nano for day in days) == sum(entry.cost_nano for entry in priced)
+    assert sum(day.after_nano for day in days) == 3 * sum(entry.cost_nano for entry in kept)

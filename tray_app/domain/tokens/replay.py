@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy
 
 from tray_app.domain.entry import Flag
-from tray_app.domain.price import Quote, price_of
+from tray_app.domain.price import PLAN, Quote, price_of
 from tray_app.domain.tokens.calls import FRESH, READ, WRITTEN, Array, Calls, distinct, prompt_tokens
 from tray_app.domain.tokens.categories import RESULT
 from tray_app.domain.tokens.change import Change
+from tray_app.domain.tokens.shares import Comparison
 from tray_app.domain.tokens.spending import (
     LONG_CACHE_LIFE_S,
     cached,
@@ -33,6 +34,12 @@ Schedules = Callable[[int, str, str], Schedule]
 """The quotes of a route with another model and provider. Empty text keeps the route's own."""
 
 
+class Outcome(NamedTuple):
+    calls: Calls
+    comparisons: dict[int, Comparison]
+    """By day."""
+
+
 class Replay:
     """Give it the calls in the order of their days."""
 
@@ -41,12 +48,37 @@ class Replay:
         self._schedules = schedules
         self._excess: dict[tuple[int, str], dict[str, float]] = {}
 
-    def replayed(self, calls: Calls) -> Calls:
+    def outcome(self, calls: Calls) -> Outcome:
+        places = self._places(calls)
+        after = self._changed(calls if places is None else calls.where(places))
+        kept = slice(None) if places is None else places
+        # A call that no longer happens costs nothing, which is a known price.
+        after_nano, is_left_out = numpy.zeros_like(calls.cost_nano), calls.flagged(Flag.UNPRICED)
+        after_nano[kept] = after.cost_nano
+        is_left_out[kept] |= after.flagged(Flag.UNPRICED)
+        tokens = calls.total_tokens
+
+        def comparison(rows: Array) -> Comparison:
+            return Comparison(
+                before_nano=int(calls.cost_nano[rows & ~is_left_out].sum()),
+                after_nano=int(after_nano[rows & ~is_left_out].sum()),
+                left_out_tokens=int(tokens[rows & is_left_out].sum()),
+            )
+
+        return Outcome(after, {day: comparison(calls.day == day) for day in distinct(calls.day)})
+
+    def _places(self, calls: Calls) -> Array | None:
+        """The calls that still happen, in the order that the change needs. None: all, as given."""
         change = self._change
-        if change.most_steps:
-            calls = calls.where(calls.step <= change.most_steps)
+        if not change.most_steps and not change.result_cap_tokens:
+            return None
+        places: Array = numpy.arange(calls.rows)
         if change.result_cap_tokens:
-            calls = calls.where(numpy.lexsort((calls.purpose, calls.session)))
+            places = numpy.lexsort((calls.purpose, calls.session))
+        return places[calls.step[places] <= change.most_steps] if change.most_steps else places
+
+    def _changed(self, calls: Calls) -> Calls:
+        change = self._change
         after = calls
         if change.without or change.trimmed or change.result_cap_tokens:
             after = self._shortened(calls, self._removed(calls))
@@ -182,7 +214,10 @@ class Replay:
 @lru_cache(maxsize=1024)
 def _terms_of(quote: Quote) -> tuple[int, ...]:
     """The four rates, the pricing flags, and whether cache writes last an hour."""
-    return (*(quote.rates or (0, 0, 0, 0)), price_of(Usage(), quote).flags, quote.long_cache)
+    # Nothing says that a plan covers a model which no catalogue knows.
+    is_unknown = quote.kind == PLAN and quote.rates is None
+    flags = Flag.UNPRICED if is_unknown else price_of(Usage(), quote).flags
+    return (*(quote.rates or (0, 0, 0, 0)), flags, quote.long_cache)
 
 
 def _rebucketed(usage: Array, prompt: Array, read: Array) -> Array:

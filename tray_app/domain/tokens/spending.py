@@ -60,13 +60,16 @@ def by_part(calls: Calls) -> dict[str, Share]:
     """A cached token is cheap, and the parts' costs sum to the calls'."""
     uncached_nano, read_nano, output_nano = _token_costs(calls)
     costs = uncached_nano @ calls.tokens - (uncached_nano - read_nano) @ cached(calls)
-    shares = map(Share, calls.tokens.sum(0).tolist(), costs.tolist())
     thinking = numpy.minimum(calls.usage[:, REASONING], calls.usage[:, OUTPUT])
     answers = {OUTPUT_PART: calls.usage[:, OUTPUT] - thinking, THINKING_PART: thinking}
-    return dict(zip(calls.parts, shares, strict=True)) | {
-        part: Share(int(counts.sum()), float(counts @ output_nano))
-        for part, counts in answers.items()
-    }
+    is_unpriced = calls.flagged(Flag.UNPRICED)
+
+    def share(counts: Array, cost_nano: float) -> Share:
+        unpriced = int(counts[is_unpriced].sum())
+        return Share(tokens=int(counts.sum()), cost_nano=float(cost_nano), unpriced_tokens=unpriced)
+
+    prompt = dict(zip(calls.parts, map(share, calls.tokens.T, costs), strict=True))
+    return prompt | {part: share(counts, counts @ output_nano) for part, counts in answers.items()}
 
 
 def cached(calls: Calls) -> Array:
@@ -123,7 +126,11 @@ def list_pico(usage: Array, rates: Array) -> Array:
 def _uses(calls: Calls) -> Array:
     """A row for each field of `Use`."""
     tokens, unsized = calls.total_tokens, calls.calls * calls.flagged(Flag.SUMMED)
-    return numpy.stack([tokens, calls.cost_nano, tokens * calls.flagged(Flag.UNPRICED), unsized])
+    unpriced, plan, local, approximate = (
+        tokens * calls.flagged(flag)
+        for flag in (Flag.UNPRICED, Flag.PLAN, Flag.LOCAL, Flag.APPROXIMATE)
+    )
+    return numpy.stack([tokens, calls.cost_nano, unpriced, unsized, plan, local, approximate])
 
 
 def _token_costs(calls: Calls) -> tuple[Array, Array, Array]:

@@ -72,5 +72,6 @@ def _priced(week: Week, totals: PerSession, finding: Finding, schedules: Schedul
 
 def _saving(week: Week, change: Change, schedules: Schedules) -> tuple[int, int]:
     calls = week.with_side_calls
-    before, after = use_of(calls), use_of(Replay(change, schedules).replayed(calls))
-    return before.tokens - after.tokens, before.cost_nano - after.cost_nano
+    outcome = Replay(change, schedules).outcome(calls)
+    saved_nano = sum(day.saved_nano or 0 for day in outcome.comparisons.values())
+    return use_of(calls).tokens - use_of(outcome.calls).tokens, saved_nano

@@ -1,5 +1,7 @@
 """The replay lab."""
 
+from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
@@ -7,7 +9,7 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.tokens.categories import name_in
 from tray_app.domain.tokens.change import Change
-from tray_app.domain.tokens.shares import Side
+from tray_app.domain.tokens.shares import Comparison, Side
 from tray_app.service.advice.tokens import as_recorded
 from tray_app.service.workspace import Workspace
 
@@ -17,20 +19,36 @@ class Replayed(NamedTuple):
     change: Change
     before: Side
     after: Side
+    comparisons: Mapping[int, Comparison]
+    """By day."""
+
+    @property
+    def comparison(self) -> Comparison:
+        return reduce(Comparison.plus, self.comparisons.values(), Comparison())
 
 
 def replay(workspace: Workspace, days: DayRange, change: Change) -> Replayed:
     if change == Change():
-        recorded = as_recorded(workspace, days)
-        return Replayed(days, change, recorded, recorded)
-    before, after = _both_sides(workspace, days, change)
-    if unknown := change.without - before.parts.keys():
+        return _unchanged(workspace, days)
+    replayed = _changed(workspace, days, change)
+    if unknown := change.without - replayed.before.parts.keys():
         name = name_in(min(unknown))
         raise WrongInputError(_("No call in this range offered “{name}”.").format(name=name))
-    return Replayed(days, change, before, after)
+    return replayed
 
 
-def _both_sides(workspace: Workspace, days: DayRange, change: Change) -> tuple[Side, Side]:
+def _unchanged(workspace: Workspace, days: DayRange) -> Replayed:
+    recorded = as_recorded(workspace, days)
+    comparisons = {
+        day: Comparison(
+            before_nano=use.cost_nano, after_nano=use.cost_nano, left_out_tokens=use.unpriced_tokens
+        )
+        for day, use in recorded.days.items()
+    }
+    return Replayed(days, Change(), before=recorded, after=recorded, comparisons=comparisons)
+
+
+def _changed(workspace: Workspace, days: DayRange, change: Change) -> Replayed:
     """From one reading of each day, so that a call that arrives meanwhile is in both or neither."""
     from tray_app.domain.tokens.replay import Replay
     from tray_app.domain.tokens.spending import by_part, daily_use
@@ -39,8 +57,10 @@ def _both_sides(workspace: Workspace, days: DayRange, change: Change) -> tuple[S
 
     lab = Replay(change, Pricers(workspace).schedules())
     before, after = Side({}, {}), Side({}, {})
+    comparisons: dict[int, Comparison] = {}
     for calls in batches_of_calls(workspace, days):
-        replayed = lab.replayed(calls)
+        outcome = lab.outcome(calls)
         before = before.plus(by_part(calls), daily_use(calls))
-        after = after.plus(by_part(replayed), daily_use(replayed))
-    return before, after
+        after = after.plus(by_part(outcome.calls), daily_use(outcome.calls))
+        comparisons |= outcome.comparisons
+    return Replayed(days, change, before=before, after=after, comparisons=comparisons)

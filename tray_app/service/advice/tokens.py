@@ -14,7 +14,7 @@ from tray_app.ledger.read import prices, reports
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
-LAYOUT = 2
+LAYOUT = 3
 CALIBRATION_DAYS, RECENT_DAYS, LEAST_CALLS = 30, 3, 20
 
 
