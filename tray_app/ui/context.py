@@ -14,5 +14,8 @@ class Context(NamedTuple):
     theme: Theme
     queries: Loader
     tasks: Loader
-    """For actions that can take seconds, so that they hold up no page."""
     act: Callable[[Action], None]
+
+    def show_failure(self, problem: str) -> None:
+        """In the window, which opens if it has to."""
+        self.act(Action("failed", problem))

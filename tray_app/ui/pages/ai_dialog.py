@@ -23,13 +23,13 @@ class AiDialog(TaskDialog):
         self.preview.hide()
         about = _("Hermes sends these sums, and nothing else, to the model that it is set to use.")
         self.lay_out(Label(about, wrap=True), self.preview)
-        self.start(ai.material, self._show)
+        self.start(ai.material, self._show, only_reads=True)
 
     def proceed(self) -> None:
         if facts := self._facts:
             self.start(lambda space: verdicts_text(ai.refresh_with_ai(space, facts)), self.finish)
         else:
-            self.start(ai.material, self._show)
+            self.start(ai.material, self._show, only_reads=True)
 
     def _show(self, facts: Aggregates) -> None:
         self._facts = facts

@@ -98,13 +98,13 @@ class BudgetsPage(Page):
         )
 
     def _remove(self, budget: Budget) -> None:
-        self.perform(lambda workspace: budgets.remove_budget(workspace, *budget[:3]))
+        self.perform(lambda workspace: budgets.remove_budget(workspace, *budget[:3]), is_slow=False)
 
     def _alert_chosen(self, chosen: Row, place: int) -> None:
         assert isinstance(chosen.key, Raised)
         alert, session, _names = chosen.key
         if self.alerts.table.columns[place].is_badge:
             hours = 0 if alert.snoozed_until > self.context.workspace.now() else alerts.SNOOZE_HOURS
-            self.perform(lambda workspace: alerts.snooze(workspace, alert.id, hours))
+            self.perform(lambda workspace: alerts.snooze(workspace, alert.id, hours), is_slow=False)
         elif session:
             self.context.act(Action("session", session.key))

@@ -43,7 +43,7 @@ class HealthPage(Page):
             QApplication.clipboard().setText(text)
             self.context.act(Action("done", _("Copied. It holds no names, paths or amounts.")))
 
-        self.context.tasks.submit(self, report, copy, self.fail)
+        self.context.tasks.submit(self, report, copy, self.fail, is_slow=True)
 
     def _show(self, checks: Sequence[Check]) -> None:
         if checks != self.checks:

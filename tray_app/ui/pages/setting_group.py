@@ -71,7 +71,9 @@ class SettingGroup(Page):
             self._change(setting, items if isinstance(setting, TextList) else edit.text())
 
     def _change(self, setting: Setting[Any], value: object) -> None:
-        self.perform(lambda workspace: change_settings(workspace, {setting.key: value}))
+        self.perform(
+            lambda workspace: change_settings(workspace, {setting.key: value}), is_slow=False
+        )
 
     def fail(self, problem: str) -> None:
         super().fail(problem)

@@ -109,4 +109,6 @@ class SuggestionList(QWidget):
         self._context.act(Action("done", _("The plan is copied. Paste it into a Hermes chat.")))
 
     def _decide(self, card: Card, status: str) -> None:
-        self._page.perform(lambda workspace: decide(workspace, card.suggestion.id, status))
+        self._page.perform(
+            lambda workspace: decide(workspace, card.suggestion.id, status), is_slow=False
+        )

@@ -57,7 +57,9 @@ class TokensPage(Page):
         self._show_shares(shares)
         if not self._is_detecting:
             self._is_detecting = True
-            self.context.tasks.submit(self, refresh_suggestions, self._detected, self.fail)
+            self.context.tasks.submit(
+                self, refresh_suggestions, self._detected, self.fail, is_slow=True
+            )
 
     def _detected(self, _nothing: None) -> None:
         self._is_detecting = False

@@ -1,9 +1,9 @@
 """A dialog whose main button starts a task, and which shows the task's progress and failure."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QWidget
 
 from tray_app.domain.errors import WrongInputError
@@ -24,7 +24,8 @@ class TaskDialog(QDialog):
         super().__init__(parent)
         self.context = context
         self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._is_closed = False
+        self._awaits_change = False
         self.heading = Label(title, "large", wrap=True)
         self.message = Label(wrap=True)
         self.message.hide()
@@ -48,13 +49,37 @@ class TaskDialog(QDialog):
         """The main button was pressed. A WrongInputError is shown in the dialog."""
         self.accept()
 
-    def start(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:
-        def finished(result: T) -> None:
-            self._set_busy(False)
-            done(result)
+    def start(
+        self,
+        work: Callable[[Workspace], T],
+        done: Callable[[T], object],
+        *,
+        only_reads: bool = False,
+    ) -> None:
+        """Closing the dialog does not stop a change, so the window then tells how it ended."""
 
+        def answer(show: Callable[[Any], object], outcome: object) -> None:
+            self._awaits_change = False
+            self._set_busy(False)
+            if not (self._is_closed and only_reads):
+                show(outcome)
+            self._delete_if_over()
+
+        self._awaits_change = not only_reads
         self._set_busy(True)
-        self.context.tasks.submit(self, work, finished, self.fail)
+        self.context.tasks.submit(
+            self,
+            work,
+            partial(answer, done),
+            partial(answer, self.fail),
+            is_slow=True,
+            failed_unseen=None if only_reads else self.context.show_failure,
+        )
+
+    def done(self, result: int) -> None:
+        self._is_closed = True
+        super().done(result)
+        self._delete_if_over()
 
     def finish(self, sentence: str) -> None:
         self.context.act(Action("done", sentence))
@@ -66,7 +91,14 @@ class TaskDialog(QDialog):
 
     def fail(self, problem: str) -> None:
         self._set_busy(False)
-        self.say(problem, ERROR)
+        if self._is_closed:
+            self.context.show_failure(problem)
+        else:
+            self.say(problem, ERROR)
+
+    def _delete_if_over(self) -> None:
+        if self._is_closed and not self._awaits_change:
+            self.deleteLater()
 
     def _pressed(self) -> None:
         self.say("")

@@ -46,7 +46,9 @@ class Chart(QWidget):
         if self.canvas:
             self.canvas.draw(plot)
         else:
-            self._context.tasks.submit(self, _load_library, self._ready, self._caption.setText)
+            self._context.tasks.submit(
+                self, _load_library, self._ready, self._caption.setText, is_slow=True
+            )
 
     def _ready(self, _module: object) -> None:
         from tray_app.ui.window.plot_canvas import PlotCanvas

@@ -57,13 +57,20 @@ class Page(QWidget):
     def load(self, work: Callable[[Workspace], T], done: Callable[[T], object]) -> None:
         self.context.queries.submit(self, work, done, self.fail, replaces=True)
 
-    def perform(self, work: Callable[[Workspace], str | None]) -> None:
-        """Run an action, and show any sentence that it returns."""
-        act = self.context.act
-        self.context.tasks.submit(self, work, lambda text: act(Action("done", text)), self.fail)
+    def perform(self, work: Callable[[Workspace], str | None], *, is_slow: bool = True) -> None:
+        """Run an action, and show any sentence that it returns. Quick ones keep their order."""
+        context = self.context
+        context.tasks.submit(
+            self,
+            work,
+            lambda text: context.act(Action("done", text)),
+            self.fail,
+            is_slow=is_slow,
+            failed_unseen=context.show_failure,
+        )
 
     def fail(self, problem: str) -> None:
-        self.context.act(Action("failed", problem))
+        self.context.show_failure(problem)
 
     def remember_sort(self, table: TableView, name: str, default: tuple[int, bool] | None) -> None:
         stored = str(self.memory.value(f"{name}/sort", ""))

@@ -1,0 +1,92 @@
+"""A slow or cancelled task delays no other action."""
+
+import threading
+
+import pytest
+import shiboken6
+
+from tests.rigs.app import open_page, settle, until
+from tray_app.domain.errors import TrayError
+from tray_app.present.meter.attention import Action
+from tray_app.system import settings
+from tray_app.ui.parts.dialog import Confirmation
+
+
+@pytest.fixture
+def shell(start):
+    return start()
+
+
+@pytest.fixture
+def gate():
+    gate = threading.Event()
+    yield gate
+    gate.set()
+
+
+def cancelled(shell, work):
+    dialog = Confirmation(shell.context, open_page(shell, "ledger"), "Go", "Sure?", work)
+    dialog.open()
+    dialog.go.click()
+    dialog.cancel.click()
+    return dialog
+
+
+def failing_after(gate):
+    def work(_workspace):
+        gate.wait()
+        raise TrayError("The disk is full.")
+
+    return work
+
+
+def test_settings_are_saved_in_order_while_a_cancelled_task_runs(shell, gate):
+    cancelled(shell, lambda _workspace: gate.wait() and "")
+    shell.window.page.perform(lambda _workspace: gate.wait() and "")
+    for port in range(9000, 9020):
+        shell.act(Action("set", (settings.API_PORT.key, port)))
+    until(lambda: shell.context.tasks.unanswered == 2)
+    assert shell.context.workspace.settings[settings.API_PORT] == 9019
+
+
+def test_a_slow_page_holds_up_no_other_and_only_its_newest_query_waits(shell, gate):
+    page, started, answers = open_page(shell, "speed"), threading.Event(), []
+    page.load(lambda _workspace: started.set() or gate.wait(), lambda _result: None)
+    until(started.is_set)
+    for number in range(3):
+        page.load(lambda _workspace, n=number: n, answers.append)
+    shell.act(Action("page", "health"))
+    until(lambda: shell.window.page.checks)
+    gate.set()
+    settle(shell)
+    assert answers == [2]
+
+
+@pytest.mark.parametrize("closes_window", [False, True])
+def test_a_failure_is_shown_after_its_dialog_has_closed(shell, gate, closes_window):
+    dialog = cancelled(shell, failing_after(gate))
+    if closes_window:
+        shell.window.close()
+        until(lambda: not shiboken6.isValid(dialog))
+    gate.set()
+    settle(shell)
+    assert "The disk is full." in shell.window.message._text.text()
+    until(lambda: not shiboken6.isValid(dialog))
+
+
+def test_a_change_that_could_not_be_cancelled_says_that_it_was_made(shell, gate):
+    accepted = []
+    dialog = cancelled(shell, lambda _workspace: gate.wait() and "All gone.")
+    dialog.accepted.connect(lambda: accepted.append(True))
+    gate.set()
+    settle(shell)
+    assert accepted and "All gone." in shell.window.message._text.text()
+
+
+def test_a_cancelled_read_fails_quietly(shell, gate):
+    dialog = Confirmation(shell.context, open_page(shell, "ledger"), "Go", "Sure?", str)
+    dialog.start(failing_after(gate), print, only_reads=True)
+    dialog.reject()
+    gate.set()
+    settle(shell)
+    assert not shell.window.message.isVisible()
