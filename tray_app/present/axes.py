@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import date
 
 from tray_app.domain.days import DayRange
 from tray_app.present import formats
@@ -25,7 +26,14 @@ def money_axis(top: float, money: formats.Money) -> tuple[float, list[tuple[floa
 
 
 def day_ticks(days: DayRange) -> list[tuple[float, str]]:
+    """The first tick of each year names it."""
     length = days.last - days.first + 1
     step = math.ceil(length / 8)
-    start = days.first + (step // 2 if length > 40 else 0)
-    return [(d, formats.day(d, with_year=length > 400)) for d in range(start, days.last + 1, step)]
+    start = days.first + step // 2
+    ticks: list[tuple[float, str]] = []
+    named_year = None
+    for day in range(start, days.last + 1, step):
+        year = date.fromordinal(day).year
+        ticks.append((day, formats.day(day, with_year=year != named_year)))
+        named_year = year
+    return ticks

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 
+from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.price import NANO_PER_USD, PICO_PER_RATE
 from tray_app.system import settings
@@ -102,6 +103,12 @@ def day(ordinal: int, *, with_year: bool = False) -> str:
     month = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec").split()[moment.month - 1]
     form = _("{month} {day}, {year}") if with_year else _("{month} {day}")
     return form.format(month=month, day=moment.day, year=moment.year)
+
+
+def day_range(days: DayRange, today: int) -> str:
+    """With the year at both ends, unless all of it is in this year."""
+    years = {date.fromordinal(one).year for one in (*days, today)}
+    return " – ".join(day(end, with_year=len(years) > 1) for end in dict.fromkeys(days))
 
 
 def moment(at: float, today: int) -> str:

@@ -1,18 +1,20 @@
 """Today, 7 days, this month, all time, or any dates."""
 
-from datetime import date
+from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QDate, QSettings, Signal
-from PySide6.QtWidgets import QDateEdit, QFormLayout, QWidget
+from PySide6.QtCore import QDate, QSettings, Qt, Signal
+from PySide6.QtWidgets import QCalendarWidget, QFormLayout, QLineEdit, QWidget
 
-from tray_app.domain.days import DayRange
+from tray_app.domain.days import DayRange, iso
+from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
+from tray_app.present.typed_day import typed_day
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.layout import row
-from tray_app.ui.parts.text import Button
+from tray_app.ui.parts.text import Button, named
 
 
 class RangeBar(QWidget):
@@ -58,8 +60,8 @@ class RangeBar(QWidget):
         for key, button in (*self.buttons.items(), (self.choice if dated else "", self._dates)):
             button.setCheckable(True)
             button.setChecked(key == self.choice)
-        ends = dict.fromkeys(map(formats.day, self.days)) if dated else [_("Dates…")]
-        self._dates.setText(" – ".join(ends))
+        today = self._context.workspace.today
+        self._dates.setText(formats.day_range(self.days, today) if dated else _("Dates…"))
 
     def _ask_dates(self) -> None:
         self._mark()
@@ -72,17 +74,38 @@ class DatesDialog(TaskDialog):
         super().__init__(context, bar, _("Choose dates"), _("Show"))
         self._bar = bar
         form = QFormLayout()
-        self.edits = []
+        self.edits: list[QLineEdit] = []
         for title, day in zip((_("First day"), _("Last day")), days, strict=True):
-            edit = QDateEdit(QDate(*date.fromordinal(day).timetuple()[:3]))
-            edit.setDisplayFormat("yyyy-MM-dd")
-            edit.setCalendarPopup(True)
-            form.addRow(title, edit)
+            # QDateEdit moves between its sections as keys arrive, and so misreads a typed date.
+            edit = named(QLineEdit(iso(day), placeholderText="2027-01-31"), title)
+            calendar = Button(_("Calendar…"), partial(self._open_calendar, edit))
+            calendar.setAutoDefault(False)
+            calendar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            form.addRow(title, row(edit, calendar))
             self.edits.append(edit)
         self.lay_out(form)
+        self.edits[0].setFocus()
+        self.edits[0].selectAll()
 
     def proceed(self) -> None:
-        chosen = (edit.date() for edit in self.edits)
-        first, last = (date(its.year(), its.month(), its.day()).toordinal() for its in chosen)
+        first, last = (typed_day(edit.text()) for edit in self.edits)
         self._bar.choose(DayRange.between(first, last))
         self.accept()
+
+    def _open_calendar(self, edit: QLineEdit) -> None:
+        calendar = QCalendarWidget(self)
+        calendar.setWindowFlags(Qt.WindowType.Popup)
+        calendar.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+        with suppress(WrongInputError):
+            day = iso(typed_day(edit.text()))
+            calendar.setSelectedDate(QDate.fromString(day, Qt.DateFormat.ISODate))
+
+        def take(chosen: QDate) -> None:
+            edit.setText(chosen.toString(Qt.DateFormat.ISODate))
+            calendar.close()
+
+        calendar.clicked.connect(take)
+        calendar.activated.connect(take)
+        calendar.move(edit.mapToGlobal(edit.rect().bottomLeft()))
+        calendar.show()
