@@ -67,6 +67,7 @@ def test_the_ledger_groups_sorts_filters_and_drills_down_to_calls(shell):
     page.table.sort_by(0)
     assert column(page.table) == ["=mystery", "house"]
     page.filter.setText("MYST")
+    settle(shell)
     page.table.view.setCurrentIndex(page.table.model.index(0, 0))
     QTest.keyClick(page.table.view, Qt.Key.Key_Return)
     settle(shell)

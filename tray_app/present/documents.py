@@ -86,4 +86,5 @@ def report_document(report: "Report") -> Document:
         total=totals_fields(report.total),
         rows=rows,
         stale=report.is_stale,
+        **({"filtered": True} if report.is_filtered else {}),
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _, ngettext
+from tray_app.domain.name_filter import folder_name
 from tray_app.domain.price import LOCAL, PLAN, Quote
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
@@ -81,7 +82,7 @@ def purpose_name(purpose: str) -> str:
 
 
 def project_name(path: str) -> str:
-    return one_line(path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path)
+    return one_line(folder_name(path))
 
 
 def key_name(by: str, key: str, job_names: Mapping[str, str]) -> str:
@@ -91,6 +92,10 @@ def key_name(by: str, key: str, job_names: Mapping[str, str]) -> str:
         return _("This machine")
     namers = {"source": source_name, "purpose": purpose_name, "project": project_name}
     return namers.get(by, one_line)(job_names.get(key, key) if by == "job" else key)
+
+
+def key_note(by: str, detail: str) -> str:
+    return source_name(detail) if by == "session" else one_line(detail)
 
 
 def session_name(session: Session, job_names: Mapping[str, str]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.totals import Sums, Totals
-from tray_app.ledger.facets import DIMENSIONS, HOME, SESSION, Dimension
+from tray_app.ledger.facets import DIMENSIONS, HOME, Dimension
 from tray_app.ledger.sql import SUMS, TOKENS, among
 
 
@@ -18,6 +18,13 @@ class ReportRow(NamedTuple):
     """Empty for calls that have no such label, and for cleared sessions."""
     detail: str
     totals: Totals
+
+
+class Label(NamedTuple):
+    stored_key: object
+    """What the `keys` of the queries below are made of."""
+    key: str
+    detail: str
 
 
 class Bar(NamedTuple):
@@ -65,11 +72,28 @@ def grouped(
     ]
 
 
-def costliest_sessions(db: sqlite3.Connection, days: DayRange, most: int) -> list[int]:
+def labels(db: sqlite3.Connection, by: str, days: DayRange) -> list[Label]:
+    dimension = DIMENSIONS[by]
     rows = db.execute(
-        f"SELECT key FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN ? AND ?"
-        " GROUP BY key ORDER BY sum(cost_nano) DESC LIMIT ?",
-        (*days, most),
+        f"SELECT {dimension.group}, {dimension.label}, {dimension.detail}"
+        f" FROM rollups WHERE {_within(dimension, None)} GROUP BY {dimension.group}",
+        days,
+    )
+    return [Label(stored_key, key, detail) for stored_key, key, detail in rows]
+
+
+def total_of(db: sqlite3.Connection, by: str, days: DayRange, keys: Sequence[object]) -> Totals:
+    query = f"SELECT flags, {SUMS} FROM rollups WHERE {_within(DIMENSIONS[by], keys)}"
+    return Totals.of(db.execute(f"{query} GROUP BY flags", _parameters(days, keys)))
+
+
+def costliest_sessions(
+    db: sqlite3.Connection, days: DayRange, most: int, keys: Sequence[object] | None = None
+) -> list[int]:
+    rows = db.execute(
+        f"SELECT key FROM rollups WHERE {_within(DIMENSIONS['session'], keys)}"
+        f" GROUP BY key ORDER BY sum(cost_nano) DESC LIMIT {most:d}",
+        _parameters(days, keys),
     )
     return [row[0] for row in rows]
 
@@ -86,7 +110,9 @@ def daily_bars(
     return list(map(Bar._make, rows))
 
 
-def hourly_bars(db: sqlite3.Connection, by: str | None, day: int) -> list[Bar]:
+def hourly_bars(
+    db: sqlite3.Connection, by: str | None, day: int, keys: Sequence[object] | None = None
+) -> list[Bar]:
     dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
     # Quarter hours, because some zones are not whole hours from UTC.
     rows = db.execute(
@@ -94,15 +120,19 @@ def hourly_bars(db: sqlite3.Connection, by: str | None, day: int) -> list[Bar]:
         f" {dimension.label}, imported, cost, tokens FROM ("
         f"SELECT CAST(at / 900 AS INTEGER) quarter, {dimension.facet.column} key, day,"
         f" flags & {Flag.IMPORTED} > 0 imported, sum(cost_nano) cost, sum({TOKENS}) tokens"
-        " FROM entries e JOIN sessions s ON s.id = e.session WHERE day = ? GROUP BY 1, 2, 4)",
-        (day,),
+        " FROM entries e JOIN sessions s ON s.id = e.session WHERE day = ?2"
+        f" GROUP BY 1, 2, 4) WHERE {_chosen(dimension, keys)}",
+        _parameters(DayRange(day, day), keys),
     )
     return list(map(Bar._make, rows))
 
 
 def _within(dimension: Dimension, keys: Sequence[object] | None) -> str:
-    chosen = "" if keys is None else f" AND key {among('?3')}"
-    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2{chosen}"
+    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2 AND {_chosen(dimension, keys)}"
+
+
+def _chosen(dimension: Dimension, keys: Sequence[object] | None) -> str:
+    return "TRUE" if keys is None else f"{dimension.group} {among('?3')}"
 
 
 def _parameters(days: DayRange, keys: Sequence[object] | None) -> tuple[object, ...]:

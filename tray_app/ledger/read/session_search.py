@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from tray_app.domain import name_filter
 from tray_app.domain.days import DayRange, start_of
 from tray_app.domain.entry import Flag
 from tray_app.domain.errors import WrongInputError
@@ -13,9 +14,18 @@ from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN
-from tray_app.ledger.facets import DIMENSIONS, JOB, PROJECT, PURPOSE, ROUTE, SESSION, SOURCE
+from tray_app.ledger.facets import (
+    DIMENSIONS,
+    JOB,
+    PROJECT,
+    PURPOSE,
+    ROUTE,
+    SESSION,
+    SOURCE,
+    Dimension,
+)
 from tray_app.ledger.read.session_list import sessions_at
-from tray_app.ledger.sql import IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
+from tray_app.ledger.sql import IN_CONVERSATION, IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
 
 _TIMED = f"(flags & {Flag.TIMED} > 0)"
 MEASURE_SORTS = {
@@ -34,9 +44,12 @@ Labels = dict[str, dict[object, str]]
 class SessionQuery(NamedTuple):
     days: DayRange = DayRange()
     search: str = ""
-    """Every word must be found in the project, a model, the source, the job or the id."""
+    """Every word must be found in the project, a model, the source, the job or the id.
+
+    A project goes by its name, or by whole folders of its path.
+    """
     only: tuple[str, str] | None = None
-    """A report dimension, and the key of one of its rows."""
+    """A report dimension, and the key of one of its rows. Only that row's calls are counted."""
     sort: str = "time"
     descending: bool = True
     limit: int = 100
@@ -56,7 +69,7 @@ def page(
     if query.search:
         filters += _word_filters(query.search, _labels(db, job_names), parameters)
     conditions = " AND ".join(filters)
-    in_range = f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
+    in_range = _sums_in_range(query.only)
     direction = "DESC" if query.descending else "ASC"
     if query.sort in MEASURE_SORTS:
         ranked = f"SELECT key, {SORTS[query.sort]} rank {in_range} GROUP BY key"
@@ -65,9 +78,14 @@ def page(
             f" CROSS JOIN sessions s ON s.id = r.key WHERE {conditions}"
         )
     else:
+        # Entries have no index by conversation, so they are gone through once, if at all.
+        if not _calls_of(query.only) or query.days == DayRange():
+            has_calls = f"EXISTS (SELECT 1 {_sums_in_range(None)} AND key = +s.id)"
+        else:
+            has_calls = f"+s.id IN (SELECT key {in_range})"
         select = (
-            f"SELECT s.id FROM sessions s WHERE {conditions} AND EXISTS"
-            f" (SELECT 1 {in_range} AND key = +s.id) ORDER BY {SORTS[query.sort]} {direction}"
+            f"SELECT s.id FROM sessions s WHERE {conditions} AND {has_calls}"
+            f" ORDER BY {SORTS[query.sort]} {direction}"
         )
     # Ranking a few sessions is far quicker than ranking all, and is enough unless many drop out.
     is_plain = query.sort in MEASURE_SORTS and not (query.search or query.only) and query.limit > 0
@@ -77,27 +95,55 @@ def page(
         ]
         if len(keys) == query.limit:
             break
-    return listed(db, sessions_at(db, keys), query.days)
+    return listed(db, sessions_at(db, keys), query.days, query.only)
 
 
 def listed(
-    db: sqlite3.Connection, sessions: Sequence[Session], days: DayRange
+    db: sqlite3.Connection,
+    sessions: Sequence[Session],
+    days: DayRange,
+    only: tuple[str, str] | None = None,
 ) -> list[ListedSession]:
     sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
     for row in db.execute(
-        f"SELECT key, flags, {SUMS} FROM rollups WHERE facet = {SESSION.id}"
-        f" AND key {among()} AND day BETWEEN ? AND ? GROUP BY key, flags",
-        (json.dumps(list(sums)), *days),
+        f"SELECT key, flags, {SUMS} {_sums_in_range(only)} AND key {among(':keys')}"
+        " GROUP BY key, flags",
+        {"keys": json.dumps(list(sums)), "only": only and only[1], **days._asdict()},
     ):
         sums[row[0]].append(row[1:])
-    return [ListedSession(s, _model(db, s.key), Totals.of(sums[s.key])) for s in sessions]
+    return [ListedSession(s, _model(db, s.key, only), Totals.of(sums[s.key])) for s in sessions]
 
 
-def _model(db: sqlite3.Connection, key: int) -> str:
-    query = "SELECT model FROM entries JOIN routes ON routes.id = route WHERE session = ?"
-    main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", (key,))
-    row = main.fetchone() or db.execute(f"{query} LIMIT 1", (key,)).fetchone()
+def _model(db: sqlite3.Connection, key: int, only: tuple[str, str] | None) -> str:
+    calls = _calls_of(only)
+    among_calls = f"session IN {IN_CONVERSATION} AND {calls}" if calls else "session = :head"
+    query = f"SELECT model FROM entries JOIN routes ON routes.id = route WHERE {among_calls}"
+    values = {"head": key, "only": only and only[1]}
+    main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", values)
+    row = main.fetchone() or db.execute(f"{query} LIMIT 1", values).fetchone()
     return row[0] if row else ""
+
+
+def _sums_in_range(only: tuple[str, str] | None) -> str:
+    """The FROM and WHERE of rows to sum, with their conversation as `key`."""
+    if calls := _calls_of(only):
+        rows = "SELECT head key, e.* FROM entries e JOIN sessions ON sessions.id = e.session"
+        return f"FROM ({rows}) WHERE {calls} AND day BETWEEN :first AND :last"
+    return f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
+
+
+def _calls_of(only: tuple[str, str] | None) -> str | None:
+    """The test for a report row that holds single calls. The others hold whole sessions."""
+    dimension = DIMENSIONS[only[0]] if only else None
+    if dimension and dimension.facet == ROUTE:
+        return f"route IN (SELECT id FROM routes o WHERE {_is_labelled(dimension, 'o.id')})"
+    if dimension and dimension.facet == PURPOSE:
+        return "route IN (SELECT id FROM routes) AND purpose = :only"
+    return None
+
+
+def _is_labelled(dimension: Dimension, column: str) -> str:
+    return f"(SELECT {dimension.label} FROM (SELECT {column} key)) = :only"
 
 
 def _filters(query: SessionQuery, parameters: dict[str, object]) -> Iterator[str]:
@@ -106,31 +152,47 @@ def _filters(query: SessionQuery, parameters: dict[str, object]) -> Iterator[str
         yield "last_at >= :since"
     if query.only:
         dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
-        labelled = f"(SELECT {dimension.label} FROM (SELECT {{}} key)) = :only"
-        if dimension.facet == ROUTE:
-            yield _USED.format(
-                f"route IN (SELECT id FROM routes o WHERE {labelled.format('o.id')})"
-            )
-        elif dimension.facet == PURPOSE:
-            yield _USED.format("route IN (SELECT id FROM routes) AND purpose = :only")
+        if calls := _calls_of(query.only):
+            yield _USED.format(calls)
         else:
-            yield labelled.format(f"s.{dimension.facet.column}")
+            yield _is_labelled(dimension, f"s.{dimension.facet.column}")
 
 
 def _word_filters(search: str, labels: Labels, parameters: dict[str, object]) -> Iterator[str]:
-    words = search.casefold().split()
+    # A project's name or path may hold spaces.
+    words = [search.strip()] if _projects_meant(search.strip(), labels) else search.split()
     if len(words) > MOST_WORDS:
         raise WrongInputError(_("A search takes at most {n} words.").format(n=MOST_WORDS))
     for number, word in enumerate(words):
+        if projects := _projects_meant(word, labels):
+            # A part of an id or of a longer name would bring in other people's sessions.
+            pattern = "{}"
+            found = {column: name_filter.named(word, names) for column, names in labels.items()}
+            found[PROJECT.column] = projects
+        else:
+            pattern = "%{}%"
+            shown = labels | {PROJECT.column: _project_names(labels)}
+            found = {column: name_filter.containing(word, names) for column, names in shown.items()}
         escaped = re.sub(r"([%_\\])", r"\\\1", word[:LONGER_THAN_ANY_ID])
-        parameters[f"word{number}"] = f"%{escaped}%"
+        parameters[f"word{number}"] = pattern.format(escaped)
         ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
-        for column, names in labels.items():
-            if keys := [key for key, name in names.items() if word in name.casefold()]:
+        for column, keys in found.items():
+            if keys:
                 parameters[f"{column}{number}"] = json.dumps(keys)
                 test = f"{column} {among(f':{column}{number}')}"
                 ways.append(_USED.format(test) if column == "route" else test)
         yield f"({' OR '.join(ways)})"
+
+
+def _projects_meant(text: str, labels: Labels) -> list[object]:
+    """Those that the text names in full."""
+    if name_filter.is_path(text):
+        return name_filter.in_folder(text, labels[PROJECT.column])
+    return name_filter.named(text, _project_names(labels)) if text else []
+
+
+def _project_names(labels: Labels) -> dict[object, str]:
+    return {key: name_filter.folder_name(path) for key, path in labels[PROJECT.column].items()}
 
 
 def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> Labels:
@@ -139,5 +201,7 @@ def _labels(db: sqlite3.Connection, job_names: Mapping[str, str]) -> Labels:
     for facet in (PROJECT, SOURCE, JOB):
         keys = db.execute(f"SELECT DISTINCT key FROM rollups WHERE facet = {facet.id}")
         names = job_names if facet == JOB else {}
-        labels[facet.column] = {key: f"{key} {names.get(key, '')}" for (key,) in keys}
+        labels[facet.column] = {
+            key: f"{key} {names[key]}" if key in names else key for (key,) in keys
+        }
     return labels

@@ -1,6 +1,6 @@
 """The ledger: cards, a stacked chart and a table."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from tray_app.domain.days import DayRange
@@ -81,16 +81,22 @@ def cost_cell(totals: Totals, money: Money) -> Cell:
 
 def table(report: Report, money: Money, charted: Sequence[str] | None = None) -> Table:
     rows = []
+    names = {row.key: wording.key_name(report.by, row.key, report.job_names) for row in report.rows}
+    uses = Counter(names.values())
     for key, detail, totals in report.rows:
-        name = wording.key_name(report.by, key, report.job_names)
-        note = wording.source_name(detail) if report.by == "session" else formats.one_line(detail)
+        name = names[key]
+        # A path tells namesakes apart, and shows what a filtered export is about to give away.
+        shows_path = report.by == "project" and (report.is_filtered or uses[name] > 1)
+        note = wording.key_note(report.by, key if shows_path else detail)
         first = Cell(name, name.lower(), note, formats.one_line(key))
         colour = charted.index(key) if charted and key in charted else OTHERS if charted else None
         rows.append(Row([first, *totals_cells(totals, money)], key, colour))
-    total = Row([Cell(_("Total")), *totals_cells(report.total, money)[:-1], Cell("")])
+    title = _("Filtered total") if report.is_filtered else _("Total")
+    total = Row([Cell(title), *totals_cells(report.total, money)[:-1], Cell("")])
     notes = [_("The costliest sessions are listed; the total covers all.")] * report.is_partial
     columns = [Column(_(wording.DIMENSIONS[report.by]), False), *totals_columns()]
-    return Table(columns, rows, total, notes, _("No calls in this range."))
+    empty = _("No row matches the filter.") if report.is_filtered else _("No calls in this range.")
+    return Table(columns, rows, total, notes, empty)
 
 
 def notes(total: Totals, money: Money) -> list[str]:

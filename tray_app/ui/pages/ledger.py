@@ -16,6 +16,7 @@ from tray_app.present.formats import Money
 from tray_app.present.guard.budgets import forecast_figure
 from tray_app.present.meter.attention import Action
 from tray_app.present.pages import ledger
+from tray_app.present.row_filter import row_filter
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
 from tray_app.service.guard.budgets import month_forecast, standings
 from tray_app.service.reports import report, report_with_chart
@@ -41,6 +42,7 @@ class LedgerPage(Page):
         self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
         self.filter = named(QLineEdit(placeholderText=_("Filter")), _("Filter"))
         self.filter.setFixedWidth(200)
+        self.filter.setClearButtonEnabled(True)
         self.cards = Cards()
         self.chart = Chart(context, _("Spend over time"), 200)
         self.table = TableView(context.theme, _("Ledger"))
@@ -52,24 +54,25 @@ class LedgerPage(Page):
         self.lay_out(heading, self.cards, self.chart, column(tools, self.table, gap=4))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
-        self.filter.textChanged.connect(self.table.set_filter)
+        self.filter.textChanged.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)
         self.chart.chosen.connect(self._day_chosen)
 
     def refresh(self) -> None:
         by, days = self.by.currentData(), self.range.days
+        chosen = row_filter(by, self.filter.text())
         self.memory.setValue("ledger/by", by)
 
         def content(workspace: Workspace) -> Content:
-            result, chart = report_with_chart(workspace, by, days)
+            result, chart = report_with_chart(workspace, by, days, chosen)
             money = Money(workspace.settings)
             plot = ledger.plot(result, chart, money) if result.total.total_tokens else None
-            forecast = forecast_figure(month_forecast(workspace), standings(workspace), money)
-            return (
-                [*ledger.cards(result.total, money), forecast],
-                plot,
-                ledger.table(result, money, chart.keys),
-            )
+            cards = ledger.cards(result.total, money)
+            if not result.is_filtered:  # The forecast is of all spending.
+                cards.append(
+                    forecast_figure(month_forecast(workspace), standings(workspace), money)
+                )
+            return cards, plot, ledger.table(result, money, chart.keys)
 
         self.load(content, self._show)
 
@@ -92,8 +95,15 @@ class LedgerPage(Page):
             self.context.act(Action("drill", (self.range.choice, (by, key), chosen.cells[0].text)))
 
     def _day_chosen(self, day: int) -> None:
-        self.context.act(Action("drill", (DayRange(day, day), None, "")))
+        by, rows = self.by.currentData(), self.table.table.rows
+        only, name = None, ""
+        if self.filter.text().strip() and by != "day" and len(rows) == 1:
+            only, name = (by, str(rows[0].key)), rows[0].cells[0].text
+        self.context.act(Action("drill", (DayRange(day, day), only, name)))
 
     def _export(self) -> None:
         by, days = self.by.currentData(), self.range.days
-        self.export(f"by-{by}", lambda space: report_document(report(space, by, days)), report_csv)
+        chosen = row_filter(by, self.filter.text())
+        self.export(
+            f"by-{by}", lambda space: report_document(report(space, by, days, chosen)), report_csv
+        )

@@ -71,6 +71,8 @@ class HistoryPage(Page):
             listed, money = history(workspace, query), Money(workspace.settings)
             jobs = workspace.job_names()
             table = sessions.history_table(listed, jobs, money, workspace.today)
+            if query.search.strip() or query.only:  # The advice is about all sessions.
+                return table, None
             return table, advice_strip(headline(workspace), jobs, money)
 
         self.load(content, self._show)

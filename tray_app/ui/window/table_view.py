@@ -1,4 +1,4 @@
-"""A sortable, filterable table whose total stays in sight."""
+"""A sortable table whose total stays in sight."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
@@ -28,7 +28,6 @@ class TableView(QWidget):
         super().__init__()
         self.table = Table((), ())
         self.sort: Sort | None = None
-        self._filter = ""
         self._sorts_itself = sorts_itself
         self._widths: list[int] = []
         self.model, self.total_model = TableModel(self), TableModel(self)
@@ -58,10 +57,6 @@ class TableView(QWidget):
             self.table = table
             self._arrange()
 
-    def set_filter(self, text: str) -> None:
-        self._filter = text.strip().lower()
-        self._arrange()
-
     def sort_by(self, place: int) -> None:
         if not (self._sorts_itself or self.table.columns[place].sort_key):
             return
@@ -85,9 +80,7 @@ class TableView(QWidget):
 
     def _arrange(self) -> None:
         table, view = self.table, self.view
-        rows = (
-            [row for row in table.rows if self._matches(row)] if self._filter else list(table.rows)
-        )
+        rows = list(table.rows)
         marks = {}
         if self.sort and self.sort[0] < len(table.columns):
             place, descending = self.sort
@@ -105,15 +98,11 @@ class TableView(QWidget):
         view.verticalScrollBar().setValue(position)
         view.setVisible(bool(rows))
         self._total.setVisible(bool(totals))
-        self.empty.setText(_("No row matches the filter.") if table.rows else table.empty)
+        self.empty.setText(table.empty)
         self.empty.setVisible(not rows)
         self._notes.setText("\n".join(table.notes))
         self._notes.setVisible(bool(table.notes))
         self._measure(rows, totals)
-
-    def _matches(self, row: Row) -> bool:
-        first = row.cells[0]
-        return self._filter in f"{first.text} {first.note} {first.hint}".lower()
 
     def _measure(self, rows: list[Row], totals: list[Row]) -> None:
         font, header = self.view.font(), self.view.horizontalHeader()

@@ -1,0 +1,147 @@
+"""What is shown is what is exported."""
+
+import csv
+import io
+import json
+
+import pytest
+from PySide6.QtWidgets import QFileDialog, QPushButton
+
+from tests.rigs.app import open_page, settle, until
+from tests.rigs.sources import DAY, NOON
+from tray_app.present import wording
+from tray_app.present.meter.attention import Action
+
+CALL_USD = 0.0088
+
+
+@pytest.fixture
+def shell(start, tray):
+    journal = tray.journal()
+    for session, project, calls in (
+        ("a1", "/clients/acme", 1),
+        ("r-acme", "/clients/acme-rival", 2),
+        ("b1", "/clients/acme/web site", 4),
+        ("o1", "C:\\work\\other", 8),
+    ):
+        journal.add("turn_start", NOON - DAY, session, source="cli", project=project)
+        for n in range(calls):
+            journal.call(at=NOON - n % 2 * DAY, session=session)
+    journal.call(at=NOON - 1, session="o1", model="tiny")
+    return start()
+
+
+@pytest.fixture
+def export(shell, tmp_path, monkeypatch):
+    def save(page, name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+        next(b for b in page.findChildren(QPushButton) if b.text() == "Export").click()
+        settle(shell)
+        return (tmp_path / name).read_text("utf-8-sig")
+
+    return save
+
+
+def filtered(shell, by, text, days="month"):
+    page = open_page(shell, "ledger")
+    page.range.choose(days)
+    page.by.setCurrentIndex(page.by.findData(by))
+    page.filter.setText(text)
+    settle(shell)
+    return page
+
+
+def charted(page):
+    return sum(sum(series.y) for series in page.chart.plot.series)
+
+
+@pytest.mark.parametrize(("days", "calls"), [("month", 2), ("today", 1)])
+def test_cards_total_chart_and_both_exports_follow_the_filter(shell, export, days, calls):
+    page = filtered(shell, "project", "rival", days)
+    assert page.table.total_model.table.rows[0].cells[1].value == calls
+    cards = [view.value.text() for view in page.cards.views if view.isVisible()]
+    assert (len(cards), cards[0]) == (3, f"${calls * CALL_USD}")
+    assert charted(page) == pytest.approx(calls * CALL_USD)
+    document = json.loads(export(page, "out.json"))
+    assert (document["total"]["calls"], document["filtered"]) == (calls, True)
+    for rows in (document["rows"], csv.DictReader(io.StringIO(export(page, "out.csv")))):
+        assert [row["key"] for row in rows] == ["/clients/acme-rival"]
+
+
+def test_a_project_is_matched_by_its_name_or_by_whole_folders(shell):
+    for text, names in {
+        " ACME ": ["acme"],
+        "acm": ["acme-rival", "acme"],
+        "clients": [],
+        "/clients/acme": ["web site", "acme"],
+        "/clients/ac": [],
+        "c:/work/": ["other"],
+        "%": [],
+    }.items():
+        rows = filtered(shell, "project", text).table.table.rows
+        assert [row.cells[0].text for row in rows] == names, text
+
+
+def test_a_name_without_calls_in_the_range_does_not_become_a_longer_one(shell):
+    page = filtered(shell, "project", "acme")
+    yesterday = shell.context.workspace.today - 1
+    page.range.choose(page.range.days._replace(first=yesterday, last=yesterday))
+    settle(shell)
+    assert page.table.table.rows == []
+
+
+@pytest.mark.parametrize("days", ["month", "today"])
+def test_every_grouping_can_be_filtered_to_each_of_its_rows(shell, export, days):
+    for by in wording.DIMENSIONS:
+        for row in filtered(shell, by, "", days).table.table.rows:
+            page = filtered(shell, by, row.cells[0].text, days)
+            assert [one.key for one in page.table.table.rows] == [row.key]
+            assert page.table.table.total.cells[1:-1] == row.cells[1:-1]
+            assert json.loads(export(page, "out.json"))["total"]["calls"] == row.cells[1].value
+            if cost_nano := row.cells[6].value:
+                assert charted(page) == pytest.approx(cost_nano / 1e9)
+
+
+def test_the_filter_reaches_past_the_listed_sessions(shell, tray, export):
+    journal = tray.journal()
+    for n in range(310):
+        journal.call(session=f"many{n}")
+    journal.call((1, 0, 0, 0, 0), session="cheapest")
+    shell.act(Action("refresh"))
+    until(lambda: shell.reading.snapshot.month.calls == 327)
+    assert [row.key for row in filtered(shell, "session", "cheap").table.table.rows] == ["cheapest"]
+    page = filtered(shell, "session", "many")
+    assert (len(page.table.table.rows), page.table.table.total.cells[1].value) == (300, 310)
+    assert charted(page) == pytest.approx(310 * CALL_USD)
+    assert len(json.loads(export(page, "out.json"))["rows"]) == 310
+
+
+def test_a_search_of_sessions_keeps_clients_apart(shell, export):
+    page = open_page(shell, "sessions").listing
+    for text, sessions in {
+        "acme": {"a1"},
+        "rival": {"r-acme"},
+        "clients": set(),
+        "/clients/acme": {"a1", "b1"},
+        "/clients/acme/web site": {"b1"},
+        "other tiny": {"o1"},
+    }.items():
+        page.search.setText(text)
+        exported = json.loads(export(page, "out.json"))["sessions"]
+        assert {one["session_id"] for one in exported} == sessions, text
+
+
+@pytest.mark.parametrize("sort", [1, 7])
+def test_sessions_under_a_models_chip_count_only_that_model(shell, export, sort):
+    page = open_page(shell, "sessions").listing
+    page.table.sort = (sort, True)
+    page.drill("month", ("model", "tiny"), "tiny")
+    settle(shell)
+    (row,) = page.table.table.rows
+    assert (row.cells[2].text, row.cells[3].text) == ("tiny", "1")
+    text = export(page, "out.json")
+    assert json.loads(text)["total"]["calls"] == 1 and "house" not in text
+    yesterday = shell.context.workspace.today - 1
+    page.range.choose(page.range.days._replace(first=yesterday, last=yesterday))
+    settle(shell)
+    assert page.table.table.rows == []
