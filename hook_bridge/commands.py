@@ -30,7 +30,10 @@ class Commands:
             request = json.loads(sys.stdin.read())
             answer = self._ask(request) if arguments.request == "ask" else self._quota(request)
         except Exception as error:  # noqa: BLE001
-            answer = {"error": type(error).__name__}
+            # The error's own text can quote a key or the request.
+            status = getattr(error, "status_code", None)
+            detail = f", HTTP {status}" if isinstance(status, int) else ""
+            answer = {"error": type(error).__name__ + detail}
         print("\n" + ANSWER + json.dumps(answer), flush=True)
 
     def _ask(self, request: Payload) -> Payload:

@@ -16,6 +16,7 @@ from .outlet import Outlet
 ERRORS_IN_A_ROW = 5
 REMEMBERED = 1024
 NAME_CHARS = 256
+OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 Payload = dict[str, Any]
 T = TypeVar("T")
@@ -34,6 +35,19 @@ def remember(memory: dict[Any, T], key: object, value: T) -> T:
     return value
 
 
+def _current_home() -> str:
+    # One desktop backend serves several profiles, so the home can differ with each event.
+    constants = sys.modules.get("hermes_constants")
+    return str(constants.get_hermes_home()) if constants else os.environ["HERMES_HOME"]
+
+
+def _is_installed() -> bool:
+    """Disconnect and Erase remove the plugin, but Hermes keeps it loaded until it restarts."""
+    return os.path.isdir(OWN_FOLDER) or os.path.isdir(
+        os.path.join(_current_home(), "plugins", "hermes-tray")
+    )
+
+
 class Recorder:
     def __init__(self) -> None:
         self._outlets: dict[str, Outlet] = {}
@@ -45,9 +59,7 @@ class Recorder:
             os.register_at_fork(after_in_child=self._outlets.clear)
 
     def outlet(self) -> Outlet:
-        # One desktop backend serves several profiles, so the home can differ with each event.
-        constants = sys.modules.get("hermes_constants")
-        home = str(constants.get_hermes_home()) if constants else os.environ["HERMES_HOME"]
+        home = _current_home()
         return self._outlets.get(home) or self._outlets.setdefault(home, Outlet(home))
 
     def write(self, record: Payload, event: Payload | None = None) -> int | None:
@@ -68,13 +80,13 @@ class Recorder:
         return guarded
 
     def guard(self, session: str, step: Callable[..., T], *arguments: Any) -> T | None:
-        """Run one step of recording. None means that it failed, or that the breaker is open."""
+        """Run one step of recording. None means that it failed, or that recording is off."""
         if self._unwritten_gaps:
             self._write_gaps()
         if self._errors_in_a_row.get(session, 0) >= ERRORS_IN_A_ROW:
             return None
         try:
-            return step(*arguments)
+            return step(*arguments) if _is_installed() else None
         except Exception as error:
             self._count(session, error)
             return None
@@ -96,6 +108,9 @@ class Recorder:
     def _write_gaps(self) -> None:
         # The cause is already logged. On a full disk the gap waits until there is room for it.
         with suppress(Exception):
+            if not _is_installed():
+                self._unwritten_gaps.clear()
+                return
             outlet = self.outlet()
             for session, gap in self._unwritten_gaps.copy().items():
                 try:
