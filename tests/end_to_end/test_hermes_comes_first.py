@@ -3,7 +3,7 @@ import socket
 import sqlite3
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from tests.rigs.disk import fill
 from tests.rigs.hermes import RealHermes, tool_call, wait_until
@@ -113,12 +113,28 @@ def test_connect_changes_only_the_plugins_section_and_disconnect_undoes_it(tmp_p
         ] * 2
         for config in configs:
             assert config.read_text().startswith(mine + "plugins:\n")
-            assert yaml.safe_load(config.read_text()).keys() == {"model", "plugins"}
+            assert YAML(typ="safe").load(config.read_text()).keys() == {"model", "plugins"}
         (hermes.home / "plugins/hermes-tray/calls.py").write_text("")
         assert "out of date" in hermes.tray("doctor")
         hermes.tray("disconnect")
     assert [config.read_text() for config in configs] == [mine, mine]
     assert not list(hermes.home.rglob("plugins/hermes-tray"))
+
+
+@pytest.mark.parametrize("version", ["0.13.0", "0.16.0", "0.19.0"])
+def test_connect_enables_the_same_plugins_as_hermes_own_command(tmp_path, version):
+    def enabled():
+        return YAML(typ="safe").load(hermes.home / "config.yaml")["plugins"]["enabled"]
+
+    with RealHermes(tmp_path, version=version) as hermes:
+        hermes.put(".hermes/plugins/other/plugin.yaml", "name: other\n")
+        hermes.put(".hermes/plugins/other/__init__.py", "def register(ctx): pass\n")
+        before = (hermes.home / "config.yaml").read_text()
+        hermes.tray("connect")
+        ours = enabled()
+        hermes.put(".hermes/config.yaml", before)
+        hermes.run("plugins", "enable", "hermes-tray")
+    assert ours == enabled() == ["hermes-tray"]
 
 
 def test_connect_names_the_running_processes_that_need_a_restart(tmp_path):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 import hook_bridge
 from hook_bridge import journal
@@ -112,7 +112,7 @@ def test_the_bridges_files_are_the_owners_alone(hermes, tray):
 
 
 def test_the_manifest_declares_all_that_is_registered_and_nothing_that_can_block(tray):
-    manifest = yaml.safe_load((FOLDER / "plugin.yaml").read_text("utf-8"))
+    manifest = YAML(typ="safe").load((FOLDER / "plugin.yaml").read_text("utf-8"))
     registered = FakeHermes().hooks.keys() | OldHermes().hooks.keys()
     assert registered == set(manifest["provides_hooks"])
     assert "pre_tool_call" not in registered

@@ -93,11 +93,20 @@ def test_a_first_run_offers_to_connect_and_a_new_profile_is_noticed(start, tray)
     until(shell.dialog.isActiveWindow)
     popup = open_popup(shell)
     assert "Not connected" in popup.strip.title.text()
-    (tray.home / "config.yaml").write_text("plugins: {enabled: [hermes-tray]}")
     shell.dialog.go.click()
     until(lambda: popup.strip.title.text() == "No call yet")
     (tray.home / "profiles" / "work").mkdir(parents=True)
     until(lambda: "A profile is not connected" in popup.strip.title.text())
+
+
+def test_the_dialog_shows_the_line_to_add_to_a_managed_config(start, tray):
+    (tray.home / ".managed").touch()
+    dialog = start(connected=False).dialog
+    dialog.go.click()
+    until(lambda: "Add the line “- hermes-tray” under plugins.enabled" in dialog.message.text())
+    (tray.home / "config.yaml").write_text("plugins: {enabled: [hermes-tray]}")
+    dialog.go.click()
+    until(lambda: dialog.heading.text() == "Connected")
 
 
 def test_idle_means_no_write_no_redraw_and_no_child(start, tray):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
+from tray_app.hermes.failure_reason import failure_reason
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 
 START_UP_S = 20
@@ -48,6 +49,7 @@ class HermesCommand(NamedTuple):
                 timeout=timeout_s,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 check=False,
+                **_as_owner(home),
             )
         except subprocess.TimeoutExpired:
             message = _("Hermes did not answer within {n} seconds; nothing was changed.")
@@ -58,11 +60,18 @@ class HermesCommand(NamedTuple):
         lines = done.stdout.decode("utf-8", "replace").splitlines()
         answers = [json.loads(line[len(_ANSWER) :]) for line in lines if line.startswith(_ANSWER)]
         cause = (
-            answers[-1].get("error")
-            if answers
-            else _("exit status {code}").format(code=done.returncode)
+            answers[-1].get("error") if answers else failure_reason(done, home, self.environment)
         )
         if cause:
+            timed_out = answers and "Timeout" in cause
             message = _("Hermes could not do it ({cause}); nothing was changed.")
-            raise TrayError(message.format(cause=_("timed out") if "Timeout" in cause else cause))
+            raise TrayError(message.format(cause=_("timed out") if timed_out else cause))
         return answers[-1]
+
+
+def _as_owner(home: Home) -> dict[str, Any]:
+    """Run by root, Hermes would load another user's plugins and leave root's files in the home."""
+    status = home.path.stat()
+    if sys.platform == "win32" or os.geteuid() != 0 or status.st_uid == 0:
+        return {}
+    return {"user": status.st_uid, "group": status.st_gid, "extra_groups": []}

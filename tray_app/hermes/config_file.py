@@ -1,104 +1,136 @@
-"""Hermes' config.yaml: the few keys that the app reads, and the one section that it replaces."""
+"""Hermes' config.yaml: the few keys that the app reads, and the one name that it adds."""
 
-import json
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import yaml
+from ruamel.yaml.error import YAMLError
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
+from tray_app.hermes import yaml_text
 from tray_app.hermes.homes import PLUGIN_NAME, Home
+from tray_app.hermes.yaml_text import Splice
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# A date or a number that cannot exist is not reported as a YAML error.
+_NOT_YAML = (YAMLError, ValueError, TypeError, RecursionError)
 
 
-def read_text(home: Home) -> str:
+class Edit(NamedTuple):
+    text: str
+    undo: list[Splice]
+
+
+class CannotEditError(TrayError):
+    """Its text says why the file is left alone."""
+
+
+def read_text(path: Path) -> str:
     """With its byte-order mark and line ends as they are, so that it can be written back."""
     try:
-        return home.config.read_bytes().decode("utf-8")
+        return path.read_bytes().decode("utf-8")
     except FileNotFoundError:
         return ""
-    except (OSError, UnicodeError) as error:
-        raise _unreadable(home, type(error).__name__) from None
+    except OSError as error:
+        raise _unreadable(path, error.strerror or type(error).__name__) from None
+    except UnicodeError:
+        raise _unreadable(path, _("it is not UTF-8")) from None
 
 
-def parse(home: Home, text: str) -> dict[str, Any]:
+def parse(path: Path, text: str) -> dict[str, Any]:
     try:
-        config = yaml.load(text, _Loader) or {}
-    except yaml.YAMLError as error:
+        config = yaml_text.load(text) or {}
+    except _NOT_YAML as error:
         # The error's own text quotes the file, which can hold keys.
         mark = getattr(error, "problem_mark", None)
-        raise _unreadable(home, _("line {n}").format(n=mark.line + 1 if mark else 1)) from None
+        cause = _("line {n}").format(n=mark.line + 1) if mark else _("it is not valid YAML")
+        raise _unreadable(path, cause) from None
     if not isinstance(config, dict):
-        raise _unreadable(home, _("line {n}").format(n=1))
+        raise _unreadable(path, _("line {n}").format(n=1))
     return config
 
 
-def section(config: dict[str, Any], name: str) -> dict[str, Any]:
-    value = config.get(name)
-    return value if isinstance(value, dict) else {}
+def read_section(path: Path, name: str) -> dict[str, Any]:
+    return _section(parse(path, read_text(path)), name)
 
 
 def optional_section(home: Home, name: str) -> dict[str, Any]:
     """Empty if the file cannot be read; the health report says so."""
     try:
-        return section(parse(home, read_text(home)), name)
+        return read_section(home.config, name)
     except TrayError:
         return {}
 
 
-def bridge_enabled(config: dict[str, Any]) -> bool:
-    plugins = section(config, "plugins")
-    enabled, disabled = plugins.get("enabled"), plugins.get("disabled")
-    listed = isinstance(enabled, list) and PLUGIN_NAME in enabled
-    return listed and not (isinstance(disabled, list) and PLUGIN_NAME in disabled)
+def names_bridge(plugins: dict[str, Any], key: str) -> bool:
+    return isinstance(plugins.get(key), list) and PLUGIN_NAME in plugins[key]
 
 
-def without_bridge(plugins: dict[str, Any]) -> dict[str, Any]:
-    cleaned = dict(plugins)
-    for key in ("enabled", "disabled", "entries"):
-        value = cleaned.get(key)
-        if isinstance(value, list):
-            cleaned[key] = [name for name in value if name != PLUGIN_NAME]
-        elif isinstance(value, dict):
-            cleaned[key] = {name: entry for name, entry in value.items() if name != PLUGIN_NAME}
-        if not cleaned.get(key):
-            cleaned.pop(key, None)
-    return cleaned
+def bridge_enabled(plugins: dict[str, Any]) -> bool:
+    return names_bridge(plugins, "enabled") and not names_bridge(plugins, "disabled")
 
 
-def with_plugins(text: str, plugins: dict[str, Any]) -> str:
-    """The text with its `plugins` section replaced, or removed if empty. Nothing else moves."""
-    root = yaml.compose(text, yaml.SafeLoader)
-    if isinstance(root, yaml.MappingNode) and root.flow_style:
-        return _with_flow_plugins(text, root, plugins)
-    block = yaml.safe_dump({"plugins": plugins}, sort_keys=False, allow_unicode=True)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    block = block.replace("\n", newline) if plugins else ""
-    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
-        if key.value == "plugins":
-            end = text.find("\n", max(key.end_mark.index, _end_of(value) - 1)) + 1 or len(text)
-            return text[: key.start_mark.index] + block + text[end:]
-    return text + (newline if block and text and not text.endswith("\n") else "") + block
+def with_bridge(path: Path, text: str) -> Edit:
+    config = parse(path, text)
+    plugins = dict(_section(config, "plugins"))
+    enabled = plugins.get("enabled") or []
+    if not isinstance(config.get("plugins") or {}, dict) or not isinstance(enabled, list):
+        raise CannotEditError(_("its plugins.enabled is not a list"))
+    if PLUGIN_NAME not in enabled:
+        plugins["enabled"] = [*enabled, PLUGIN_NAME]
+    if names_bridge(plugins, "disabled"):
+        plugins["disabled"] = _without_name(plugins["disabled"])
+    return _edit(text, config, [{**config, "plugins": plugins}])
 
 
-def _with_flow_plugins(text: str, root: yaml.MappingNode, plugins: dict[str, Any]) -> str:
-    for key, value in root.value:
-        if key.value == "plugins":
-            return text[: value.start_mark.index] + json.dumps(plugins) + text[_end_of(value) :]
-    opening = root.start_mark.index + 1
-    return (
-        f'{text[:opening]}"plugins": {json.dumps(plugins)}{"," * bool(root.value)}{text[opening:]}'
-    )
+def without_bridge(path: Path, text: str, undo: Iterable[Splice] = ()) -> str:
+    """`undo` is from `with_bridge`. It is used if it still fits, and then gives the same bytes."""
+    with suppress(TrayError):
+        before = yaml_text.apply(text, undo)[0]
+        if before != text and with_bridge(path, before).text == text:
+            return before
+    config = parse(path, text)
+    plugins = _section(config, "plugins")
+    cleaned = {
+        key: _without_name(value) if key in ("enabled", "disabled", "entries") else value
+        for key, value in plugins.items()
+    }
+    if cleaned == plugins:
+        return text
+    pruned = {key: value for key, value in cleaned.items() if value or value == plugins[key]}
+    choices = [{**config, "plugins": pruned}, {**config, "plugins": cleaned}]
+    if not pruned:
+        choices.insert(0, {key: value for key, value in config.items() if key != "plugins"})
+    return _edit(text, config, choices).text
 
 
-def _end_of(node: yaml.Node) -> int:
-    """A block's own end mark lies after the comments that follow it; its last scalar's does not."""
-    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        last = node.value[-1]
-        node = last[1] if isinstance(last, tuple) else last
-    return int(node.end_mark.index)
+def _edit(text: str, config: dict[str, Any], choices: list[dict[str, Any]]) -> Edit:
+    """The first edit that loads as one of the wanted values, and so changes no other setting."""
+    if config in choices:
+        return Edit(text, [])
+    editor = yaml_text.Editor(text)
+    for wanted in choices:
+        for splices in editor.proposals(config, wanted):
+            edit = Edit(*yaml_text.apply(text, splices))
+            with suppress(*_NOT_YAML):
+                if (yaml_text.load(edit.text) or {}) == wanted:
+                    return edit
+    raise CannotEditError(_("its plugins section cannot be changed on its own"))
 
 
-def _unreadable(home: Home, cause: str) -> TrayError:
-    return TrayError(_("{path} cannot be read ({cause}).").format(path=home.config, cause=cause))
+def _without_name(value: Any) -> Any:
+    if isinstance(value, list):
+        return [name for name in value if name != PLUGIN_NAME]
+    if isinstance(value, dict):
+        return {name: entry for name, entry in value.items() if name != PLUGIN_NAME}
+    return value
+
+
+def _section(config: dict[str, Any], name: str) -> dict[str, Any]:
+    value = config.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def _unreadable(path: Path, cause: str) -> TrayError:
+    return TrayError(_("{path} cannot be read ({cause}).").format(path=path, cause=cause))

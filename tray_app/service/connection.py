@@ -11,10 +11,10 @@ from tray_app.hermes.command import HermesCommand, find_program
 from tray_app.hermes.config_file import optional_section
 from tray_app.hermes.homes import Home, default_roots, homes_under
 from tray_app.hermes.processes import HermesProcess, running_processes
+from tray_app.service import bridge_setup
 from tray_app.service.recovery import explain
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
-from tray_app.system.files import save_atomically
 from tray_app.system.programs import child_environment
 from tray_app.system.settings_file import save_settings
 
@@ -49,7 +49,7 @@ class Survey(NamedTuple):
 
 
 def survey(workspace: Workspace) -> Survey:
-    profiles = list(map(_profile, workspace.homes))
+    profiles = [_profile(workspace, home) for home in workspace.homes]
     installed = {p.home.path: bridge.installed_at(p.home) for p in profiles if p.is_connected}
     stale = [
         p for p, home in _processes_of(installed).items() if p.started_at < installed[home] - 1
@@ -70,18 +70,23 @@ def connect(
     """Every profile is tried; the survey holds the error of each that failed."""
     if stream_timing is not None and stream_timing != workspace.settings[settings.STREAM_TIMING]:
         save_settings(workspace.paths.settings, {settings.STREAM_TIMING.key: stream_timing})
-    found = _command(workspace, command)
+    if command:
+        save_settings(workspace.paths.settings, {settings.HERMES_COMMAND.key: command})
 
     def install(home: Home) -> None:
-        bridge.install(home, found, save_atomically)
-        bridge.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+        try:
+            bridge_setup.install(home, workspace.environment)
+        finally:
+            _apply_stream_timing(workspace, home)
 
     return _for_each_home(workspace, install)
 
 
 def disconnect(workspace: Workspace) -> Survey:
     before = survey(workspace)
-    result = _for_each_home(workspace, lambda home: bridge.remove(home, save_atomically))
+    result = _for_each_home(
+        workspace, lambda home: bridge_setup.remove(home, workspace.environment)
+    )
     loaded = _processes_of([p.home.path for p in before.profiles if p.state != bridge.ABSENT])
     return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
 
@@ -90,23 +95,27 @@ def ask_bridge(
     workspace: Workspace, verb: str, request: Mapping[str, object], timeout_s: float
 ) -> Any:
     """Runs the bridge's subcommand in the first connected profile, with that profile's model."""
-    home = next((home for home in workspace.homes if _profile(home).is_connected), None)
+    home = next((h for h in workspace.homes if _profile(workspace, h).is_connected), None)
     if home is None:
         raise TrayError(_("This needs an up-to-date bridge; connect first."))
     model = optional_section(home, "model")
     route = {"provider": model.get("provider"), "base_url": model.get("base_url")}
-    return _command(workspace, None).ask_bridge(home, verb, {**request, **route}, timeout_s)
+    return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
 
 
-def _command(workspace: Workspace, named: str | None) -> HermesCommand:
-    program = named or workspace.settings[settings.HERMES_COMMAND] or find_program(workspace.roots)
+def _command(workspace: Workspace) -> HermesCommand:
+    program = workspace.settings[settings.HERMES_COMMAND] or find_program(workspace.roots)
     return HermesCommand(program, child_environment(workspace.environment))
 
 
 def apply_stream_timing(workspace: Workspace) -> None:
     for home in workspace.homes:
-        if home.plugin.exists():
-            bridge.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+        _apply_stream_timing(workspace, home)
+
+
+def _apply_stream_timing(workspace: Workspace, home: Home) -> None:
+    if home.plugin.exists():
+        bridge_setup.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
 
 
 def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Survey:
@@ -116,6 +125,7 @@ def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Surv
     errors = {}
     for home in workspace.homes:
         try:
+            bridge_setup.require_safe_route(home, workspace.roots)
             change(home)
         except (TrayError, OSError) as error:
             errors[home] = explain(workspace, error)
@@ -125,8 +135,13 @@ def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Surv
     )
 
 
-def _profile(home: Home) -> Profile:
+def _profile(workspace: Workspace, home: Home) -> Profile:
+    state, stream_timing = UNREADABLE, False
     try:
-        return Profile(home, bridge.bridge_state(home), bridge.stream_timing(home))
+        stream_timing = bridge.stream_timing(home)
+        state = bridge.bridge_state(home, workspace.environment)
+        if state == bridge.DISABLED:
+            bridge_setup.require_can_enable(home, workspace.environment)
     except (TrayError, OSError) as error:
-        return Profile(home, UNREADABLE, False, str(error))
+        return Profile(home, state, stream_timing, explain(workspace, error))
+    return Profile(home, state, stream_timing)

@@ -2,6 +2,7 @@
 
 import sys
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from tray_app.domain.i18n import _
@@ -19,6 +20,7 @@ from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
 LISTED_PROFILES = 8
+LISTED_FAILURES = 3
 
 
 class ConnectDialog(TaskDialog):
@@ -31,17 +33,14 @@ class ConnectDialog(TaskDialog):
         meaning = Label(_(settings.STREAM_TIMING.description), "quiet small", wrap=True)
         self._choice = panel(column(self.stream_timing, meaning, gap=3))
         self._folder = Button(_("Choose Hermes' folder…"), self._choose_folder)
-        self._program = Button(_("Choose the hermes program…"), self._choose_program)
-        self._program.hide()
         self.cancel.setText(_("Not now"))
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         promise = _(
             "A small plugin, the bridge, reports token counts and timings from every Hermes "
             "session. It records no conversation, and nothing leaves this machine."
         )
         listing = panel(self._profiles, "card", (14, 10))
-        self.lay_out(
-            Label(promise, wrap=True), listing, row(self._folder, self._program, None), self._choice
-        )
+        self.lay_out(Label(promise, wrap=True), listing, row(self._folder, None), self._choice)
         self._show(survey)
 
     def proceed(self) -> None:
@@ -66,13 +65,13 @@ class ConnectDialog(TaskDialog):
         refill(self._profiles, *(lines or [Label(missing, wrap=True)]))
         self._folder.setVisible(not lines)
         self.go.setEnabled(bool(lines))
+        if failures := list(dict.fromkeys(survey.failures)):
+            self.fail("\n\n".join(failures[:LISTED_FAILURES]))
 
     def _connected(self, survey: Survey) -> None:
         self._show(survey)
         self.context.act(Action("refresh"))
-        self._program.setVisible(bool(survey.failures))
         if survey.failures:
-            self.fail(survey.failures[0])
             return
         self._is_finished = True
         self.heading.setText(_("Connected"))
@@ -90,10 +89,6 @@ class ConnectDialog(TaskDialog):
         if folder := QFileDialog.getExistingDirectory(self, _("Choose Hermes' folder…")):
             homes = [*self.context.workspace.settings[settings.EXTRA_HOMES], folder]
             self._change({settings.EXTRA_HOMES.key: homes})
-
-    def _choose_program(self) -> None:
-        if program := QFileDialog.getOpenFileName(self, _("Choose the hermes program…"))[0]:
-            self._change({settings.HERMES_COMMAND.key: program})
 
     def _change(self, changes: dict[str, object]) -> None:
         def work(workspace: Workspace) -> Survey:

@@ -1,5 +1,6 @@
 """`connect`: install and enable the bridge."""
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from tray_app.cli import options, terminal
@@ -24,7 +25,10 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    show(workspace, connect(workspace, arguments.stream_timing, arguments.hermes), arguments.json)
+    program = arguments.hermes
+    if program and os.path.dirname(program):
+        program = os.path.abspath(program)  # It is kept as a setting, and run from anywhere.
+    show(workspace, connect(workspace, arguments.stream_timing, program), arguments.json)
 
 
 def show(workspace: Workspace, survey: Survey, as_json: bool) -> None:
@@ -40,9 +44,10 @@ def show(workspace: Workspace, survey: Survey, as_json: bool) -> None:
         terminal.print_json(document(profiles=profiles, restart=restart))
     else:
         terminal.print_figures(
-            Figure(one_line(p.home.profile), profile_state(p)) for p in survey.profiles
+            Figure(one_line(p.home.profile), profile_state(p._replace(error="")))
+            for p in survey.profiles
         )
         if survey.to_restart:
             print(restart_text(survey.to_restart))
     if survey.failures:
-        raise TrayError(survey.failures[0])
+        raise TrayError("\n".join(dict.fromkeys(survey.failures)))

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from tray_app.domain.budget import USD
 from tray_app.domain.days import start_of
-from tray_app.hermes import bridge
-from tray_app.hermes.command import HermesCommand
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
+from tray_app.service import bridge_setup
 from tray_app.service.advice.advice import refresh_suggestions
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import (
@@ -55,11 +54,12 @@ def sample_workspace(real: Workspace, folder: Path, days: int = DAYS) -> Workspa
     """It shares nothing with the user's own files."""
     home = Home(folder / "hermes", DEFAULT_PROFILE)
     folders = {"HERMES_HOME": str(home.path), "HERMES_TRAY_HOME": str(folder / "tray")}
+    folders["HERMES_MANAGED_DIR"] = str(folder / "unmanaged")
     workspace = Workspace({**real.environment, **folders, DEMO_MARK: "1"}, real.now)
     save_atomically(home.config, f"plugins:\n  enabled: [{PLUGIN_NAME}]\n".encode())
     jobs = [{"id": job, "name": name} for job, name in JOBS.items()]
     save_atomically(home.path / "cron" / "jobs.json", json.dumps({"jobs": jobs}).encode())
-    bridge.install(home, HermesCommand(None, {}), save_atomically)
+    bridge_setup.install(home, workspace.environment)
     rng, journal, now = random.Random(7), SampleJournal(home), real.now()
     for day in range(real.today - days + 1, real.today + 1):
         hours = (7, 22) if day < real.today else (0, max(0, (now - start_of(day)) / 3600 - 1))

@@ -1,0 +1,30 @@
+import sys
+
+import pytest
+
+from tray_app.domain.errors import TrayError
+from tray_app.hermes.command import HermesCommand
+from tray_app.hermes.homes import Home
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("Traceback\n\x1b[31mError: no provider is set\x1b[0m\n", ": Error: no provider is set"),
+        ("401 for sk-or-v1-0123456789abcdef0123", ": 401 for …"),
+        ("rejected from-file and from-variable", ": rejected … and …"),
+        ("no route to https://me:pw@host/v1?k=abc", ": no route to https://…@host/v1?…"),
+        ("in line 3\n  api_key: 'short\n    ^", ": api_key: '…"),
+        ("", ""),
+    ],
+)
+def test_a_failing_command_shows_its_reason_without_keys(tmp_path, said, shown):
+    (tmp_path / ".env").write_text("HOUSE_API_KEY=from-file\n")
+    program = tmp_path / "hermes"
+    program.write_text('#!/bin/sh\nprintf %s "$SAID" >&2\nexit 3\n')
+    program.chmod(0o755)
+    command = HermesCommand(str(program), {"SAID": said, "A_TOKEN": "from-variable"})
+    with pytest.raises(TrayError) as raised:
+        command.ask_bridge(Home(tmp_path, "default"), "ask", {}, 5)
+    assert f"(exit status 3{shown});" in str(raised.value)
