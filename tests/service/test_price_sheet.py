@@ -128,6 +128,11 @@ def test_a_sheet_from_excel_keeps_its_names_and_zeros(tmp_path, encoding, model,
     assert rates_of(read_sheet(path)) == (model, 2, 10, 0)
 
 
+@pytest.mark.parametrize("cell", [" $1,200.50 ", "1.200,50 $", "1\xa0200,5"])
+def test_thousands_beside_decimals_are_read(cell):
+    assert parse_sheet(f"model;input;output\nhouse;2;{cell}").rules[0].output == 1200.5
+
+
 @given(st.text(alphabet=',;\t"\n\r\x00 .$-e0159am', max_size=60))
 def test_any_text_gives_sane_rules_or_a_message(text):
     try:

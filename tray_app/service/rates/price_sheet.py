@@ -20,6 +20,8 @@ _NUMBER = re.compile(
 )
 _ACCOUNTING_ZERO = re.compile(r"(?:(?:us)?\$|usd)\s*[-–—]|[-–—]\s*(?:\$|usd)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Beside decimals, a mark between thousands cannot be mistaken: 1,200.50 or 1.200,50.
+_THOUSANDS_MARK = re.compile(r"(?<=\d)(?:[, ](?=\d{3}\.\d)|[. ](?=\d{3},\d))")
 _UNIT_AFTER_NUMBER = re.compile(r"/(?<!^n/)|\bper\b", re.IGNORECASE)
 
 
@@ -154,7 +156,7 @@ def _figure(cell: str, decimal_marks: set[str]) -> Decimal | None:
         return None
     if _ACCOUNTING_ZERO.fullmatch(text):
         return Decimal(0)
-    match = _NUMBER.fullmatch(text)
+    match = _NUMBER.fullmatch(_THOUSANDS_MARK.sub("", text))
     if match is None:
         raise WrongInputError(_("“{value}” is not a rate in US dollars.").format(value=cell[:40]))
     number = match[1]
