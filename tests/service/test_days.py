@@ -82,13 +82,14 @@ def test_a_commit_that_reaches_only_the_log_is_seen_and_the_files_are_left_alone
     )
 
 
-def test_a_locked_database_leaves_the_last_figures_marked_stale(tray):
+def test_an_unfinished_write_leaves_the_last_figures_marked_stale(tray):
     state = tray.state()
     state.db.execute("PRAGMA journal_mode = DELETE")
     state.book()
     tray.total()
     state.book()
     state.db.execute("BEGIN EXCLUSIVE")
+    state.session(cwd="/moved")
     report = tray("report")
     assert (report["stale"], report["total"]["cost_usd"]) == (True, 0.0088)
     assert tray.run("doctor").status == 1

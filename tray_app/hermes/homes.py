@@ -54,7 +54,7 @@ class Home(NamedTuple):
     def state_signature(self) -> str:
         """Changes with every commit, also one that only reaches the write-ahead log."""
         main, log = file_stamp(f"{self.path}/state.db"), file_stamp(f"{self.path}/state.db-wal")
-        # Opening the database, even read-only, leaves an empty log behind.
+        # A Hermes that only reads makes an empty log.
         return f"{main} {log if log and log[1] else None}" if main else ""
 
     def job_names(self) -> dict[str, str]:

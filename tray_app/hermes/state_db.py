@@ -7,6 +7,7 @@ from tray_app.domain.remainder import Counts
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts
 from tray_app.domain.usage import MAIN, Route
 from tray_app.hermes.endpoints import endpoint_of
+from tray_app.hermes.live_database import Query
 from tray_app.hermes.records import EARLIEST_TIME, LATEST_TIME
 from tray_app.hermes.state_tables import COUNTS, USAGE, StateTables, rows_of
 
@@ -28,6 +29,44 @@ class SessionTotals(NamedTuple):
     totals: list[Total]
 
 
+class Span(NamedTuple):
+    session_id: str
+    after: float
+    until: float
+
+
+class _SessionRow(NamedTuple):
+    session_id: str
+    source: str
+    project: str
+    parent: str
+    started: float
+    ended: float
+    provider: str
+    url: str
+    model: str
+    parent_ended: float
+    parent_reason: str
+    calls: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    reasoning_tokens: int
+
+    @property
+    def counts(self) -> Counts:
+        prompt = (self.input_tokens, self.cache_read_tokens, self.cache_write_tokens)
+        return (self.calls, *prompt, self.output_tokens, self.reasoning_tokens)
+
+
+class _Session(NamedTuple):
+    row: _SessionRow
+    itemised: list[Total]
+    has_rest: bool
+    """Its own total holds more than the itemised ones."""
+
+
 class StateDb:
     def __init__(self, tables: StateTables, provider_at: Callable[[str], str]) -> None:
         """`provider_at` names the provider that serves a host."""
@@ -42,63 +81,75 @@ class StateDb:
         return bool(self._tables.names(USAGE))
 
     def sessions(self, chunks: Sequence[int]) -> list[SessionTotals]:
-        result = []
-        # One transaction: a session's own total and its itemised rows change together.
-        with self._tables.reading():
-            for chunk in chunks:
-                itemised: dict[str, list[Any]] = {}
-                for row in self._usage_rows(chunk):
-                    itemised.setdefault(row[0], []).append(row)
-                for row in self._session_rows(chunk):
-                    result.append(self._session(row, itemised.get(row[0], ())))
+        # One group: a session's own total and its itemised rows change together.
+        sqls = (self._sessions_sql(), self._usage_sql())
+        groups = [[Query(sql, rows_of(chunk)) for sql in sqls] for chunk in chunks]
+        sessions = []
+        for session_rows, usage_rows in self._tables.rows_of_groups(groups):
+            by_session: dict[str, list[Any]] = {}
+            for session_id, *usage in usage_rows:
+                by_session.setdefault(session_id, []).append(usage)
+            for columns in session_rows:
+                row = _SessionRow(*columns)
+                sessions.append(self._session(row, by_session.get(row.session_id, ())))
+        spans = [Span(s.row.session_id, 0, LATEST_TIME) for s in sessions if s.has_rest]
+        answered = self.answer_times(spans)
+        last_answers = {span.session_id: times[-1] for span, times in answered.items() if times}
+        result = [self._totals(s, last_answers.get(s.row.session_id)) for s in sessions]
         return [session for session in result if session.totals or session.facts.link]
 
-    def answer_times(self, session_id: str, after: float, until: float) -> list[float]:
+    def answer_times(self, spans: Sequence[Span]) -> dict[Span, list[float]]:
         if not self._tables.names("messages"):
-            return []
-        rows = self._tables.rows(
+            return {}
+        sql = (
             "SELECT DISTINCT timestamp FROM messages WHERE session_id = ? AND timestamp > ?"
-            " AND timestamp <= ? AND role = 'assistant' ORDER BY 1",
-            (session_id, after, until),
+            " AND timestamp <= ? AND role = 'assistant' ORDER BY 1"
         )
-        return [row[0] for row in rows]
+        found = self._tables.rows_of_each([Query(sql, span) for span in spans])
+        return {span: [at for (at,) in rows] for span, rows in zip(spans, found, strict=True)}
 
-    def _session(self, row: Sequence[Any], usage_rows: Sequence[Sequence[Any]]) -> SessionTotals:
-        session_id, source, project, parent, started, ended, provider, url, model = row[:9]
-        parent_ended, parent_reason, counts = row[9], row[10], tuple(row[11:])
-        totals: dict[object, Total] = {}
-        rest = counts
-        for usage in usage_rows:
-            purpose, its = usage[1] or MAIN, tuple(usage[7:])
-            route = self._route(usage[2], usage[3], usage[4], provider, url, model)
-            first, last = usage[5] or started, usage[6] or started
-            if not self._is_sane(its, first, last):
+    def _session(self, row: _SessionRow, usage_rows: Sequence[Sequence[Any]]) -> _Session:
+        totals: dict[tuple[str, Route], Total] = {}
+        rest = row.counts
+        for task, provider, url, model, first_seen, last_seen, *numbers in usage_rows:
+            purpose, counts = task or MAIN, tuple(numbers)
+            route = self._route(provider, url, model, row.provider, row.url, row.model)
+            first, last = first_seen or row.started, last_seen or row.started
+            if not self._is_sane(counts, first, last):
                 continue
             if purpose == MAIN:
-                rest = tuple(map(int.__sub__, rest, its))
+                rest = tuple(map(int.__sub__, rest, counts))
             if same := totals.get((purpose, route)):
-                its = tuple(map(int.__add__, its, same.counts))
+                counts = tuple(map(int.__add__, counts, same.counts))
                 first, last = min(first, same.first_at), max(last, same.last_at)
-            totals[purpose, route] = Total(purpose, route, True, its, first, last)
-        if max(rest) > 0 and self._is_sane(counts, started, started):
-            last = self._last_answer(session_id) or ended or started
+            totals[purpose, route] = Total(purpose, route, True, counts, first, last)
+        has_rest = max(rest) > 0 and self._is_sane(row.counts, row.started, row.started)
+        return _Session(row, list(totals.values()), has_rest)
+
+    def _totals(self, session: _Session, last_answer: float | None) -> SessionTotals:
+        row, totals, started = session.row, session.itemised, session.row.started
+        if session.has_rest:
+            last = last_answer or row.ended or started
             last = last if started <= last <= LATEST_TIME else started
-            route = self._route(provider, url, model, provider, url, model)
-            totals[None] = Total(MAIN, route, False, counts, started, last)
-        link = self._link(source, started, parent_ended, parent_reason) if parent else ""
-        last_at = max([total.last_at for total in totals.values()], default=None)
+            names = (row.provider, row.url, row.model)
+            route = self._route(*names, *names)
+            totals = [*totals, Total(MAIN, route, False, row.counts, started, last)]
+        link = ""
+        if row.parent:
+            link = self._link(row.source, started, row.parent_ended, row.parent_reason)
+        last_at = max([total.last_at for total in totals], default=None)
         facts = SessionFacts(
-            session_id,
+            row.session_id,
             started if EARLIEST_TIME <= started <= LATEST_TIME else last_at,
             last_at,
-            "" if source == "unknown" else source,
-            project,
-            parent if link else "",
+            "" if row.source == "unknown" else row.source,
+            row.project,
+            row.parent if link else "",
             link,
             "",
-            ended or None,
+            row.ended or None,
         )
-        return SessionTotals(facts, list(totals.values()))
+        return SessionTotals(facts, totals)
 
     def _link(self, source: str, started: float, parent_ended: float, parent_reason: str) -> str:
         if source == SUBAGENT:
@@ -128,35 +179,30 @@ class StateDb:
         self.rejected += not sane
         return sane
 
-    def _last_answer(self, session_id: str) -> float | None:
-        return max(self.answer_times(session_id, 0, LATEST_TIME), default=None)
-
-    def _session_rows(self, chunk: int) -> list[Any]:
+    def _sessions_sql(self) -> str:
         def own(kind: str, *names: str) -> str:
             return self._tables.typed("sessions", "s", kind, names)
 
-        return self._tables.rows(
+        return (
             f"SELECT {own('TEXT', 'id', 'source', 'cwd', 'parent_session_id')},"
             f" {own('REAL', 'started_at', 'ended_at')},"
             f" {own('TEXT', 'billing_provider', 'billing_base_url', 'model')},"
             f" {self._tables.typed('sessions', 'p', 'REAL', ['ended_at'])}, p.end_reason,"
             f" {own('INTEGER', *COUNTS)}"
             " FROM sessions s LEFT JOIN sessions p ON p.id = s.parent_session_id"
-            " WHERE s.rowid BETWEEN ? AND ?",
-            rows_of(chunk),
+            " WHERE s.rowid BETWEEN ? AND ?"
         )
 
-    def _usage_rows(self, chunk: int) -> list[Any]:
+    def _usage_sql(self) -> str:
         if not self._tables.names(USAGE):
-            return []
+            return "SELECT ?, ? LIMIT 0"
 
         def own(kind: str, *names: str) -> str:
             return self._tables.typed(USAGE, "u", kind, names)
 
-        return self._tables.rows(
+        return (
             f"SELECT {own('TEXT', 'session_id', 'task', 'billing_provider', 'billing_base_url')},"
             f" {own('TEXT', 'model')}, {own('REAL', 'first_seen', 'last_seen')},"
             f" {own('INTEGER', *COUNTS)} FROM sessions s"
-            f" CROSS JOIN {USAGE} u ON u.session_id = s.id WHERE s.rowid BETWEEN ? AND ?",
-            rows_of(chunk),
+            f" CROSS JOIN {USAGE} u ON u.session_id = s.id WHERE s.rowid BETWEEN ? AND ?"
         )

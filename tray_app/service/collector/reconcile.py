@@ -1,6 +1,7 @@
 """Keeps each session's imported entries equal to Hermes' totals less the recorded calls."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
@@ -17,7 +18,7 @@ from tray_app.domain.remainder import (
     spread,
 )
 from tray_app.domain.usage import Usage
-from tray_app.hermes.state_db import SessionTotals, StateDb
+from tray_app.hermes.state_db import SessionTotals, Span, StateDb
 from tray_app.ledger.read import prices
 from tray_app.ledger.write import marks
 from tray_app.ledger.write.sessions import note_sessions
@@ -29,6 +30,15 @@ SETTLE_S = 5
 MESSAGE_LAG_S = 120
 SHORT_SPAN_S = 3600
 _NO_DETAIL = (None,) * 5
+
+
+class _Growth(NamedTuple):
+    session: int
+    mark: Mark
+    counts: Counts
+    booked: marks.Booked | None
+    span: Span | None
+    """Where to look for the answers that it is spread over."""
 
 
 class Reconciler:
@@ -78,7 +88,7 @@ class Reconciler:
         for key, piece in transaction.of_sessions(marks_by_session, Flag.IMPORTED).items():
             by_account = pieces.setdefault(piece.session, {})
             by_account.setdefault((piece.purpose, piece.route), {})[key] = piece
-        waiting = []
+        waiting, growths = [], []
         for session, its in marks_by_session.items():
             accounts, booked = accounts_of(its), booked_by_session.get(session)
             due = {account: mark.counts for account, mark in accounts.items()}
@@ -94,7 +104,13 @@ class Reconciler:
                     self._shrink(held, excess)
             for account, growth in due.items():
                 if any(growth[:5]):
-                    self._grow(session, accounts[account], growth, booked)
+                    mark = accounts[account]
+                    span = self._span(session, mark) if booked or not _is_brief(mark) else None
+                    growths.append(_Growth(session, mark, growth, booked, span))
+        spans = [growth.span for growth in growths if growth.span]
+        answered = self._state.answer_times(spans) if self._state else {}
+        for grown in growths:
+            self._grow(grown, answered.get(grown.span, []) if grown.span else [])
         transaction.add(self._added)
         marks.save_marks(transaction, marks_by_session)
         marks.unsettle(transaction, waiting)
@@ -117,16 +133,24 @@ class Reconciler:
                 smaller = Entry._make((*piece[:6], *left, *piece[12:]))
                 self._transaction.replace({key: self._bookkeeper.repriced(smaller, quote)})
 
-    def _grow(self, session: int, mark: Mark, growth: Counts, booked: marks.Booked | None) -> None:
-        bookkeeper, (purpose, route, _itemised, _counts, first_at, last_at) = self._bookkeeper, mark
+    def _span(self, session: int, mark: Mark) -> Span | None:
+        if session not in self._session_ids:
+            return None
+        return Span(self._session_ids[session], mark.first_at - 1, mark.last_at + MESSAGE_LAG_S)
+
+    def _grow(self, grown: _Growth, answer_times: list[float]) -> None:
+        session, mark, growth = grown.session, grown.mark, grown.counts
+        bookkeeper, purpose, route, last_at = (
+            self._bookkeeper,
+            mark.purpose,
+            mark.route,
+            mark.last_at,
+        )
         flags = Flag.IMPORTED | self._known_about(route, growth)
         prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
         pieces, last_day = [(last_at, growth)], day_of(last_at)
-        is_brief = first_at // 900 == last_at // 900 or (
-            last_at - first_at <= SHORT_SPAN_S and day_of(first_at) == last_day
-        )
-        if booked or not is_brief:
-            pieces = spread(growth, self._unrecorded_times(session, mark, booked))
+        if answer_times:
+            pieces = spread(growth, _unrecorded_times(answer_times, mark, grown.booked))
         for at, counts in pieces:
             day = last_day if at == last_at else day_of(at)
             quote = bookkeeper.quote(route, at, prompt_tokens, flags)
@@ -144,21 +168,21 @@ class Reconciler:
             flags |= Flag.LONG_CACHE
         return flags | Flag.AT_LEAST if route.drops_thinking and not growth[5] else flags
 
-    def _unrecorded_times(
-        self, session: int, mark: Mark, booked: marks.Booked | None
-    ) -> list[float]:
-        """When the session's answers came, leaving out the stretch that the bridge recorded."""
-        times = []
-        if self._state and session in self._session_ids:
-            until = mark.last_at + MESSAGE_LAG_S
-            times = self._state.answer_times(self._session_ids[session], mark.first_at - 1, until)
-        if booked:
-            unseen = [
-                t for t in times if not booked.first_at <= t <= booked.last_at + MESSAGE_LAG_S
-            ]
-            is_side_call = all(mark.purpose != purpose for purpose, _ in booked.counts)
-            times = times if is_side_call else unseen
-        return [min(at, mark.last_at) for at in times] or [mark.last_at]
+
+def _is_brief(mark: Mark) -> bool:
+    first_at, last_at = mark.first_at, mark.last_at
+    return first_at // 900 == last_at // 900 or (
+        last_at - first_at <= SHORT_SPAN_S and day_of(first_at) == day_of(last_at)
+    )
+
+
+def _unrecorded_times(times: list[float], mark: Mark, booked: marks.Booked | None) -> list[float]:
+    """When the session's answers came, leaving out the stretch that the bridge recorded."""
+    if booked:
+        unseen = [t for t in times if not booked.first_at <= t <= booked.last_at + MESSAGE_LAG_S]
+        is_side_call = all(mark.purpose != purpose for purpose, _ in booked.counts)
+        times = times if is_side_call else unseen
+    return [min(at, mark.last_at) for at in times] or [mark.last_at]
 
 
 def _sum(pieces: Iterable[Entry]) -> Counts:

@@ -1,12 +1,13 @@
 """Reads what has changed in a home's state.db, a batch of sessions at a time."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from tray_app.hermes.homes import Home, file_stamp
 from tray_app.hermes.state_db import StateDb
-from tray_app.hermes.state_tables import StateTables, UnreadableState
+from tray_app.hermes.state_tables import StateTables, UnreadableState, without_chunks
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake, marks
 from tray_app.ledger.write.transaction import Transaction
@@ -58,9 +59,19 @@ class StateReader:
             started = time.perf_counter()
             chunks, digests = tables.changed_chunks(known)
             self.scan_s = time.perf_counter() - started
-            self._take_chunks(
-                home, key, state, chunks, on_progress, min(written_at, workspace.now())
-            )
+            changed_at, taken = min(written_at, workspace.now()), 0
+            try:
+                for taken in self._take_chunks(home, key, state, chunks, changed_at):
+                    if len(chunks) > BATCH_CHUNKS:
+                        on_progress(Progress(home.profile, taken / len(chunks)))
+            except UnreadableState as error:
+                # The next attempt goes on from here, so a busy Hermes cannot starve an import.
+                if taken:
+                    done = without_chunks(digests, chunks[taken:])
+                    with workspace.ledger.writing() as transaction:
+                        intake.note_state(transaction, key, "", done, workspace.now())
+                        intake.note_state_error(transaction, key, str(error))
+                raise
             if state.rejected:
                 with workspace.ledger.writing() as transaction:
                     notice = ("absurd_totals", home.profile, "", workspace.now(), state.rejected)
@@ -68,14 +79,9 @@ class StateReader:
         return digests
 
     def _take_chunks(
-        self,
-        home: Home,
-        key: int,
-        state: StateDb,
-        chunks: list[int],
-        on_progress: OnProgress,
-        changed_at: float,
-    ) -> None:
+        self, home: Home, key: int, state: StateDb, chunks: list[int], changed_at: float
+    ) -> Iterator[int]:
+        """Yields how many of the chunks are in the ledger."""
         with ThreadPoolExecutor(1) as reader:
             coming = reader.submit(state.sessions, chunks[:BATCH_CHUNKS])
             for end in range(BATCH_CHUNKS, len(chunks) + BATCH_CHUNKS, BATCH_CHUNKS):
@@ -86,8 +92,7 @@ class StateReader:
                     self._reconciler(transaction, home, state).take(key, readings, changed_at)
                     # The commit is all SQLite's work, so the next batch is read meanwhile.
                     coming = reader.submit(state.sessions, chunks[end : end + BATCH_CHUNKS])
-                if len(chunks) > BATCH_CHUNKS:
-                    on_progress(Progress(home.profile, min(1, end / len(chunks))))
+                yield min(end, len(chunks))
 
     def _reconciler(
         self, transaction: Transaction, home: Home, state: StateDb | None
