@@ -105,9 +105,11 @@ def listed(
     only: tuple[str, str] | None = None,
 ) -> list[ListedSession]:
     sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
+    chosen = f"key {among(':keys')}"
+    if _calls_of(only):  # Entries are indexed by session, and not by conversation.
+        chosen = f"session IN (SELECT id FROM sessions WHERE head {among(':keys')})"
     for row in db.execute(
-        f"SELECT key, flags, {SUMS} {_sums_in_range(only)} AND key {among(':keys')}"
-        " GROUP BY key, flags",
+        f"SELECT key, flags, {SUMS} {_sums_in_range(only)} AND {chosen} GROUP BY key, flags",
         {"keys": json.dumps(list(sums)), "only": only and only[1], **days._asdict()},
     ):
         sums[row[0]].append(row[1:])
