@@ -101,6 +101,22 @@ def test_another_users_folder_is_read_and_gains_no_file_to_lock_hermes_out(
         assert contents(home) == before
 
 
+def test_a_folder_that_we_may_not_enter_is_stale_and_not_empty(tray, monkeypatch):
+    state = tray.state()
+    state.book()
+    tray.total()
+    real = os.stat
+
+    def forbidden(path, **options):
+        if str(path).startswith(str(state.path)):
+            raise PermissionError(13, "Permission denied")
+        return real(path, **options)
+
+    monkeypatch.setattr(os, "stat", forbidden)
+    report = tray("report")
+    assert (report["stale"], report["total"]["calls"]) == (True, 1)
+
+
 def test_an_interrupted_import_goes_on_where_it_stopped(tray, monkeypatch):
     monkeypatch.setattr(state_tables, "CHUNK_ROWS", 2)
     monkeypatch.setattr(state_reader, "BATCH_CHUNKS", 1)

@@ -53,9 +53,15 @@ class Home(NamedTuple):
 
     def state_signature(self) -> str:
         """Changes with every commit, also one that only reaches the write-ahead log."""
-        main, log = file_stamp(f"{self.path}/state.db"), file_stamp(f"{self.path}/state.db-wal")
+        try:
+            status = os.stat(f"{self.path}/state.db")
+        except PermissionError:
+            return "forbidden"  # Not the same as absent: reading it will fail and say why.
+        except OSError:
+            return ""
+        main, log = (status.st_mtime_ns, status.st_size), file_stamp(f"{self.path}/state.db-wal")
         # A Hermes that only reads makes an empty log.
-        return f"{main} {log if log and log[1] else None}" if main else ""
+        return f"{main} {log if log and log[1] else None}"
 
     def job_names(self) -> dict[str, str]:
         """Read when shown and never stored. Hermes names an unnamed job after its prompt."""

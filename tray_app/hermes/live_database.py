@@ -11,6 +11,8 @@ from tray_app.hermes.snapshot import Snapshot
 
 MOST_AT_ONCE = 256
 ATTEMPTS = 25
+# Windows denies access to a file for the moment that its deletion takes.
+ATTEMPTS_TO_OPEN = 4
 PAUSE_S = 0.01
 
 Rows = list[Any]
@@ -54,10 +56,9 @@ class LiveDatabase:
             try:
                 results += self._read(part)
             except (_TornReading, OSError) as error:
-                # Windows denies access to a file for the moment that its deletion takes.
                 self.close()
                 at_once, failures = max(1, len(part) // 4), failures + 1
-                if failures == ATTEMPTS:
+                if failures >= (ATTEMPTS_TO_OPEN if isinstance(error, OSError) else ATTEMPTS):
                     raise UnreadableState(str(error)) from None
                 if len(part) == 1:
                     time.sleep(PAUSE_S)
