@@ -1,4 +1,7 @@
+import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -28,3 +31,14 @@ def test_a_failing_command_shows_its_reason_without_keys(tmp_path, said, shown):
     with pytest.raises(TrayError) as raised:
         command.ask_bridge(Home(tmp_path, "default"), "ask", {}, 5)
     assert f"(exit status 3{shown});" in str(raised.value)
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="needs root")
+def test_root_runs_hermes_as_the_homes_owner():
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "hermes")
+        program.write_text("#!/bin/sh\nid -u\n")
+        program.chmod(0o755)
+        os.chown(folder, 10_000, 10_000)
+        done = HermesCommand(str(program), os.environ).run(Home(Path(folder), "default"), [], 5)
+    assert done.stdout == b"10000\n"

@@ -1,5 +1,6 @@
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from tray_app.system.files import save_atomically
 
 MINE = "# mine\nmodel: {default: x}  # keep\n"
 CONNECTED = MINE + "plugins:\n  enabled:\n    - hermes-tray\n"
-LINE = "Add the line “- hermes-tray” under plugins.enabled"
+LINE = re.compile(r"under plugins.enabled, and not under plugins.disabled:\s+- hermes-tray")
 SERVICE = 10_000
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 as_root = pytest.mark.skipif(getattr(os, "geteuid", lambda: 1)() != 0, reason="needs root")
@@ -100,8 +101,8 @@ OBSTACLES = {
 def test_a_config_that_is_not_ours_to_change_is_left_alone(bare_tray, config, obstacle):
     OBSTACLES[obstacle](bare_tray, config)
     status, _out, err = bare_tray.run("connect")
-    assert (status, LINE in err, config.read_text()) == (1, True, MINE)
-    assert LINE in " ".join(bare_tray.run("doctor").out.split())
+    assert (status, bool(LINE.search(err)), config.read_text()) == (1, True, MINE)
+    assert LINE.search(bare_tray.run("doctor").out)
     assert bare_tray.run("disconnect").status == 0
 
 
@@ -121,7 +122,11 @@ def test_a_config_that_is_mounted_on_its_own_is_left_alone(bare_tray, config):
         err = bare_tray.run("connect").err
     finally:
         subprocess.run(["umount", config], check=True)
-    assert ("mounted on its own" in err, LINE in err, config.read_text()) == (True, True, MINE)
+    assert ("mounted on its own" in err, bool(LINE.search(err)), config.read_text()) == (
+        True,
+        True,
+        MINE,
+    )
     assert not list(bare_tray.home.glob(".config*"))
 
 

@@ -103,7 +103,7 @@ def test_the_dialog_shows_the_line_to_add_to_a_managed_config(start, tray):
     (tray.home / ".managed").touch()
     dialog = start(connected=False).dialog
     dialog.go.click()
-    until(lambda: "Add the line “- hermes-tray” under plugins.enabled" in dialog.message.text())
+    until(lambda: dialog.message.text().endswith("\n  - hermes-tray"))
     (tray.home / "config.yaml").write_text("plugins: {enabled: [hermes-tray]}")
     dialog.go.click()
     until(lambda: dialog.heading.text() == "Connected")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +39,9 @@ def read_text(path: Path) -> str:
         raise _unreadable(path, _("it is not UTF-8")) from None
 
 
+@lru_cache(maxsize=64)
 def parse(path: Path, text: str) -> dict[str, Any]:
+    """Parsing is slow and every survey asks again, so the result is shared: never change it."""
     try:
         config = yaml_text.load(text) or {}
     except _NOT_YAML as error:
@@ -58,7 +61,8 @@ def read_section(path: Path, name: str) -> dict[str, Any]:
 def optional_section(home: Home, name: str) -> dict[str, Any]:
     """Empty if the file cannot be read; the health report says so."""
     try:
-        return read_section(home.config, name)
+        text = read_text(home.config)
+        return _section(parse(home.config, text), name) if name in text else {}
     except TrayError:
         return {}
 

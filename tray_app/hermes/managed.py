@@ -50,8 +50,8 @@ def require_editable(home: Home, environment: Mapping[str, str]) -> None:
 
 def enable_by_hand(path: Path, cause: str) -> TrayError:
     message = _(
-        "{path} was left alone ({cause}). Add the line “- {name}” under plugins.enabled, "
-        "and keep that name out of plugins.disabled."
+        "{path} was left alone ({cause}). Add this line under plugins.enabled, "
+        "and not under plugins.disabled:\n  - {name}"
     )
     return TrayError(message.format(path=path, cause=cause, name=PLUGIN_NAME))
 
