@@ -32,8 +32,8 @@ def test_the_files_of_format_1_open_whole(bare_tray):
 
 
 def test_a_corrupt_ledger_is_set_aside_and_rebuilt_from_the_back_up_and_the_journals(tray):
-    old = tray.journal(day="2026-10-11")
-    old.call(at=NOON - 3 * DAY)
+    old = tray.journal(day="2026-09-04")
+    old.call(at=NOON - 40 * DAY)
     tray.total()
     tray.journal().call()
     tray.total()

@@ -4,15 +4,16 @@ import json
 import logging
 import subprocess
 import threading
-from contextlib import suppress
 from typing import Protocol
 
 from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import N_, _
 from tray_app.present.formats import Money
 from tray_app.present.guard.alerts import alert_fields, alert_words
+from tray_app.service.failures import report_death
 from tray_app.service.guard.alerts import COMMAND, take_undelivered
 from tray_app.service.reading import Reading
-from tray_app.service.recovery import EXPECTED_ERRORS, explain
+from tray_app.service.recovery import EXPECTED_ERRORS
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.programs import NO_CONSOLE, child_environment, split_command
@@ -33,9 +34,9 @@ class Outputs:
         self._workspace = workspace
         self._running: dict[str, tuple[object, Output]] = {}
 
-    def hear(self, reading: Reading) -> str:
-        """Returns what keeps an output from starting. It is tried again with the next reading."""
-        values, problem = reading.settings, ""
+    def hear(self, reading: Reading) -> None:
+        """An output that fails keeps no other from working; its error is raised at the end."""
+        values, errors = reading.settings, []
         wanted = {
             "api": values[settings.API] and values[settings.API_PORT],
             "otlp": values[settings.OTLP_ENDPOINT],
@@ -46,15 +47,13 @@ class Outputs:
             try:
                 if choice and name not in self._running:
                     self._running[name] = choice, self._start(name, choice)
+                if choice:
+                    self._running[name][1].hear(reading)
             except EXPECTED_ERRORS as error:
-                problem = explain(self._workspace, error)
-        # The collector meets the same failing ledger, and reports it.
-        for _choice, output in self._running.values():
-            with suppress(*EXPECTED_ERRORS):
-                output.hear(reading)
-        with suppress(*EXPECTED_ERRORS):
-            self._deliver_alerts(reading)
-        return problem
+                errors.append(error)
+        self._deliver_alerts(reading)
+        if errors:
+            raise errors[0]
 
     def close(self) -> None:
         while self._running:
@@ -89,6 +88,6 @@ class Outputs:
             )
         except (OSError, TrayError, subprocess.SubprocessError) as error:
             # The error's text would repeat the command, which can hold a token.
-            _log.error(
-                "The alert command failed: %s", getattr(error, "returncode", type(error).__name__)
-            )
+            cause = getattr(error, "returncode", type(error).__name__)
+            failure = TrayError(_("The alert command failed ({cause}).").format(cause=cause))
+            report_death(self._workspace, N_("Alert command"), failure)

@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from aiohttp import web
@@ -16,8 +16,9 @@ from aiohttp import web
 from tray_app.api import routes
 from tray_app.api.metrics import metrics_text
 from tray_app.domain.errors import TrayError, WrongInputError
-from tray_app.domain.i18n import _
+from tray_app.domain.i18n import N_, _
 from tray_app.present.documents import document
+from tray_app.service.failures import keep_running
 from tray_app.service.reading import Reading
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
 from tray_app.service.workspace import Workspace
@@ -45,6 +46,7 @@ class Server:
                 message.format(port=port, cause=os.strerror(error.errno or 0))
             ) from None
         self._loop, self._stopping = asyncio.new_event_loop(), asyncio.Event()
+        self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, args=[listener], name="api", daemon=True)
         self._thread.start()
 
@@ -55,13 +57,17 @@ class Server:
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._stopping.set)
+        self._closed.set()
         self._thread.join(3)
         self._worker.submit(self._workspace.close)
         self._worker.shutdown(wait=False)
 
     def _run(self, listener: socket.socket) -> None:
-        self._loop.run_until_complete(self._serve(listener))
-        self._loop.close()
+        def serve() -> None:
+            self._loop.run_until_complete(self._serve(listener.dup()))
+
+        with listener, closing(self._loop):
+            keep_running(self._workspace, N_("Local API"), serve, self._closed)
 
     async def _serve(self, listener: socket.socket) -> None:
         app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
@@ -73,9 +79,11 @@ class Server:
             app, access_log=None, shutdown_timeout=0.5, handler_cancellation=True
         )
         await runner.setup()
-        await web.SockSite(runner, listener).start()
-        await self._stopping.wait()
-        await runner.cleanup()
+        try:
+            await web.SockSite(runner, listener).start()
+            await self._stopping.wait()
+        finally:
+            await runner.cleanup()
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:

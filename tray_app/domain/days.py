@@ -1,6 +1,5 @@
 """Local calendar days, as ordinals, and ranges of them."""
 
-import time
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -31,15 +30,6 @@ def parse_day(text: str) -> int:
         ) from None
 
 
-def zone_signature() -> str:
-    """Changes when the time zone does, and not when daylight saving begins."""
-    if hasattr(time, "tzset"):
-        time.tzset()
-    first_of_2026, half_month = 1_767_225_600, 15 * 86_400
-    offsets = (time.localtime(first_of_2026 + n * half_month).tm_gmtoff for n in range(24))
-    return ",".join(map(str, offsets))
-
-
 class DayRange(NamedTuple):
     """Both ends count."""
 
@@ -55,8 +45,7 @@ class DayRange(NamedTuple):
         return days
 
     @classmethod
-    def named(cls, name: str, now: float) -> "DayRange":
-        today = day_of(now)
+    def named(cls, name: str, today: int) -> "DayRange":
         if name == "all":
             return cls()
         length = {"today": 1, "7d": 7, "month": date.fromordinal(today).day}[name]

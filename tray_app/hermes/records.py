@@ -7,11 +7,12 @@ from msgspec import Meta, Raw, Struct
 from tray_app.domain.entry import Flag
 from tray_app.domain.price import NANO_PER_USD
 from tray_app.domain.usage import MAIN, Route, Usage
+from tray_app.domain.zone import EARLIEST_TIME as EARLIEST_TIME
+from tray_app.domain.zone import LATEST_TIME as LATEST_TIME
 
 FORMAT = 1
 MAX_CALL_TOKENS = 10**8
 MAX_CHARGE_USD = 10**5
-EARLIEST_TIME, LATEST_TIME = 10**9, 4 * 10**9
 
 Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Name = Annotated[str, Meta(max_length=256)]

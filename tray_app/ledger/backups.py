@@ -1,12 +1,14 @@
-"""Rotating copies of the ledger, and putting one in place of a corrupt file."""
+"""Rotating copies of the ledger, and putting one in place of a lost or corrupt file."""
 
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tray_app.ledger.database import Ledger
+from tray_app.ledger.read.sources import Notice
+from tray_app.ledger.write.intake import add_notice
 
 KEPT = 3
 
@@ -32,17 +34,47 @@ def is_sound(path: Path) -> bool:
         return False
 
 
-def set_aside(path: Path, label: str, now: float) -> Path:
-    aside = path.with_name(f"ledger-{label}-{_stamp(now)}.db")
-    for suffix in ("-wal", "-shm", ""):
-        if Path(f"{path}{suffix}").exists():
-            Path(f"{path}{suffix}").replace(f"{aside}{suffix}")
-    return aside
+def is_missing(path: Path) -> bool:
+    """Or empty."""
+    try:
+        return path.stat().st_size == 0
+    except FileNotFoundError:
+        return True
 
 
-def restore_newest(path: Path, folder: Path) -> None:
-    if backup := next(filter(is_sound, backups_in(folder)), None):
-        Path(shutil.copyfile(backup, path.with_suffix(".partial"))).replace(path)
+def rebuild(path: Path, folder: Path, now: float) -> Notice | None:
+    """Put the newest sound copy, or else an empty ledger, in the place of a lost or corrupt one.
+
+    Returns the notice that it leaves in the ledger, or None if another process has done it.
+    """
+    from filelock import FileLock  # Loads asyncio, which a report need not wait for.
+
+    with FileLock(path.with_name("rebuild.lock"), mode=0o600):
+        was_lost = is_missing(path)
+        if not was_lost and is_sound(path):
+            return None
+        copy = next(filter(is_sound, backups_in(folder)), None)
+        copied_at = str(round(copy.stat().st_mtime)) if copy else ""
+        aside = path.with_name(f"ledger-{'lost' if was_lost else 'corrupt'}-{_stamp(now)}.db")
+        notice = Notice(
+            kind="ledger_lost" if was_lost else "recovered",
+            subject="" if was_lost else aside.name,
+            detail=copied_at,
+            at=now,
+            times=1,
+        )
+        fresh = path.with_name("ledger-rebuilt.partial")
+        fresh.unlink(missing_ok=True)
+        if copy:
+            shutil.copyfile(copy, fresh)
+        with closing(Ledger(fresh)) as ledger, ledger.writing() as transaction:
+            add_notice(transaction, notice.kind, notice.subject, notice.detail, now)
+        # A log left beside the new file would be taken for its own.
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                Path(f"{path}{suffix}").replace(f"{aside}{suffix}")
+        fresh.replace(path)
+        return notice
 
 
 def _stamp(now: float) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
+from tray_app.domain.zone import Zone
+from tray_app.ledger.meta import meta_value, zone_of
 from tray_app.ledger.schema import MIGRATIONS
 from tray_app.ledger.write.transaction import Transaction
 
@@ -28,7 +30,9 @@ class Ledger:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.db = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
         try:
-            if self._format() != len(MIGRATIONS):
+            is_current = self._format() == len(MIGRATIONS)
+            self._use_write_ahead_log()  # A copy, which may have been put in its place, has none.
+            if not is_current:
                 self._migrate()
             self.db.execute("PRAGMA synchronous = NORMAL")
             self.db.execute("PRAGMA temp_store = MEMORY")
@@ -65,8 +69,11 @@ class Ledger:
         return int(self.db.execute(query).fetchone()[0])
 
     def meta(self, name: str) -> Any:
-        row = self.db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
-        return row[0] if row else None
+        return meta_value(self.db, name)
+
+    @property
+    def zone(self) -> Zone:
+        return zone_of(self.db)
 
     def copy_to(self, target: Path) -> None:
         partial = target.with_suffix(".partial")
@@ -103,7 +110,6 @@ class Ledger:
     def _migrate(self) -> None:
         if number := self._format():
             self.copy_to(self.path.with_name(f"ledger-format-{number}.db"))
-        self._use_write_ahead_log()
         with self._transaction("IMMEDIATE"):
             for script in MIGRATIONS[self._format() :]:
                 # `executescript` would commit, and a kill could then leave half a migration.

@@ -4,6 +4,7 @@ import sqlite3
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
+from tray_app.ledger import backups
 from tray_app.ledger.database import is_corruption
 from tray_app.service.workspace import Workspace
 
@@ -17,19 +18,13 @@ def recover(workspace: Workspace, error: BaseException) -> str | None:
     """
     if not is_corruption(error):
         return None
-    from tray_app.ledger import backups
-    from tray_app.ledger.write.intake import add_notice
-
     workspace.close()
-    path, now = workspace.paths.ledger, workspace.now()
-    if not path.exists() or backups.is_sound(path):
-        return _("The ledger was damaged and has been rebuilt.")  # by another process
-    aside = backups.set_aside(path, "corrupt", now)
-    backups.restore_newest(path, workspace.paths.backups)
-    with workspace.ledger.writing() as transaction:
-        add_notice(transaction, "recovered", aside.name, "", now)
+    path = workspace.paths.ledger
+    notice = backups.rebuild(path, workspace.paths.backups, workspace.now())
+    if notice is None or not notice.subject:
+        return _("The ledger was damaged and has been rebuilt.")
     message = _("The ledger was damaged and has been rebuilt. The damaged file is kept as {path}.")
-    return message.format(path=aside)
+    return message.format(path=path.with_name(notice.subject))
 
 
 def explain(workspace: Workspace, error: BaseException) -> str:
@@ -40,4 +35,7 @@ def explain(workspace: Workspace, error: BaseException) -> str:
     if isinstance(error, OSError):
         cause = error.strerror or str(error)
         return f"{error.filename}: {cause}." if error.filename else f"{cause}."
-    return str(error)
+    if isinstance(error, TrayError):
+        return str(error)
+    # Only its type: the text of an error that we did not foresee could quote anything.
+    return _("An unexpected error occurred ({kind}).").format(kind=type(error).__name__)

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from tray_app.domain.days import DayRange, day_of
+from tray_app.domain.days import DayRange
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.hermes.homes import Home, default_roots, file_stamp, homes_under
+from tray_app.hermes.journal_folder import JournalFolder
+from tray_app.ledger import backups
 from tray_app.ledger.database import Ledger
 from tray_app.system import settings
 from tray_app.system.paths import Paths
@@ -32,6 +34,7 @@ class Workspace:
         self._homes: list[Home] = []
         self._homes_stamp: object = None
         self._servers: tuple[object, list[str]] = (None, [])
+        self._journals: dict[Home, JournalFolder] = {}
         self._ledger: Ledger | None = None
 
     @property
@@ -44,6 +47,10 @@ class Workspace:
     @property
     def ledger(self) -> Ledger:
         if self._ledger is None:
+            paths = self.paths
+            left_by_a_ledger = (paths.backups, paths.collector_lock)
+            if backups.is_missing(paths.ledger) and any(map(Path.exists, left_by_a_ledger)):
+                backups.rebuild(paths.ledger, paths.backups, self.now())
             self._ledger = Ledger(self.paths.ledger)
         return self._ledger
 
@@ -73,6 +80,11 @@ class Workspace:
             self._homes, self._homes_stamp = homes_under(roots), stamp
         return self._homes
 
+    def journals(self, home: Home) -> JournalFolder:
+        if home not in self._journals:
+            self._journals[home] = JournalFolder(home.journal)
+        return self._journals[home]
+
     @property
     def mcp_servers(self) -> list[str]:
         stamp = [(home, file_stamp(home.config)) for home in self.homes]
@@ -85,10 +97,10 @@ class Workspace:
 
     @property
     def today(self) -> int:
-        return day_of(self.now())
+        return self.ledger.zone.day_of(self.now())
 
     def days(self, name: str) -> DayRange:
-        return DayRange.named(name, self.now())
+        return DayRange.named(name, self.today)
 
     def chosen_days(
         self, name: str | None, first: int | None, last: int | None, default: str

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -35,3 +36,4 @@ def start_log(path: Path, *, to_terminal: bool = False) -> None:
         sys.__excepthook__(kind, error, trace)
 
     sys.excepthook = report
+    threading.excepthook = lambda died: logger.error("A thread died", exc_info=died.exc_value)

@@ -62,8 +62,9 @@ class Listener:
         with suppress(OSError):
             self._socket.sendto(json.dumps(answer).encode(), to)
 
-    def wake(self, body: bytes = b"") -> None:
-        """End a `receive` in another thread."""
+    def wake(self, kind: str) -> None:
+        """End a `receive` in another thread, with an event of this kind."""
+        body = json.dumps({"kind": kind}).encode()
         with suppress(OSError):
             self._socket.sendto(self._token + b" " + body, self._socket.getsockname())
 

@@ -26,7 +26,7 @@ from tray_app.ui.theme import apply_theme, theme_for
 from tray_app.ui.tray_icon import TrayIcon
 
 if TYPE_CHECKING:
-    from tray_app.service.collector.watch import Watch
+    from tray_app.service.background.loop import BackgroundLoop
     from tray_app.ui.connect_dialog import ConnectDialog
     from tray_app.ui.popup import Popup
     from tray_app.ui.window.window import Window
@@ -58,7 +58,7 @@ class Shell(QObject):
         self.reading = first
         self._selection: Selection = LATEST
         self._look: object = None
-        self._watch: Watch | None = None
+        self._loop: BackgroundLoop | None = None
         self._thread: threading.Thread | None = None
         self.popup: Popup | None = None
         self.window: Window | None = None
@@ -78,14 +78,15 @@ class Shell(QObject):
 
     def start(self) -> None:
         from tray_app.api.outputs import Outputs
-        from tray_app.service.collector.watch import Screen, Watch
+        from tray_app.service.background.loop import BackgroundLoop
+        from tray_app.service.background.meter import Screen
 
         # The interface's thread gets the interpreter back sooner while history is imported.
         sys.setswitchinterval(0.001)
         own = self._workspace.another()
         screen = Screen(self._heard.emit, self._alerted.emit, self._raised.emit)
-        self._watch = Watch(own, Outputs(own), screen)
-        self._thread = threading.Thread(target=self._watch.run, name="collector", daemon=True)
+        self._loop = BackgroundLoop(own, Outputs(own), screen)
+        self._thread = threading.Thread(target=self._loop.run, name="collector", daemon=True)
         self._thread.start()
         self._apply_look()
         if not self.icon.has_host:
@@ -96,8 +97,8 @@ class Shell(QObject):
         for widget in (self.window, self.popup, self.dialog):
             if widget:
                 widget.close()
-        if self._watch and self._thread:
-            self._watch.stop()
+        if self._loop and self._thread:
+            self._loop.stop()
             self._thread.join(5)
 
     def act(self, action: Action) -> None:
@@ -109,7 +110,7 @@ class Shell(QObject):
             "reset": lambda session: self._task(lambda space: Resets(space).reset(session)),
             "snooze": lambda alert: self._task(lambda space: snooze(space, alert)),
             "set": self._set,
-            "refresh": lambda _none: self._watch.sweep_now() if self._watch else None,
+            "refresh": lambda _none: self._loop.wake() if self._loop else None,
             "quit": lambda _none: self._app.exit(),
         }
         if action.name in handlers:
@@ -197,9 +198,9 @@ class Shell(QObject):
         self._fill_popup()
 
     def _focus(self) -> None:
-        if self._watch:
+        if self._loop:
             pinned = self._selection if isinstance(self._selection, int) else None
-            self._watch.look_at(pinned, detail=self._clock.isActive())
+            self._loop.look_at(pinned, wants_detail=self._clock.isActive())
 
     def _open_page(self, page: str | None) -> "Window":
         if self.window is None:

@@ -11,6 +11,7 @@ from tray_app.service.guard.quotas import refresh_quotas
 from tray_app.service.speed import compare_speeds
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
+from tray_app.system.log import start_log
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
+    start_log(workspace.paths.log)
     if hasattr(os, "nice"):
         os.nice(10)
     refresh_suggestions(workspace)

@@ -13,8 +13,8 @@ from tray_app.service.workspace import Workspace
 def declare(parser: ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True)
     backup, restore, erase = (verbs.add_parser(name) for name in ("backup", "restore", "erase"))
-    for verb in (backup, restore):
-        verb.add_argument("file", type=Path, metavar="FILE.zip")
+    backup.add_argument("file", type=Path, metavar="FILE.zip")
+    restore.add_argument("file", type=Path, metavar="FILE", help=_("a back-up or a daily copy"))
     for verb in (restore, erase):
         options.add_yes(verb)
 

@@ -14,6 +14,8 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    for line in feed(workspace, arguments.after, once=arguments.once):
+    def send(line: bytes) -> None:
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
+
+    feed(workspace, arguments.after, send, once=arguments.once)

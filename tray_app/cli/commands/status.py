@@ -9,10 +9,10 @@ from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
-from tray_app.present.meter.attention import notice_text
 from tray_app.present.meter.icon import summary
 from tray_app.present.meter.popup import activity_text
 from tray_app.present.meter.status_document import status_document
+from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import Figure
 from tray_app.service.live_sessions import find_session
 from tray_app.service.snapshot import Snapshot, take_snapshot, with_activities
@@ -64,7 +64,7 @@ def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> Non
             ranges[_("All live sessions")] = snapshot.detail.live_figures.totals
         terminal.print_figures(Figure(name, wording.cost(t, money)) for name, t in ranges.items())
         for notice in snapshot.notices:
-            messages.tell(notice_text(notice))
+            messages.tell(f"{notice_title(notice)}. {notice_text(notice)}")
 
 
 def _show_session(snapshot: Snapshot, money: Money, now: float) -> None:

@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from tray_app.domain.writer import Writer
+from tray_app.ledger.facets import HOME
 
 
 class StoredHome(NamedTuple):
@@ -49,6 +50,15 @@ def cursors(db: sqlite3.Connection, home: int) -> dict[str, Cursor]:
 def unsettled_sessions(db: sqlite3.Connection, home: int) -> list[int]:
     query = "SELECT session FROM marks CROSS JOIN sessions ON id = session WHERE unsettled"
     return [row[0] for row in db.execute(f"{query} AND home = ?", (home,))]
+
+
+def calls_taken_in(db: sqlite3.Connection) -> int:
+    """From this machine's journals and Hermes' totals."""
+    query = (
+        f"SELECT coalesce(sum(calls), 0) FROM rollups WHERE facet = {HOME.id}"
+        " AND key IN (SELECT id FROM homes WHERE host = '')"
+    )
+    return int(db.execute(query).fetchone()[0])
 
 
 def latest_writer(db: sqlite3.Connection, home: int) -> Writer | None:

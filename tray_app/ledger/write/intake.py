@@ -29,7 +29,7 @@ def move_cursors(transaction: Transaction, home: int, to: Iterable[tuple[str, in
 def reopen_cursors(transaction: Transaction) -> None:
     """A new release may understand the records at which the last one stopped."""
     transaction.db.execute("UPDATE cursors SET size = position")
-    transaction.db.execute("DELETE FROM notices WHERE kind = 'too_new'")
+    remove_notices(transaction, "too_new")
 
 
 def drop_cursors(transaction: Transaction, home: int, files: Iterable[str]) -> None:
@@ -108,3 +108,7 @@ def add_notice(
         " at = max(at, excluded.at), count = count + excluded.count",
         (kind, subject, detail, at, count),
     )
+
+
+def remove_notices(transaction: Transaction, kind: str) -> None:
+    transaction.db.execute("DELETE FROM notices WHERE kind = ?", (kind,))

@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.zone import Zone
+from tray_app.ledger.meta import meta_value, zone_of
 from tray_app.ledger.sql import ENTRY_COLUMNS, among, insert_rows
 from tray_app.ledger.write.rollups import PendingRollups
 
@@ -23,10 +24,13 @@ class Transaction:
     @cached_property
     def revision(self) -> int:
         """Marks the sessions that this transaction changes. It still rises after a restore."""
-        row = self.db.execute("SELECT value FROM meta WHERE name = 'revision'").fetchone()
-        revision = max(row[0] + 1 if row else 0, time.time_ns() // 10**6)
+        revision = max((meta_value(self.db, "revision") or 0) + 1, time.time_ns() // 10**6)
         self.set_meta("revision", revision)
         return revision
+
+    @property
+    def zone(self) -> Zone:
+        return zone_of(self.db)
 
     def set_meta(self, name: str, value: object) -> None:
         self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
@@ -71,9 +75,9 @@ class Transaction:
         """Take sessions out of the rollups before their labels change, and put them back after."""
         self._rollups.count(sign, f"e.session {_AMONG}", ids=json.dumps(list(sessions)))
 
-    def move_to_local_days(self) -> None:
+    def move_days_to(self, zone: Zone) -> None:
         """After a change of time zone. Folded entries have no single time, and keep their day."""
-        self.db.create_function("day_of", 1, day_of)
+        self.db.create_function("day_of", 1, zone.day_of)
         self.db.execute(
             f"UPDATE entries SET day = day_of(at) WHERE NOT flags & {Flag.FOLDED}"
             " AND day != day_of(at)"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tray_app.domain.i18n import N_, _, ngettext
-from tray_app.ledger.read.sources import Notice
+from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats
 from tray_app.present.formats import Money
 from tray_app.present.guard.alerts import alert_words
+from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.guard.alerts import Raised
 from tray_app.service.reading import Reading
@@ -15,17 +15,6 @@ from tray_app.service.reading import Reading
 if TYPE_CHECKING:
     from tray_app.hermes.processes import HermesProcess
     from tray_app.service.connection import Survey
-
-_NOTICES = {
-    "gap": N_("The bridge stopped recording session {subject} after five errors ({detail})."),
-    "journal_full": N_("The journal reached its 512 MiB cap while nothing was reading it."),
-    "lost": N_("Journal records that could not be written or read: {n}."),
-    "rejected": N_("Damaged or absurd journal records set aside in profile {subject}: {n}."),
-    "absurd_totals": N_("Absurd totals set aside in the state.db of profile {subject}: {n}."),
-    "unreadable": N_("A journal of profile {subject} could not be read ({detail})."),
-    "too_new": N_("Profile {subject} has records from a newer bridge; upgrade Hermes Tray."),
-    "recovered": N_("The ledger was damaged and was rebuilt. The damaged file is {subject}."),
-}
 
 
 class Action(NamedTuple):
@@ -71,8 +60,8 @@ def attention(reading: Reading) -> Attention | None:
         names = formats.one_line(", ".join(snapshot.stale_profiles))
         return Attention(_("Some figures are stale"), text.format(names=names), WARNING, *health)
     if snapshot and snapshot.notices:
-        text = notice_text(snapshot.notices[0])
-        return Attention(_("Recording was degraded"), text, WARNING, *health)
+        notice = snapshot.notices[0]
+        return Attention(notice_title(notice), notice_text(notice), WARNING, *health)
     if snapshot and snapshot.session is None:
         return Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))
     return None
@@ -108,8 +97,3 @@ def setup_attention(survey: "Survey") -> Attention | None:
 def restart_text(processes: Sequence["HermesProcess"]) -> str:
     names = ", ".join(f"hermes {process.command} (pid {process.pid})" for process in processes)
     return _("Restart these, so that they load the change: {names}.").format(names=names)
-
-
-def notice_text(notice: Notice) -> str:
-    fields = {"subject": notice.subject, "detail": notice.detail, "n": formats.count(notice.times)}
-    return formats.one_line(_(_NOTICES[notice.kind]).format(**fields))

@@ -7,7 +7,8 @@ from tray_app.domain.i18n import N_, _
 from tray_app.ledger.replica import Remote
 from tray_app.present import formats
 from tray_app.present.documents import Document, document, instant
-from tray_app.present.meter.attention import Action, notice_text, restart_text
+from tray_app.present.meter.attention import Action, restart_text
+from tray_app.present.notices import is_gap, notice_text, notice_title
 from tray_app.present.pages.rates import rule_for
 from tray_app.present.table import ERROR, GOOD, WARNING
 from tray_app.service.connection import Profile
@@ -53,9 +54,9 @@ def checks(health: Health, today: int) -> list[Check]:
         text = restart_text(health.survey.to_restart)
         found.append(Check("restart", WARNING, _("Restart Hermes"), text))
     for notice in health.notices:
-        title = _("Recording was degraded") + " · " + formats.moment(notice.at, today)
+        title = notice_title(notice) + " · " + formats.moment(notice.at, today)
         found.append(Check(notice.kind, WARNING, title, notice_text(notice)))
-    if not health.notices:
+    if not any(map(is_gap, health.notices)):
         found.append(Check("gaps", GOOD, _("No gaps"), _("Nothing was lost in the last 30 days.")))
     found += [*_price_checks(health), *_calibration_checks(health)]
     found += [Check("settings", ERROR, _("Settings"), text) for text in health.settings_problems]

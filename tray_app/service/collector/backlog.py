@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tray_app import __version__
-from tray_app.domain.days import zone_signature
 from tray_app.domain.resources import bundled
+from tray_app.domain.zone import zone_signature
 from tray_app.hermes.homes import file_stamp
 from tray_app.ledger.read import sources
 from tray_app.service.workspace import Workspace
@@ -50,10 +50,10 @@ def is_behind(workspace: Workspace) -> bool:
         if known is None or known.state_signature != home.state_signature():
             return True
         cursors = sources.cursors(ledger.db, known.key)
-        for file, size in home.journal_sizes().items():
+        for file, size in workspace.journals(home).sizes().items():
             if size != cursors.get(file, sources.Cursor()).size:
                 return True
-    if not is_settled(workspace):
+    if not is_settled(workspace) or ledger.meta("zone_offsets") is None:
         return True
     stamps = [ledger.meta(name) for name in ("zone", "release", "rate_files")]
     return stamps != [zone_signature(), __version__, rate_files_stamp(workspace)]
@@ -68,7 +68,11 @@ def stale_profiles(workspace: Workspace) -> list[str]:
 
 
 def catch_up(
-    workspace: Workspace, on_progress: OnProgress = lambda _: None, *, remotes: bool = False
+    workspace: Workspace,
+    on_progress: OnProgress = lambda _: None,
+    *,
+    remotes: bool = False,
+    patience_s: float = COLLECTOR_PATIENCE_S,
 ) -> bool:
     """False if another process holds the collector's lock and has not caught up in time."""
     remotes = remotes and bool(sources.remote_errors(workspace.ledger.db))
@@ -76,7 +80,7 @@ def catch_up(
         return True
     from tray_app.service.collector.collector import Collector
 
-    return Collector(workspace).run_once(on_progress, COLLECTOR_PATIENCE_S, remotes)
+    return Collector(workspace).run_once(on_progress, patience_s, remotes)
 
 
 def wake_others(workspace: Workspace) -> None:

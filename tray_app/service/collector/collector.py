@@ -3,12 +3,13 @@
 import time
 
 from tray_app import __version__
-from tray_app.domain.days import zone_signature
+from tray_app.domain.zone import local_zone, zone_signature
 from tray_app.ledger.write import intake
 from tray_app.service.collector.backlog import OnProgress, rate_files_stamp
 from tray_app.service.collector.journal_reader import JournalReader
 from tray_app.service.collector.state_reader import StateReader
-from tray_app.service.collector.upkeep import upkeep
+from tray_app.service.daily_copy import keep_daily_copy
+from tray_app.service.history import apply_limits
 from tray_app.service.rates.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.workspace import Workspace
 from tray_app.system.lock import ProcessLock
@@ -35,21 +36,19 @@ class Collector:
             time.sleep(0.02)
         try:
             self.catch_up(on_progress)
-            if with_remotes:
-                from tray_app.service.remote.hosts import pull_all
-
-                pull_all(self._workspace)
-            upkeep(self._workspace, lasting=False)
+            apply_limits(self._workspace)
+            keep_daily_copy(self._workspace)
         finally:
             self.lock.release()
+        if with_remotes:
+            from tray_app.service.remote.hosts import pull_all
+
+            pull_all(self._workspace)
         return True
 
-    def catch_up(self, on_progress: OnProgress, *, with_state: bool = True) -> None:
+    def catch_up(self, on_progress: OnProgress) -> None:
         workspace, ledger = self._workspace, self._workspace.ledger
-        if ledger.meta("zone") != (zone := zone_signature()):
-            with ledger.writing() as transaction:
-                transaction.move_to_local_days()
-                transaction.set_meta("zone", zone)
+        self._adopt_local_zone()
         if ledger.meta("release") != __version__:
             with ledger.writing() as transaction:
                 intake.reopen_cursors(transaction)
@@ -59,5 +58,15 @@ class Collector:
                 Bookkeeper(transaction, self._pricers).fill_unpriced(workspace.now())
                 transaction.set_meta("rate_files", stamp)
         self.journals.read(on_progress)
-        for home in workspace.homes if with_state else ():
+        for home in workspace.homes:
             self.states.read(home, on_progress)
+
+    def _adopt_local_zone(self) -> None:
+        ledger, signature = self._workspace.ledger, zone_signature()
+        has_moved = ledger.meta("zone") != signature
+        if has_moved or ledger.meta("zone_offsets") is None:
+            with ledger.writing() as transaction:
+                if has_moved:
+                    transaction.move_days_to(local_zone())
+                transaction.set_meta("zone", signature)
+                transaction.set_meta("zone_offsets", local_zone().as_text())

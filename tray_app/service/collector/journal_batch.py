@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.quota import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
@@ -139,14 +138,14 @@ class JournalBatch:
         routes = [bookkeeper.route_key(call.route) for call in calls]
         charges = [call.reported.charge_nano if call.reported else None for call in calls]
         bookkeeper.note_charges(r for r, charge in zip(routes, charges, strict=True) if charge)
-        entries = []
+        entries, zone = [], self._transaction.zone
         for call, route, charge_nano in zip(calls, routes, charges, strict=True):
             usage, flags = call.counted()
             flags |= self._route_flags(call, route, usage)
             flags |= _timed(call.purpose, flags, call.duration_ms)
             quote = bookkeeper.quote(route, call.at, usage.prompt_tokens, flags)
             row = (
-                *(sessions[call.session], route, call.purpose, call.at, day_of(call.at)),
+                *(sessions[call.session], route, call.purpose, call.at, zone.day_of(call.at)),
                 *bookkeeper.priced(flags, 1, usage, quote, charge_nano),
                 _whole(call.duration_ms),
                 _whole(call.ttft_ms) if call.outcome in ("ok", "cut") else None,

@@ -2,6 +2,7 @@
 
 from tray_app.hermes import journal
 from tray_app.hermes.homes import Home
+from tray_app.hermes.journal_folder import day_in_name
 from tray_app.hermes.records import AnyRecord
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake
@@ -26,7 +27,9 @@ class JournalReader:
             # A file that shrank was replaced. Record numbers make reading it again harmless.
             due = {
                 file: (cursor.position if size >= cursor.size else 0, size)
-                for file, size in sorted(home.journal_sizes().items(), reverse=True)
+                for file, size in sorted(
+                    self._workspace.journals(home).sizes().items(), reverse=True
+                )
                 if size != (cursor := cursors.get(file, sources.Cursor())).size
             }
             backlog = sum(size - position for position, size in due.values())
@@ -44,9 +47,12 @@ class JournalReader:
             file, (position, size) = due.popitem()
             try:
                 reading = journal.read_on(home.journal / file, position)
+            except FileNotFoundError:
+                problems.append(("journal_removed", day_in_name(file), 1))
+                cursors[file] = (file, size, size)
+                continue
             except OSError as error:
-                if not isinstance(error, FileNotFoundError):
-                    problems.append(("unreadable", error.strerror or "", 1))
+                problems.append(("unreadable", error.strerror or "", 1))
                 continue
             batch += reading.records
             problems += [("rejected", "", reading.rejected), ("too_new", "", reading.too_new)]

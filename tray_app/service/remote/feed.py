@@ -3,7 +3,7 @@
 import hashlib
 import socket
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -26,11 +26,12 @@ def ledger_identity(workspace: Workspace) -> str:
     return hashlib.sha256(place.encode()).hexdigest()[:16]
 
 
-def feed(workspace: Workspace, after: int, *, once: bool) -> Iterator[bytes]:
+def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, once: bool) -> None:
     identity, live, sent_at = ledger_identity(workspace), set[int](), 0.0
     activities: dict[str, Activity] = {}
     while True:
-        catch_up(workspace)
+        # An empty line tells the other side that a long import is going on.
+        catch_up(workspace, lambda _progress: send(b"\n"))
         started, was_live, were_doing = time.monotonic(), live, activities
         live = set(live_sessions(workspace))
         activities = ask_activities(workspace) if live else {}
@@ -42,12 +43,11 @@ def feed(workspace: Workspace, after: int, *, once: bool) -> Iterator[bytes]:
             # Sessions share revisions, so the cursor stops short of one that is partly sent.
             reached = max(after, due[end][0] - 1) if end < len(due) else revision
             keys = [key for _revision, key in due[start:end]]
-            yield _line(
-                _filled(workspace, Batch(1, identity, reached, activities=activities), keys, live)
-            )
+            batch = Batch(1, identity, reached, activities=activities)
+            send(_line(_filled(workspace, batch, keys, live)))
         if not due and (activities != were_doing or started - sent_at >= HEARTBEAT_S or once):
             sent_at = started
-            yield _line(Batch(1, identity, revision, activities=activities))
+            send(_line(Batch(1, identity, revision, activities=activities)))
         if once:
             return
         after = revision

@@ -1,37 +1,30 @@
 """This side: runs the remote's feed through the user's own ssh and mirrors what arrives."""
 
-import subprocess
-import tempfile
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import IO
+from contextlib import closing, suppress
 
 import msgspec
 
 from tray_app.domain.activity import Activity
-from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry
 from tray_app.domain.errors import TrayError
-from tray_app.domain.i18n import _
+from tray_app.domain.i18n import N_, _
 from tray_app.domain.session import SessionFacts
 from tray_app.ledger import replica
 from tray_app.ledger.replica import Remote
 from tray_app.ledger.write import intake, prices
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
+from tray_app.service.failures import keep_running, report_death
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
 from tray_app.service.remote.feed import ledger_identity
-from tray_app.service.remote.wire import MAX_LINE_BYTES, Batch, WireSession
+from tray_app.service.remote.ssh import Ssh
+from tray_app.service.remote.wire import Batch, WireSession
 from tray_app.service.workspace import Workspace
-from tray_app.system.programs import NO_CONSOLE, child_environment, split_command
 
-SSH_OPTIONS = (
-    "BatchMode=yes",
-    "ConnectTimeout=5",
-    "ServerAliveInterval=5",
-    "ServerAliveCountMax=2",
-)
 RETRY_AFTER_S = (1, 2, 5, 15, 30)
 _decode = msgspec.json.Decoder(Batch).decode
 
@@ -42,34 +35,42 @@ class Follower:
         self._name = name
         self._on_change = on_change
         self._stopping = threading.Event()
-        self._ssh: subprocess.Popen[bytes] | None = None
+        self._ssh: Ssh | None = None
         self._failures = 0
         self.activities: Mapping[str, Activity] = {}
 
     def run(self) -> None:
         """Follows until it is stopped, and goes on after every break."""
+        with closing(self._workspace):
+            keep_running(self._workspace, N_("Remotes"), self._follow, self._stopping)
+
+    def _follow(self) -> None:
         while not self._stopping.is_set():
-            self.pull(once=False)
+            self.pull(within_s=None)
             self._on_change()
             self._stopping.wait(RETRY_AFTER_S[min(self._failures, len(RETRY_AFTER_S) - 1)])
             self._failures += 1
-        self._workspace.close()
 
     def stop(self) -> None:
         self._stopping.set()
         if self._ssh:
-            self._ssh.terminate()
+            self._ssh.kill()
 
-    def pull(self, *, once: bool) -> str:
-        """Returns what went wrong, and notes it in the ledger, where it marks the host stale."""
+    def pull(self, within_s: float | None) -> str:
+        """What is there now, within a time; with None, also all that comes later.
+
+        Returns what went wrong, and notes it in the ledger, where it marks the host stale.
+        """
         ledger = self._workspace.ledger
         try:
             for remote in replica.remotes(ledger.db):
                 if remote.name == self._name:
-                    self._converse(remote, once)
+                    self._converse(remote, within_s)
             return ""
-        except EXPECTED_ERRORS as error:
+        except Exception as error:  # noqa: BLE001
             problem, self.activities = explain(self._workspace, error), {}
+            if not isinstance(error, EXPECTED_ERRORS):
+                report_death(self._workspace, N_("Remotes"), error)
         with suppress(*EXPECTED_ERRORS), ledger.writing() as transaction:
             known = [
                 remote.error for remote in replica.remotes(ledger.db) if remote.name == self._name
@@ -78,42 +79,22 @@ class Follower:
                 replica.note_remote(transaction, self._name, error=problem)
         return problem
 
-    def _converse(self, remote: Remote, once: bool) -> None:
-        options = [word for option in SSH_OPTIONS for word in ("-o", option)]
-        there = f"{remote.program} feed --after {remote.revision}{' --once' * once}"
-        with (
-            tempfile.TemporaryFile() as errors,
-            subprocess.Popen(
-                [*split_command(remote.ssh), "-T", *options, "--", remote.target, there],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                env=child_environment(self._workspace.environment),
-                creationflags=NO_CONSOLE,
-            ) as self._ssh,
-        ):
-            try:
-                heard = self._ssh.stdout is not None and self._read(self._ssh.stdout, remote)
-            except BaseException:
-                self._ssh.kill()
-                raise
-            if self._ssh.wait() or not (once and heard):
-                errors.seek(0)
-                said = errors.read()[-2000:].decode("utf-8", "replace").strip().rpartition("\n")[2]
-                raise TrayError(said or _("The connection ended."))
-
-    def _read(self, stream: IO[bytes], remote: Remote) -> bool:
-        heard = False
-        # A line that a break cut short has no end, and is dropped; a shell's greeting is no JSON.
-        while (line := stream.readline(MAX_LINE_BYTES)).endswith(b"\n"):
-            if line.startswith(b'{"format"'):
-                self._take(
-                    line, write_anyway=not heard and bool(remote.error or not remote.heard_at)
-                )
-                heard, self._failures = True, 0
-        if len(line) == MAX_LINE_BYTES:
-            raise TrayError(_("The remote sent data that this release cannot read."))
-        return heard
+    def _converse(self, remote: Remote, within_s: float | None) -> None:
+        once = "" if within_s is None else " --once"
+        command = f"{remote.program} feed --after {remote.revision}{once}"
+        until = math.inf if within_s is None else time.monotonic() + within_s
+        has_heard, was_stale = False, bool(remote.error or not remote.heard_at)
+        with closing(Ssh(remote, command, self._workspace.environment)) as ssh:
+            self._ssh = ssh
+            for line in ssh.lines(until):
+                if self._stopping.is_set():
+                    return
+                # A shell's greeting is no JSON.
+                if line.startswith(b'{"format"'):
+                    self._take(line, write_anyway=was_stale and not has_heard)
+                    has_heard, self._failures = True, 0
+            if not (ssh.has_succeeded() and once and has_heard):
+                raise TrayError(ssh.last_words() or _("The connection ended."))
 
     def _take(self, line: bytes, *, write_anyway: bool) -> None:
         workspace = self._workspace
@@ -140,6 +121,7 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
     quotes = {key: prices.quote_key(transaction, quote) for key, quote in batch.quotes.items()}
     for fingerprint, sizes in batch.toolsets.items():
         intake.add_toolset(transaction, fingerprint, sizes.encode())
+    zone = transaction.zone
     by_home: dict[tuple[str, str], list[WireSession]] = {}
     for session in batch.sessions:
         by_home.setdefault((session.path, session.profile), []).append(session)
@@ -159,7 +141,7 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
                         routes[e.route],
                         e.purpose,
                         e.at,
-                        day_of(e.at),
+                        zone.day_of(e.at),
                         e.flags,
                         *e.counts,
                         *e.money,

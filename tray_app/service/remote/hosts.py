@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from contextlib import closing
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.errors import TrayError, WrongInputError
@@ -15,6 +16,7 @@ from tray_app.system.programs import split_command
 
 # A shell that ssh starts for a command often lacks the folder that uv and pipx install into.
 DEFAULT_PROGRAM = 'env PATH="$PATH:$HOME/.local/bin" hermes-tray'
+FIRST_PULL_S, COMMAND_PULL_S = 3600, 45
 
 
 def add_remote(workspace: Workspace, remote: Remote) -> None:
@@ -32,7 +34,7 @@ def add_remote(workspace: Workspace, remote: Remote) -> None:
                     _("That remote is already there as {name}.").format(name=other.name)
                 )
         replica.save_remote(transaction, remote)
-    if problem := Follower(workspace, remote.name, lambda: None).pull(once=True):
+    if problem := Follower(workspace, remote.name, lambda: None).pull(FIRST_PULL_S):
         remove_remote(workspace, remote.name)
         raise TrayError(problem)
 
@@ -46,12 +48,12 @@ def remove_remote(workspace: Workspace, name: str) -> None:
 
 def pull_all(workspace: Workspace) -> None:
     def pull(name: str) -> None:
-        own = workspace.another()
-        Follower(own, name, lambda: None).pull(once=True)
-        own.close()
+        with closing(workspace.another()) as own:
+            Follower(own, name, lambda: None).pull(COMMAND_PULL_S)
 
     threads = [
-        threading.Thread(target=pull, args=[r.name]) for r in replica.remotes(workspace.ledger.db)
+        threading.Thread(target=pull, args=[r.name], daemon=True)
+        for r in replica.remotes(workspace.ledger.db)
     ]
     for thread in threads:
         thread.start()
@@ -65,7 +67,13 @@ class Followers:
         self._on_change = on_change
         self._running: dict[str, Follower] = {}
 
-    def follow(self, names: set[str]) -> None:
+    def follow_all(self) -> None:
+        self._follow({remote.name for remote in replica.remotes(self._workspace.ledger.db)})
+
+    def close(self) -> None:
+        self._follow(set())
+
+    def _follow(self, names: set[str]) -> None:
         for name in self._running.keys() - names:
             self._running.pop(name).stop()
         for name in names - self._running.keys():

@@ -50,7 +50,8 @@ class DataTab(Page):
             kept = safekeeping.restore_from(workspace, Path(chosen))
             return _("Restored. What was there before is in {path}.").format(path=kept)
 
-        if chosen := QFileDialog.getOpenFileName(self, _("Restore"), "", ARCHIVES)[0]:
+        folder, kinds = str(self.context.workspace.paths.backups), _("Back-ups") + " (*.zip *.db)"
+        if chosen := QFileDialog.getOpenFileName(self, _("Restore"), folder, kinds)[0]:
             Confirmation(self.context, self, _("Restore"), _(RESTORE_QUESTION), restore).open()
 
     def _erase(self) -> None:

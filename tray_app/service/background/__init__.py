@@ -1,0 +1,1 @@
+"""The background loop of the tray and of `collect`. Only the entry points import it."""

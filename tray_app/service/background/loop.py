@@ -1,0 +1,231 @@
+"""The background loop: it listens for live events, and runs a list of jobs as they fall due."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Protocol
+
+import msgspec
+
+from tray_app.domain.i18n import N_
+from tray_app.ledger.read import sources
+from tray_app.ledger.write import intake
+from tray_app.service.background import analysis
+from tray_app.service.background.activities import Event
+from tray_app.service.background.meter import Focus, Meter, Screen
+from tray_app.service.background.recording import Recording
+from tray_app.service.background.schedule import Job, Schedule, Trigger, every
+from tray_app.service.collector.backlog import Progress
+from tray_app.service.daily_copy import keep_daily_copy
+from tray_app.service.failures import keep_running, report_death
+from tray_app.service.guard.sentry import Sentry
+from tray_app.service.history import apply_limits
+from tray_app.service.reading import Reading
+from tray_app.service.recovery import EXPECTED_ERRORS, explain, recover
+from tray_app.service.remote.hosts import Followers
+from tray_app.service.workspace import Workspace
+from tray_app.system import settings
+from tray_app.system.loopback import Listener
+
+RECORDING, FIGURES, OUTPUTS = N_("Recording"), N_("Live figures"), N_("API and exports")
+_QUESTIONS = ("sync", "raise", "activity")
+_TRIGGERS_BY_EVENT = {
+    "stream": [Trigger.STREAM],
+    "call_start": [Trigger.NEWS],
+    "activity": [],
+    "raise": [],
+    "focus": [Trigger.VIEW],
+    "remote": [Trigger.WRITE, Trigger.NEWS],
+    "analysis_failed": [Trigger.WRITE, Trigger.ANALYSIS_FAILED],
+    "sync": [Trigger.CATCH_UP],
+    "wake": [Trigger.CATCH_UP, Trigger.WRITE, Trigger.VIEW],
+}
+_AFTER_A_RECORD = [Trigger.JOURNAL, Trigger.NEWS]
+_decode_event = msgspec.json.Decoder(Event).decode
+_log = logging.getLogger(__name__)
+
+
+class Outputs(Protocol):
+    def hear(self, reading: Reading) -> None: ...
+    def close(self) -> None: ...
+
+
+class _Stopped(Exception):
+    """Ends a long import between two of its transactions."""
+
+
+class BackgroundLoop:
+    """`run` blocks its thread. Other threads may call `look_at`, `wake` and `stop`."""
+
+    def __init__(
+        self, workspace: Workspace, outputs: Outputs, screen: Screen | None = None
+    ) -> None:
+        self._workspace = workspace
+        self._outputs = outputs
+        self._screen = screen
+        self._stopping = threading.Event()
+        self._listener = listener = Listener()
+        self._schedule = schedule = Schedule()
+        self._followers = Followers(workspace, partial(listener.wake, "remote"))
+        self._analysis = analysis.Analysis(workspace, partial(listener.wake, "analysis_failed"))
+        self._meter = Meter(workspace, schedule, self._followers, screen)
+        self._recording = Recording(workspace, schedule, listener, self._meter, self._on_progress)
+        self._problems: dict[Job, str] = {}
+        self._poll_at = 0.0
+        schedule.add(self._jobs())
+
+    def _jobs(self) -> list[Job]:
+        workspace, recording, meter, on = self._workspace, self._recording, self._meter, Trigger
+        ingesting = partial(Job, RECORDING, is_vital=True)
+        showing = partial(Job, FIGURES, is_vital=True, needs_lock=False)
+        chore = partial(Job, interval_s=every(60), first_after_s=60)
+        return [
+            ingesting(recording.look_at_files, {on.POLL, on.CATCH_UP}, needs_lock=False),
+            Job(N_("Connection"), recording.follow_setup, {on.SETUP}, needs_lock=False),
+            Job(N_("Tray"), self._announce_tray, set(), needs_lock=False),
+            ingesting(recording.catch_up, {on.CATCH_UP}),
+            ingesting(recording.read_journals, {on.JOURNAL}),
+            ingesting(recording.catch_up, {on.SOURCES}, recording.scan_interval_s),
+            showing(meter.look_at_ledger, {on.POLL, on.WRITE}),
+            showing(meter.let_time_pass, {on.POLL}),
+            showing(meter.refresh, {on.LEDGER, on.VIEW}),
+            showing(meter.publish, {on.NEWS}),
+            showing(meter.publish, {on.STREAM}, self._redraw_gap_s),
+            Job(OUTPUTS, self._feed_outputs, {on.READING}),
+            Job(N_("Alerts"), Sentry(workspace).check, {on.LEDGER, on.SETUP}, every(1)),
+            Job(N_("Remotes"), self._followers.follow_all, {on.LEDGER}, every(1)),
+            Job(N_("Health"), self._note_problems, {on.PROBLEMS}),
+            chore(N_("History"), partial(apply_limits, workspace), {on.LEDGER, on.SETUP, on.VIEW}),
+            chore(N_("Daily copy"), partial(keep_daily_copy, workspace), {on.LEDGER}),
+            Job(
+                analysis.NAME,
+                self._analysis.start,
+                {on.LEDGER, on.ANALYSIS_FAILED},
+                every(600),
+                first_after_s=20,
+            ),
+        ]
+
+    def look_at(self, session: int | None, *, wants_detail: bool) -> None:
+        self._meter.focus = Focus(session, wants_detail)
+        self._listener.wake("focus")
+
+    def wake(self) -> None:
+        """After a user's action, which can put the ledger behind files that have not changed."""
+        self._listener.wake("wake")
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._listener.wake("wake")
+
+    def run(self) -> None:
+        try:
+            keep_running(self._workspace, RECORDING, self._turn_until_stopped, self._stopping)
+        finally:
+            for part in (self._outputs, self._followers, self._analysis, self._listener):
+                part.close()
+            self._recording.close()
+            self._workspace.close()
+
+    def _turn_until_stopped(self) -> None:
+        with suppress(_Stopped):
+            while True:
+                askers = self._listen()
+                for job in self._schedule.take_due(self._recording.has_lock):
+                    self._run(job)
+                for asker in askers:
+                    self._listener.reply(
+                        asker, self._meter.activities.current(self._workspace.now())
+                    )
+
+    def _listen(self) -> list[tuple[str, int]]:
+        """Waits for events or for the next job. Returns who wants an answer."""
+        triggers, askers = set(), []
+        wake_at = min(self._poll_at, self._schedule.next_due_at(self._recording.has_lock()))
+        for message in self._listener.receive(wake_at - time.monotonic()):
+            try:
+                event = _decode_event(message.body)
+            except (ValueError, RecursionError):
+                continue
+            triggers.update(_TRIGGERS_BY_EVENT.get(event.kind, _AFTER_A_RECORD))
+            if event.kind == "raise" and self._screen:
+                self._screen.come_forward()
+            if event.kind in _QUESTIONS:
+                askers.append(message.sender)
+            elif event.session:
+                self._meter.activities.hear(event, self._workspace.now())
+        if self._stopping.is_set():
+            raise _Stopped
+        if time.monotonic() >= self._poll_at:
+            self._poll_at = time.monotonic() + self._workspace.settings[settings.POLL_MS] / 1000
+            triggers.add(Trigger.POLL)
+        if triggers & {Trigger.POLL, Trigger.CATCH_UP}:
+            self._schedule.make_due(self._problems)
+        for trigger in triggers:
+            self._schedule.trigger(trigger)
+        return askers
+
+    def _run(self, job: Job) -> None:
+        """A job that fails keeps no other from running, and is tried again at the next poll."""
+        try:
+            job.run()
+        except _Stopped:
+            raise
+        except Exception as error:  # noqa: BLE001
+            self._fail(job, error)
+        else:
+            if self._problems.pop(job, None):
+                self._show_problems()
+        if job.needs_lock:
+            self._schedule.trigger(Trigger.WRITE)
+
+    def _fail(self, job: Job, error: Exception) -> None:
+        problem, before = explain(self._workspace, error), self._problems.get(job)
+        self._problems[job] = problem
+        if problem != before:
+            if isinstance(error, EXPECTED_ERRORS):
+                _log.error("%s: %s", job.name, problem)
+            else:
+                report_death(self._workspace, job.name, error)
+            self._show_problems()
+        with suppress(*EXPECTED_ERRORS):
+            if recover(self._workspace, error) and not before:
+                self._recording.start_over()
+                self._poll_at = 0
+
+    def _show_problems(self) -> None:
+        problems = self._problems.items()
+        self._meter.problem = next((text for job, text in problems if job.is_vital), "")
+        self._meter.output_problem = next((t for job, t in problems if job.name == OUTPUTS), "")
+        self._schedule.trigger(Trigger.NEWS)
+        self._schedule.trigger(Trigger.PROBLEMS)
+
+    def _note_problems(self) -> None:
+        """In the ledger, so that `doctor` in another process sees them too."""
+        ledger = self._workspace.ledger
+        failing = {job.name: problem for job, problem in self._problems.items()}
+        if failing or any(notice.kind == "failing" for notice in sources.notices(ledger.db, 0)):
+            with ledger.writing() as transaction:
+                intake.remove_notices(transaction, "failing")
+                for name, problem in failing.items():
+                    intake.add_notice(transaction, "failing", name, problem, self._workspace.now())
+
+    def _announce_tray(self) -> None:
+        if self._screen:
+            self._listener.publish(self._workspace.paths.tray_endpoint)
+
+    def _feed_outputs(self) -> None:
+        if self._meter.reading:
+            self._outputs.hear(self._meter.reading)
+
+    def _redraw_gap_s(self) -> float:
+        return self._workspace.settings[settings.REDRAW_GAP_MS] / 1000
+
+    def _on_progress(self, progress: Progress) -> None:
+        if self._stopping.is_set():
+            raise _Stopped
+        self._meter.show_progress(progress)
+        with suppress(*EXPECTED_ERRORS):  # Its own job reports that, once the import is done.
+            self._feed_outputs()

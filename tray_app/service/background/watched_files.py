@@ -1,0 +1,64 @@
+"""Tells from a few `stat` calls which of the files that matter have changed."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tray_app.hermes.homes import Home
+from tray_app.service.background.schedule import Trigger
+from tray_app.service.collector.backlog import rate_files
+from tray_app.service.workspace import Workspace
+
+ZONE_FILE = "/etc/localtime"
+
+
+class _Stamp(NamedTuple):
+    inode: int
+    changed_at_ns: int
+    size: int
+
+
+class WatchedFiles:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._ledger_file = str(workspace.paths.ledger)
+        self._ledger_inode: int | None = None
+        self._homes: list[Home] | None = None
+        self._paths: dict[Trigger, list[str]] = {}
+        self._stamps: dict[Trigger, list[_Stamp | None]] = {}
+        self._journal_sizes: list[dict[str, int]] = []
+
+    def was_ledger_replaced(self) -> bool:
+        """Or removed, or emptied, since this was last asked."""
+        stamp, before = _stamp(self._ledger_file), self._ledger_inode
+        self._ledger_inode = stamp.inode if stamp and stamp.size else None
+        return before is not None and before != self._ledger_inode
+
+    def changes(self) -> Iterator[Trigger]:
+        workspace = self._workspace
+        if (homes := workspace.homes) != self._homes:
+            self._homes, self._paths = homes, _paths_by_trigger(workspace)
+            self._stamps.clear()
+        for trigger, paths in self._paths.items():
+            if (stamps := list(map(_stamp, paths))) != self._stamps.get(trigger):
+                self._stamps[trigger] = stamps
+                yield trigger
+        if (sizes := [workspace.journals(home).sizes() for home in homes]) != self._journal_sizes:
+            self._journal_sizes = sizes
+            yield Trigger.JOURNAL
+
+
+def _paths_by_trigger(workspace: Workspace) -> dict[Trigger, list[str]]:
+    setup, sources = [str(workspace.paths.settings)], [ZONE_FILE, *rate_files(workspace)]
+    for home in workspace.homes:
+        setup += [str(home.config), str(home.plugin)]
+        sources += [str(home.state_db), f"{home.state_db}-wal"]
+    return {Trigger.SETUP: setup, Trigger.SOURCES: sources}
+
+
+def _stamp(path: str) -> _Stamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return _Stamp(inode=status.st_ino, changed_at_ns=status.st_mtime_ns, size=status.st_size)
