@@ -31,7 +31,7 @@ class Snapshot:
         self._log_path = Path(f"{path}-wal")
         self._page_size = 0
         self._checksums: dict[int, int] = {}
-        """Of each page that came from the database file, by its number."""
+        """Of each page that came from the database file. With a log, its number is enough."""
         self._is_reread_differently = False
         self._last_frame = b""
         self._last_frame_end = self._indexed_end = LOG_HEADER.size
@@ -40,6 +40,7 @@ class Snapshot:
             log = _open_if_present(self._log_path)
             opened.callback(log.close)
             self._log_header = log.read(LOG_HEADER.size)
+            self.has_log = len(self._log_header) == LOG_HEADER.size
             self._vfs = ReadOnlyVfs(
                 database=ReadOnlyFile(self._file, self._note_page),
                 log=ReadOnlyFile(log if self.has_log else io.BytesIO(), self._note_frame),
@@ -53,10 +54,6 @@ class Snapshot:
     @cached_property
     def db(self) -> apsw.Connection:
         return self._opened.enter_context(closing(self._vfs.connect()))
-
-    @property
-    def has_log(self) -> bool:
-        return len(self._log_header) == LOG_HEADER.size
 
     def is_intact(self) -> bool:
         """Whether all that has been read so far belongs to one committed state."""
@@ -74,7 +71,7 @@ class Snapshot:
     def _note_page(self, offset: int, data: bytes) -> None:
         if len(data) > DATABASE_HEADER_BYTES:
             self._page_size = len(data)
-            checksum = _checksum(offset, data)
+            checksum = 0 if self.has_log else _checksum(offset, data)
             if self._checksums.setdefault(offset // len(data) + 1, checksum) != checksum:
                 self._is_reread_differently = True
 
