@@ -4,8 +4,8 @@ import pytest
 
 from tests.rigs.conversations import Conversation
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.days import start_of
 from tray_app.domain.quota import quotas_in
+from tray_app.domain.zone import local_zone
 from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import finished_session
 from tray_app.service.guard.alerts import DESKTOP, take_undelivered
@@ -145,7 +145,7 @@ def test_thirty_ordinary_days_raise_none(tray, seed):
     sentry, first_day = Sentry(workspace), workspace.today
     for day in range(30):
         starts = (
-            start_of(first_day + day) + 3600 * rng.uniform(8, 20)
+            local_zone().start_of(first_day + day) + 3600 * rng.uniform(8, 20)
             for _ in range(24 if day % 7 == 5 else 6)
         )
         records = sorted(

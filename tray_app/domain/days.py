@@ -1,20 +1,12 @@
 """Local calendar days, as ordinals, and ranges of them."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 
 RANGE_NAMES = ("today", "7d", "month", "all")
-
-
-def day_of(at: float) -> int:
-    return date.fromtimestamp(at).toordinal()
-
-
-def start_of(day: int) -> float:
-    return datetime.fromordinal(day).timestamp()
 
 
 def iso(day: int) -> str:

@@ -59,9 +59,7 @@ class HermesCommand(NamedTuple):
         done = self.run(home, [PLUGIN_NAME, verb], timeout_s + START_UP_S, json.dumps(request))
         lines = done.stdout.decode("utf-8", "replace").splitlines()
         answers = [json.loads(line[len(_ANSWER) :]) for line in lines if line.startswith(_ANSWER)]
-        cause = (
-            answers[-1].get("error") if answers else failure_reason(done, home, self.environment)
-        )
+        cause = answers[-1].get("error") if answers else failure_reason(done, self.environment)
         if cause:
             timed_out = answers and "Timeout" in cause
             message = _("Hermes could not do it ({cause}); nothing was changed.")

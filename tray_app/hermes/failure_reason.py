@@ -3,10 +3,8 @@
 import re
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 
 from tray_app.domain.i18n import _
-from tray_app.hermes.homes import Home
 
 REASON_CHARS = 300
 _HIDDEN = "…"
@@ -20,7 +18,7 @@ _LOOKS_SECRET = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=\?)\S+=\S+|(?=[\w+-]*\d)[\
 
 
 def failure_reason(
-    done: "subprocess.CompletedProcess[bytes]", home: Home, environment: Mapping[str, str]
+    done: "subprocess.CompletedProcess[bytes]", environment: Mapping[str, str]
 ) -> str:
     status = _("exit status {code}").format(code=done.returncode)
     output = _COLOUR.sub("", (done.stderr.strip() or done.stdout).decode("utf-8", "replace"))
@@ -29,15 +27,12 @@ def failure_reason(
         return status
     # A traceback and an argument error both end with the cause.
     reason = lines[-1]
-    for secret in sorted(_secrets(reason, home, environment), key=len, reverse=True):
+    for secret in sorted(_secrets(reason, environment), key=len, reverse=True):
         reason = reason.replace(secret, _HIDDEN)
     reason = _LOOKS_SECRET.sub(_HIDDEN, reason[: 10 * REASON_CHARS]).strip()[:REASON_CHARS]
     return f"{status}: {''.join(filter(str.isprintable, reason))}"
 
 
-def _secrets(reason: str, home: Home, environment: Mapping[str, str]) -> set[str]:
+def _secrets(reason: str, environment: Mapping[str, str]) -> set[str]:
     sources = [reason, *(f"{name}={value}" for name, value in environment.items())]
-    for path in (home.path / ".env", home.path / "auth.json", home.config):
-        with suppress(OSError):
-            sources.append(path.read_text("utf-8", "replace"))
     return set(_NAMED_SECRET.findall("\n".join(sources)))

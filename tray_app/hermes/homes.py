@@ -41,16 +41,6 @@ class Home(NamedTuple):
         openrouter = f"{self.path}/cache/openrouter_model_metadata.json"
         return f"{self.path}/models_dev_cache.json", openrouter
 
-    def journal_sizes(self) -> dict[str, int]:
-        # On Windows a directory listing's sizes lag behind a file that is being written.
-        folder = f"{self.path}/plugin-data/{PLUGIN_NAME}/journal"
-        try:
-            names = [name for name in os.listdir(folder) if name.endswith(".jsonl")]
-        except OSError:
-            return {}
-        stamps = {name: file_stamp(f"{folder}/{name}") for name in names}
-        return {name: stamp[1] for name, stamp in stamps.items() if stamp}
-
     def state_signature(self) -> str:
         """Changes with every commit, also one that only reaches the write-ahead log."""
         try:

@@ -7,8 +7,7 @@ from msgspec import Meta, Raw, Struct
 from tray_app.domain.entry import Flag
 from tray_app.domain.price import NANO_PER_USD
 from tray_app.domain.usage import MAIN, Route, Usage
-from tray_app.domain.zone import EARLIEST_TIME as EARLIEST_TIME
-from tray_app.domain.zone import LATEST_TIME as LATEST_TIME
+from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 
 FORMAT = 1
 MAX_CALL_TOKENS = 10**8

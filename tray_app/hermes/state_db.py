@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from tray_app.domain.remainder import Counts
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts
 from tray_app.domain.usage import MAIN, Route
+from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 from tray_app.hermes.endpoints import endpoint_of
 from tray_app.hermes.live_database import Query
-from tray_app.hermes.records import EARLIEST_TIME, LATEST_TIME
 from tray_app.hermes.state_tables import COUNTS, USAGE, StateTables, rows_of
 
 MAX_TOTAL_TOKENS = 10**11

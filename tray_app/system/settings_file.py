@@ -1,5 +1,6 @@
 """settings.toml. A bad value is reported and passed over, and the user's text is never lost."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ from tray_app.system.settings import ALL
 
 T = TypeVar("T")
 MAX_FILE_BYTES = 2**20
+_saving = threading.Lock()
 
 
 class Settings:
@@ -57,15 +59,16 @@ def save_settings(path: Path, changes: Mapping[str, object]) -> None:
     import tomlkit
 
     checked = {(s := setting_named(key)).key: s.checked(value) for key, value in changes.items()}
-    try:
-        document = tomlkit.parse(_text(path) if path.exists() else "")
-        for key, value in checked.items():
-            group, name = key.split(".")
-            table = document.setdefault(_as_spelled(group, document), tomlkit.table())
-            table[_as_spelled(name, table)] = list(value) if isinstance(value, tuple) else value
-    except (ValueError, TypeError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
-        raise TrayError(_unreadable(path, error)) from None
-    save_atomically(path, tomlkit.dumps(document).encode())
+    with _saving:
+        try:
+            document = tomlkit.parse(_text(path) if path.exists() else "")
+            for key, value in checked.items():
+                group, name = key.split(".")
+                table = document.setdefault(_as_spelled(group, document), tomlkit.table())
+                table[_as_spelled(name, table)] = list(value) if isinstance(value, tuple) else value
+        except (ValueError, TypeError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
+            raise TrayError(_unreadable(path, error)) from None
+        save_atomically(path, tomlkit.dumps(document).encode())
 
 
 def _text(path: Path) -> str:

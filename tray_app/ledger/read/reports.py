@@ -10,6 +10,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.totals import Sums, Totals
 from tray_app.ledger.facets import DIMENSIONS, HOME, Dimension
+from tray_app.ledger.meta import zone_of
 from tray_app.ledger.sql import SUMS, TOKENS, among
 
 
@@ -116,7 +117,7 @@ def hourly_bars(
     dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
     # Quarter hours, because some zones are not whole hours from UTC.
     rows = db.execute(
-        "SELECT CAST(strftime('%H', quarter * 900, 'unixepoch', 'localtime') AS INTEGER),"
+        "SELECT quarter * 900,"
         f" {dimension.label}, imported, cost, tokens FROM ("
         f"SELECT CAST(at / 900 AS INTEGER) quarter, {dimension.facet.column} key, day,"
         f" flags & {Flag.IMPORTED} > 0 imported, sum(cost_nano) cost, sum({TOKENS}) tokens"
@@ -124,7 +125,8 @@ def hourly_bars(
         f" GROUP BY 1, 2, 4) WHERE {_chosen(dimension, keys)}",
         _parameters(DayRange(day, day), keys),
     )
-    return list(map(Bar._make, rows))
+    zone = zone_of(db)
+    return [Bar(zone.hour_of(at), *rest) for at, *rest in rows]
 
 
 def _within(dimension: Dimension, keys: Sequence[object] | None) -> str:

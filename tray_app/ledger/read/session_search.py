@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain import name_filter
-from tray_app.domain.days import DayRange, start_of
+from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN
+from tray_app.domain.zone import Zone
 from tray_app.ledger.facets import (
     DIMENSIONS,
     JOB,
@@ -24,6 +25,7 @@ from tray_app.ledger.facets import (
     SOURCE,
     Dimension,
 )
+from tray_app.ledger.meta import zone_of
 from tray_app.ledger.read.session_list import sessions_at
 from tray_app.ledger.sql import IN_CONVERSATION, IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
 
@@ -65,7 +67,7 @@ def page(
     db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str]
 ) -> list[ListedSession]:
     parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
-    filters = ["s.head = s.id", IN_HISTORY, *_filters(query, parameters)]
+    filters = ["s.head = s.id", IN_HISTORY, *_filters(query, zone_of(db), parameters)]
     if query.search:
         filters += _word_filters(query.search, _labels(db, job_names), parameters)
     conditions = " AND ".join(filters)
@@ -148,9 +150,9 @@ def _is_labelled(dimension: Dimension, column: str) -> str:
     return f"(SELECT {dimension.label} FROM (SELECT {column} key)) = :only"
 
 
-def _filters(query: SessionQuery, parameters: dict[str, object]) -> Iterator[str]:
+def _filters(query: SessionQuery, zone: Zone, parameters: dict[str, object]) -> Iterator[str]:
     if query.days.first > DayRange().first + 2:
-        parameters["since"] = start_of(query.days.first) - 86_400
+        parameters["since"] = zone.start_of(query.days.first) - 86_400
         yield "last_at >= :since"
     if query.only:
         dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]

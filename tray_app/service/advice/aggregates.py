@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tray_app.domain.days import start_of
 from tray_app.domain.price import NANO_PER_USD
 from tray_app.domain.tokens.calls import Array, distinct
 from tray_app.domain.tokens.categories import category_of, is_optional, schema_part
@@ -46,7 +45,10 @@ def aggregates(workspace: Workspace) -> Aggregates:
             add(part.removeprefix("schemas:"), **_figures(share), runs=0)
         elif target := _BY_CATEGORY.get(category_of(part)):
             add(target, **_figures(share))
-    servers, since = workspace.mcp_servers, start_of(workspace.days("7d").first)
+    servers, since = (
+        workspace.mcp_servers,
+        workspace.ledger.zone.start_of(workspace.days("7d").first),
+    )
     for tool, runs in prompts.tool_runs(workspace.ledger.db, since).items():
         if (target := schema_part(tool, servers).removeprefix("schemas:")) in sums:
             add(target, runs=runs)

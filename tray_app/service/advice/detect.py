@@ -5,7 +5,6 @@ from functools import reduce
 
 import numpy
 
-from tray_app.domain.days import start_of
 from tray_app.domain.entry import Flag
 from tray_app.domain.tokens.categories import RESULT, schema_part
 from tray_app.domain.tokens.change import Change
@@ -24,12 +23,14 @@ from tray_app.service.workspace import Workspace
 
 def week_totals(workspace: Workspace) -> PerSession:
     days = workspace.days("7d")
-    return prompts.recorded_in(workspace.ledger.db, days, start_of(days.first))
+    return prompts.recorded_in(
+        workspace.ledger.db, days, workspace.ledger.zone.start_of(days.first)
+    )
 
 
 def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
     db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
-    since, totals = start_of(days.first), week_totals(workspace)
+    since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
     listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
     is_recorded = ~listed.flagged(Flag.IMPORTED)
     calls = listed.where(is_recorded)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tray_app.domain.days import day_of
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.remainder import (
     NOTHING,
@@ -18,6 +17,7 @@ from tray_app.domain.remainder import (
     spread,
 )
 from tray_app.domain.usage import Usage
+from tray_app.domain.zone import Zone
 from tray_app.hermes.state_db import SessionTotals, Span, StateDb
 from tray_app.ledger.read import prices
 from tray_app.ledger.write import marks
@@ -57,6 +57,7 @@ class Reconciler:
         self._state = state
         self._long_cache_configured = long_cache_configured
         self._now = now
+        self._zone = transaction.zone
         self._session_ids: dict[int, str] = {}
         self._added: list[Entry] = []
 
@@ -105,7 +106,11 @@ class Reconciler:
             for account, growth in due.items():
                 if any(growth[:5]):
                     mark = accounts[account]
-                    span = self._span(session, mark) if booked or not _is_brief(mark) else None
+                    span = (
+                        self._span(session, mark)
+                        if booked or not _is_brief(mark, self._zone)
+                        else None
+                    )
                     growths.append(_Growth(session, mark, growth, booked, span))
         spans = [growth.span for growth in growths if growth.span]
         answered = self._state.answer_times(spans) if self._state else {}
@@ -148,11 +153,11 @@ class Reconciler:
         )
         flags = Flag.IMPORTED | self._known_about(route, growth)
         prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
-        pieces, last_day = [(last_at, growth)], day_of(last_at)
+        pieces, last_day = [(last_at, growth)], self._zone.day_of(last_at)
         if answer_times:
             pieces = spread(growth, _unrecorded_times(answer_times, mark, grown.booked))
         for at, counts in pieces:
-            day = last_day if at == last_at else day_of(at)
+            day = last_day if at == last_at else self._zone.day_of(at)
             quote = bookkeeper.quote(route, at, prompt_tokens, flags)
             priced = bookkeeper.priced(flags, counts[0], Usage._make(counts[1:]), quote)
             self._added.append(
@@ -169,10 +174,10 @@ class Reconciler:
         return flags | Flag.AT_LEAST if route.drops_thinking and not growth[5] else flags
 
 
-def _is_brief(mark: Mark) -> bool:
+def _is_brief(mark: Mark, zone: Zone) -> bool:
     first_at, last_at = mark.first_at, mark.last_at
     return first_at // 900 == last_at // 900 or (
-        last_at - first_at <= SHORT_SPAN_S and day_of(first_at) == day_of(last_at)
+        last_at - first_at <= SHORT_SPAN_S and zone.day_of(first_at) == zone.day_of(last_at)
     )
 
 

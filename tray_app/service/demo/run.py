@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tray_app.domain.budget import USD
-from tray_app.domain.days import start_of
+from tray_app.domain.zone import local_zone
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
 from tray_app.service import bridge_setup
@@ -61,12 +61,14 @@ def sample_workspace(real: Workspace, folder: Path, days: int = DAYS) -> Workspa
     save_atomically(home.path / "cron" / "jobs.json", json.dumps({"jobs": jobs}).encode())
     bridge_setup.install(home, workspace.environment)
     rng, journal, now = random.Random(7), SampleJournal(home), real.now()
-    for day in range(real.today - days + 1, real.today + 1):
-        hours = (7, 22) if day < real.today else (0, max(0, (now - start_of(day)) / 3600 - 1))
+    zone = local_zone()
+    today = zone.day_of(now)
+    for day in range(today - days + 1, today + 1):
+        hours = (7, 22) if day < today else (0, max(0, (now - zone.start_of(day)) / 3600 - 1))
         for _session in range(
             round(SESSIONS_A_DAY * rng.uniform(0.4, 1.3) / (1 + (day % 7 in (0, 6))))
         ):
-            records = finished_session(rng, start_of(day) + 3600 * rng.uniform(*hours))
+            records = finished_session(rng, zone.start_of(day) + 3600 * rng.uniform(*hours))
             journal.append(record for record in records if record["at"] < now - 600)
     return workspace
 
