@@ -15,9 +15,9 @@ from PySide6.QtGui import QFont, QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
 from tests.rigs.app import open_page, open_popup, settle, start_shell, until
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.service.demo.run import running_demo
-from tray_app.service.preferences import change_settings
+from tray_app.service.features.settings import change_settings
 from tray_app.service.workspace import Workspace
 from tray_app.ui.window.window import PAGES
 

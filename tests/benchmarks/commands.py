@@ -22,7 +22,7 @@ from tests.rigs.conversations import SONNET
 from tests.rigs.hermes import ROOT
 from tests.rigs.sources import A, Journal
 from tray_app.__main__ import tune_interpreter
-from tray_app.service.collector.collector import Collector
+from tray_app.service.ingestion.collector import Collector
 from tray_app.service.workspace import Workspace
 
 REPORT = [COMMAND, "report", "--range", "all", "--json"]

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from tests.rigs.hermes import ROOT, hermes_program
 from tray_app.hermes.homes import Home
-from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.run import SampleJournal
 from tray_app.service.demo.sample_sessions import SampleSession, finished_session
+from tray_app.service.features.catching_up import catch_up
 from tray_app.service.workspace import Workspace
 
 FOLDER = ROOT / ".tools" / "bench"

@@ -21,7 +21,7 @@ from tests.benchmarks.data import (
 )
 from tray_app.__main__ import tune_interpreter
 from tray_app.domain.days import DayRange
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.service.workspace import Workspace
 
 # Not imported from the window, whose first opening includes importing it.

@@ -2,12 +2,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tray_app.domain.entry import Entry
-from tray_app.domain.price import Quote, Rates
+from tray_app.domain.prices import Quote, Rates
 from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.categories import category_of, schema_part
 from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
 from tray_app.domain.tokens.spending import by_part
-from tray_app.present.advice.tokens import CATEGORIES
+from tray_app.present.tokens import CATEGORIES
 
 PARTS = ["system:guidance", "schemas:mcp:a", "user", "assistant", "reasoning", "result:x", "odd"]
 COUNT = st.integers(0, 10**6)

@@ -2,11 +2,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tray_app.domain.entry import Entry, Flag
-from tray_app.domain.price import Quote, Rates
+from tray_app.domain.prices import Quote, Rates
+from tray_app.domain.replay.change import Change
+from tray_app.domain.replay.recompute import Replay
 from tray_app.domain.tokens.attribution import Attributor, Prompt
-from tray_app.domain.tokens.change import Change
 from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
-from tray_app.domain.tokens.replay import Replay
 from tray_app.domain.tokens.spending import by_part, daily_use, use_of
 
 PARTS = ["system:guidance", "schemas:mcp:a", "user", "tool_calls", "result:x", "result:y"]

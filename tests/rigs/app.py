@@ -5,8 +5,8 @@ import time
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QApplication
 
-from tray_app.present.meter.attention import Action
-from tray_app.service.reading import first_reading
+from tray_app.present.actions import Action
+from tray_app.service.features.meter.reading import first_reading
 from tray_app.ui.shell import Shell
 
 

@@ -4,12 +4,12 @@ import pytest
 
 from tests.rigs.conversations import Conversation
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.quota import quotas_in
+from tray_app.domain.quotas import quotas_in
 from tray_app.domain.zone import local_zone
-from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import finished_session
-from tray_app.service.guard.alerts import DESKTOP, take_undelivered
-from tray_app.service.guard.sentry import Sentry
+from tray_app.service.features.alerts.checker import AlertChecker
+from tray_app.service.features.alerts.stored import DESKTOP, take_undelivered
+from tray_app.service.features.catching_up import catch_up
 
 
 def dollars(amount):
@@ -142,7 +142,7 @@ def test_an_alert_is_delivered_once_across_restarts_and_a_snooze_covers_its_succ
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_thirty_ordinary_days_raise_none(tray, seed):
     rng, journal, workspace = random.Random(seed), tray.journal(), tray.workspace()
-    sentry, first_day = Sentry(workspace), workspace.today
+    sentry, first_day = AlertChecker(workspace), workspace.today
     for day in range(30):
         starts = (
             local_zone().start_of(first_day + day) + 3600 * rng.uniform(8, 20)

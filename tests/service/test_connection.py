@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tray_app.hermes import bridge
-from tray_app.service import connection
+from tray_app.service.features.connection import connection
 from tray_app.system.files import save_atomically
 
 MINE = "# mine\nmodel: {default: x}  # keep\n"

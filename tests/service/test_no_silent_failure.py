@@ -7,10 +7,10 @@ import pytest
 
 from tests.rigs.collecting import OURS
 from tests.rigs.hermes import wait_until
-from tray_app.ledger import replica
+from tray_app.ledger import remotes
 from tray_app.service.background import analysis, loop
 from tray_app.service.background.meter import Screen
-from tray_app.service.remote import hosts, ssh
+from tray_app.service.features.remotes import hosts, ssh
 from tray_app.system.lock import ProcessLock
 
 
@@ -60,7 +60,7 @@ def test_a_collector_that_dies_in_its_error_handler_is_reported_and_goes_on(
 
         return step
 
-    monkeypatch.setattr(loop.Sentry, "check", once(OSError("no luck")))
+    monkeypatch.setattr(loop.AlertChecker, "check", once(OSError("no luck")))
     monkeypatch.setattr(loop, "recover", once(KeyError("private words")))
     readings = start_loop()
     (died,) = wait_until(lambda: [c for c in failures(tray) if c["id"] == "died"])
@@ -77,7 +77,7 @@ def test_a_failing_job_is_shown_until_it_works_and_stops_no_other(tray, start_lo
         if broken:
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(loop.Sentry, "check", check)
+    monkeypatch.setattr(loop.AlertChecker, "check", check)
     readings = start_loop()
     (failing,) = wait_until(lambda: failures(tray))
     assert "Alerts" in failing["title"] and "No space left" in failing["text"]
@@ -106,8 +106,8 @@ def hung_remote(tray, tmp_path, script):
         f"import os, time\nopen(r'{tmp_path}/pid', 'w').write(str(os.getpid()))\n{script}"
     )
     with tray.workspace().ledger.writing() as transaction:
-        remote = replica.Remote("far", "far", f'"{OURS[0]}" "{program}"', "hermes-tray")
-        replica.save_remote(transaction, remote)
+        remote = remotes.Remote("far", "far", f'"{OURS[0]}" "{program}"', "hermes-tray")
+        remotes.save_remote(transaction, remote)
 
 
 @pytest.mark.parametrize(

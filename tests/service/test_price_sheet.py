@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tray_app.domain.errors import WrongInputError
-from tray_app.service.rates.price_sheet import parse_sheet, read_sheet
+from tray_app.service.features.prices.price_sheet import parse_sheet, read_sheet
 
 SAVED_AS = {
     "clean": "model,input,output,cache_read\nhouse,2,10,0.2\n",

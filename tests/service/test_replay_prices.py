@@ -2,10 +2,10 @@ import pytest
 
 from tests.rigs.conversations import SONNET
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.tokens.change import Change
-from tray_app.present.advice import replay as shown
+from tray_app.domain.replay.change import Change
+from tray_app.present import replay as shown
 from tray_app.present.formats import Money
-from tray_app.service.advice.replay import replay
+from tray_app.service.features.replay import replay
 
 # $4.50 on Sonnet (3 and 15 a million), and $1.50 on Haiku (1 and 5).
 LARGE, SLIVER = (100_000, 0, 0, 280_000, 0), (10, 0, 0, 5, 0)

@@ -13,7 +13,7 @@ from tests.rigs.sources import StateDb
 from tests.rigs.tray import tokens
 from tray_app.hermes import state_db, state_tables
 from tray_app.hermes.state_tables import StateTables, UnreadableState
-from tray_app.service.collector import state_reader
+from tray_app.service.ingestion import state_reader
 
 NOBODY = 65534
 

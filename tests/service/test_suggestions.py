@@ -2,9 +2,9 @@ import pytest
 
 from tests.rigs.conversations import BUILT_IN, SONNET, Conversation
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.tokens.suggestion import PerSession, Suggestion
+from tray_app.domain.suggestions.suggestion import PerSession, Suggestion
 from tray_app.ledger import suggestions
-from tray_app.service.advice import day_calls, tokens
+from tray_app.service.features.tokens import day_calls
 
 IDLE = {**BUILT_IN, "mcp__idle__x": 8000}
 

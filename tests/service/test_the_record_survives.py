@@ -11,7 +11,7 @@ from tests.rigs.collecting import collecting
 from tests.rigs.hermes import wait_until
 from tests.rigs.sources import DAY, NOON
 from tests.rigs.tray import Tray
-from tray_app.service import daily_copy
+from tray_app.service.features import daily_copy
 
 BILLED = {"reported": {"prompt": 10_000, "completion": 500, "cached": 9000, "cost": 0.05}}
 

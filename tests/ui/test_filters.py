@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from tests.rigs.app import open_page, settle, until
 from tests.rigs.sources import DAY, NOON
 from tray_app.present import wording
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 
 CALL_USD = 0.0088
 

@@ -4,7 +4,7 @@ import importlib
 import sys
 from unittest import mock
 
-from tray_app.service.reading import first_reading
+from tray_app.service.features.meter.reading import first_reading
 
 
 def test_the_menu_bar_gets_text_a_template_image_and_no_dock_icon(tray, qapp, monkeypatch):

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLabel
 
 from tests.rigs.app import open_popup, settle, until
 from tests.rigs.sources import DAY
-from tray_app.present.meter.attention import Action
-from tray_app.present.meter.icon import Face, face
+from tray_app.present.actions import Action
+from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.system.loopback import tell
 from tray_app.ui.icon_painter import draw
@@ -24,7 +24,7 @@ def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start
     tray.journal().call(at=tray.now, ttft_ms=980)
     shell = start()
     popup = open_popup(shell)
-    assert face(shell.reading) == Face("1¢", "good")
+    assert icon_content(shell.reading) == IconContent("1¢", "good")
     for event, text, state in (
         ({"kind": "call_start"}, "100", "waiting 0 s"),
         ({"kind": "stream", "chars": 500, "seconds": 1}, "125", "streaming ≈125 t/s"),
@@ -33,7 +33,7 @@ def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start
     ):
         send(tray, **event)
         until(lambda state=state: popup.state.text() == state)
-        assert face(shell.reading).text == text
+        assert icon_content(shell.reading).text == text
     texts = {
         "tps": "100",
         "tps_ttft": "100",
@@ -45,11 +45,11 @@ def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start
     for mode, text in texts.items():
         shell.act(Action("set", ("icon.mode", mode)))
         until(lambda mode=mode: shell.reading.settings._values.get("icon.mode") == mode)
-        assert face(shell.reading).text == text
+        assert icon_content(shell.reading).text == text
         assert ("TTFT 980 ms" in tooltip(shell.reading)) == (mode == "tps_ttft")
     settle(shell)
     tray.now += DAY  # midnight, or waking on a later day
-    until(lambda: face(shell.reading).text == "$0")
+    until(lambda: icon_content(shell.reading).text == "$0")
 
 
 def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
@@ -62,7 +62,7 @@ def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
         entry.action.name for item in items for entry in (item, *item.children) if entry.action
     }
     assert actions == {"popup", "page", "set", "reset", "connect", "session", "snooze", "quit"}
-    assert (face(shell.reading)[1:], len(tooltip(shell.reading)) <= 127) == (
+    assert (icon_content(shell.reading)[1:], len(tooltip(shell.reading)) <= 127) == (
         ("warning", 0.85),
         True,
     )
@@ -129,7 +129,7 @@ def test_the_icon_brings_its_own_contrast(qapp, size, panel):
     image = QImage(size, size, QImage.Format.Format_RGB32)
     image.fill(QColor(panel))
     with QPainter(image) as painter:
-        painter.drawImage(0, 0, draw(Face("$13", "good"), size))
+        painter.drawImage(0, 0, draw(IconContent("$13", "good"), size))
     rows = [
         [image.pixelColor(x, y).lightness() for x in range(2, size - 2)] for y in range(2, size - 4)
     ]

@@ -7,7 +7,7 @@ import shiboken6
 
 from tests.rigs.app import open_page, settle, until
 from tray_app.domain.errors import TrayError
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.system import settings
 from tray_app.ui.parts.dialog import Confirmation
 

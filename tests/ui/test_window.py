@@ -10,7 +10,7 @@ from tests.rigs.conversations import BUILT_IN, Conversation
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.days import DayRange
 from tray_app.present import wording
-from tray_app.service.safekeeping import restore_from
+from tray_app.service.features.backups import restore_from
 from tray_app.system import settings
 from tray_app.ui.window.window import PAGES
 

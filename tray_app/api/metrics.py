@@ -9,7 +9,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import prices, reports
 from tray_app.present.documents import usd
-from tray_app.service.snapshot import take_snapshot
+from tray_app.service.features.meter.snapshot import take_snapshot
 from tray_app.service.workspace import Workspace
 
 # The first ones seen keep their labels for good; later ones share "other".
@@ -59,8 +59,8 @@ def metrics_text(workspace: Workspace) -> bytes:
         if (cost := usd(row.totals.cost_nano)) is not None:
             by_host.labels(row.key if place < MOST_HOSTS else "other").inc(cost)
     budgets = gauge("budget_used_ratio", "Use over the limit.", "period", "scope", "target", "unit")
-    for standing in sorted(snapshot.budgets)[:MOST_BUDGETS]:
-        budgets.labels(*standing.budget[:4]).set(standing.share)
+    for use in sorted(snapshot.budgets)[:MOST_BUDGETS]:
+        budgets.labels(*use.budget[:4]).set(use.share)
     today = usd(snapshot.today.cost_nano)
     gauge("today_cost_usd", "Cash today.").set(float("nan") if today is None else today)
     gauge("live_sessions", "Sessions that are live.").set(len(snapshot.live))

@@ -11,7 +11,7 @@ from tray_app import __version__
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.usage import Route
 from tray_app.ledger.read import prices, recent
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.service.workspace import Workspace
 
 EXPORT_EVERY_MS, TIMEOUT_S, AT_ONCE = 10_000, 5, 5000

@@ -8,11 +8,11 @@ from typing import Protocol
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import N_, _
+from tray_app.present.alerts import alert_fields, alert_words
 from tray_app.present.formats import Money
-from tray_app.present.guard.alerts import alert_fields, alert_words
 from tray_app.service.failures import report_death
-from tray_app.service.guard.alerts import COMMAND, take_undelivered
-from tray_app.service.reading import Reading
+from tray_app.service.features.alerts.stored import COMMAND, take_undelivered
+from tray_app.service.features.meter.reading import Reading
 from tray_app.service.recovery import EXPECTED_ERRORS
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings

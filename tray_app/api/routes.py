@@ -10,19 +10,19 @@ from tray_app.domain.i18n import _
 from tray_app.ledger.read.session_search import SessionQuery, listed
 from tray_app.present import wording
 from tray_app.present.documents import Document, document, report_document
+from tray_app.present.health.checks import health_document
 from tray_app.present.meter.status_document import status_document
-from tray_app.present.pages.health import health_document
-from tray_app.present.pages.session_documents import history_document
-from tray_app.present.pages.settings import settings_document
-from tray_app.service import reports
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.health import check_health
-from tray_app.service.history import clear_history
-from tray_app.service.live_sessions import find_session, reset_counters
-from tray_app.service.preferences import change_settings
-from tray_app.service.reading import Reading
-from tray_app.service.sessions import history
-from tray_app.service.snapshot import take_snapshot
+from tray_app.present.sessions.documents import history_document
+from tray_app.present.settings import settings_document
+from tray_app.service.features import reports
+from tray_app.service.features.health import check_health
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import take_snapshot
+from tray_app.service.features.sessions.clearing import clear_history
+from tray_app.service.features.sessions.history import history
+from tray_app.service.features.sessions.live import find_session, reset_counters
+from tray_app.service.features.settings import change_settings
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.setting_kinds import truth_of

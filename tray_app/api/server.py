@@ -19,7 +19,7 @@ from tray_app.domain.errors import TrayError, WrongInputError
 from tray_app.domain.i18n import N_, _
 from tray_app.present.documents import document
 from tray_app.service.failures import keep_running
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically

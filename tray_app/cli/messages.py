@@ -4,8 +4,10 @@ import sys
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
+from tray_app.ledger.read import sources
 from tray_app.present.formats import one_line
-from tray_app.service.collector import backlog
+from tray_app.service.features import catching_up
+from tray_app.service.ingestion import backlog
 from tray_app.service.workspace import Workspace
 
 
@@ -36,9 +38,13 @@ def catch_up(workspace: Workspace) -> None:
             tell(text)
         shown.append(progress)
 
-    if not backlog.catch_up(workspace, show, remotes=True):
+    if not catching_up.catch_up(workspace, show):
         tell(_("Another process is still importing; these figures are not complete yet."))
     if shown and sys.stderr.isatty():
         print("\r\x1b[K", end="", file=sys.stderr)
+    if sources.remote_errors(workspace.ledger.db):
+        from tray_app.service.features.remotes.hosts import pull_unless_followed
+
+        pull_unless_followed(workspace)
     for profile in backlog.stale_profiles(workspace):
         tell(_("The latest figures of {names} cannot be read just now.").format(names=profile))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Raw, Struct
 
 from tray_app.domain.entry import Flag
-from tray_app.domain.price import NANO_PER_USD
+from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.usage import MAIN, Route, Usage
 from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 

@@ -4,9 +4,9 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from tray_app.domain.alarms import Alert
-from tray_app.domain.budget import Budget
-from tray_app.domain.quota import Quota
+from tray_app.domain.alerts import Alert
+from tray_app.domain.budgets import Budget
+from tray_app.domain.quotas import Quota
 from tray_app.ledger.write.transaction import Transaction
 
 _ALERTS = "SELECT kind, subject, occasion, session, facts, at, id, snoozed_until FROM alerts"

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN, PerSession, Suggestion
+from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN, PerSession, Suggestion
 from tray_app.ledger.write.transaction import Transaction
 
 DETECTOR, AI = "detector", "ai"

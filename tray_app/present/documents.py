@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.entry import Flag
-from tray_app.domain.price import NANO_PER_USD, PICO_PER_RATE, Quote
+from tray_app.domain.prices import NANO_PER_USD, PICO_PER_RATE, Quote
 from tray_app.domain.totals import Totals
 from tray_app.present import wording
 
 if TYPE_CHECKING:
-    from tray_app.service.reports import Report
+    from tray_app.service.features.reports import Report
 
 Document = dict[str, Any]
 _TOKEN_KEYS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")

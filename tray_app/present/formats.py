@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
-from tray_app.domain.price import NANO_PER_USD, PICO_PER_RATE
+from tray_app.domain.prices import NANO_PER_USD, PICO_PER_RATE
 from tray_app.system import settings
 from tray_app.system.settings_file import Settings
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from tray_app.domain import name_filter
 from tray_app.ledger.read.reports import Label
 from tray_app.present import wording
-from tray_app.service.reports import RowFilter
+from tray_app.service.features.reports import RowFilter
 
 
 def row_filter(by: str, typed: str) -> RowFilter | None:

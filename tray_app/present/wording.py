@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.name_filter import folder_name
-from tray_app.domain.price import LOCAL, PLAN, Quote
+from tray_app.domain.prices import LOCAL, PLAN, Quote
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
 from tray_app.present import formats

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from tray_app.domain.price import LOCAL, METERED, PLAN, UNPRICED, Quote, RouteRule
+from tray_app.domain.prices import LOCAL, METERED, PLAN, UNPRICED, Quote, RouteRule
 from tray_app.domain.usage import Route
 from tray_app.pricing.corrections import Corrections
 from tray_app.pricing.live_catalogues import CacheFiles, LiveCatalogues

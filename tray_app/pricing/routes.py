@@ -6,7 +6,7 @@ import tomllib
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from tray_app.domain.price import LOCAL, METERED, PLAN, UNPRICED
+from tray_app.domain.prices import LOCAL, METERED, PLAN, UNPRICED
 from tray_app.domain.resources import bundled
 from tray_app.domain.usage import Route
 from tray_app.pricing.table import RateTable

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from tray_app.domain.price import MAX_RATE_USD, PICO_PER_RATE, Rates
+from tray_app.domain.prices import MAX_RATE_USD, PICO_PER_RATE, Rates
 
 
 class Tier(NamedTuple):

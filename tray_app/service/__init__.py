@@ -1,1 +1,1 @@
-"""The collector and the use cases."""
+"""The background loop, the features, ingestion and the workspace, each on a floor of its own."""

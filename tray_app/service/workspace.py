@@ -111,7 +111,7 @@ class Workspace:
             raise WrongInputError(_("Give either a range, or since and until."))
         return DayRange.between(first, last)
 
-    def ledger_basis(self) -> str:
+    def ledger_stamp(self) -> str:
         """Changes when calls are added or repriced, and when the day does."""
         return f"{self.ledger.meta('revision')} {self.today}"
 

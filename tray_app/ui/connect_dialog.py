@@ -6,12 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.meter.attention import Action, restart_text
-from tray_app.present.pages.health import MARKS, profile_state
+from tray_app.present.actions import Action
+from tray_app.present.health.checks import MARKS, profile_state
+from tray_app.present.meter.attention import restart_text
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
-from tray_app.service import connection
-from tray_app.service.connection import Survey
-from tray_app.service.preferences import change_settings
+from tray_app.service.features.connection import connection
+from tray_app.service.features.connection.connection import Survey
+from tray_app.service.features.settings import change_settings
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.ui.context import Context

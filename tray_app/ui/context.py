@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.service.workspace import Workspace
 from tray_app.ui.loader import Loader
 from tray_app.ui.theme import Theme

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPainter, QPainterPath, QPen, QPixmap
 
-from tray_app.present.meter.icon import WORKING, Face
+from tray_app.present.meter.icon import WORKING, IconContent
 from tray_app.present.table import ERROR, QUIET
 from tray_app.ui.theme import DARK
 
@@ -11,14 +11,14 @@ SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 NARROWEST = 0.62
 
 
-def tray_icon(face: Face) -> QIcon:
+def tray_icon(icon_content: IconContent) -> QIcon:
     icon = QIcon()
     for size in SIZES:
-        icon.addPixmap(QPixmap.fromImage(draw(face, size)))
+        icon.addPixmap(QPixmap.fromImage(draw(icon_content, size)))
     return icon
 
 
-def draw(face: Face, size: int, *, template: bool = False) -> QImage:
+def draw(icon_content: IconContent, size: int, *, template: bool = False) -> QImage:
     """macOS tints a template itself. Elsewhere the panel's colour is unknown, hence the tile."""
     image = QImage(size, size, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
@@ -26,21 +26,25 @@ def draw(face: Face, size: int, *, template: bool = False) -> QImage:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     ink = QColor("black" if template else "white")
-    signal = ink if template else DARK.tone("accent" if face.tone == WORKING else face.tone)
+    signal = (
+        ink
+        if template
+        else DARK.tone("accent" if icon_content.tone == WORKING else icon_content.tone)
+    )
     if not template:
-        painter.setBrush(QColor("#A32222" if face.tone == ERROR else "#22252B"))
+        painter.setBrush(QColor("#A32222" if icon_content.tone == ERROR else "#22252B"))
         painter.drawRoundedRect(QRectF(0, 0, size, size), size / 5, size / 5)
     bar, margin = max(2, round(size / 11)), max(1, round(size / 14))
     field = QRectF(margin, margin, size - 2 * margin, size - bar - 2 * margin - 1)
-    if face.text is None:
+    if icon_content.text is None:
         _draw_dial(painter, field, ink)
     else:
-        _draw_text(painter, face.text, field, ink)
-    if face.tone != QUIET:
+        _draw_text(painter, icon_content.text, field, ink)
+    if icon_content.tone != QUIET:
         track = QRectF(2 * margin, size - bar - margin, size - 4 * margin, bar)
-        track.setWidth(max(bar, track.width() * min(1, face.fill)))
+        track.setWidth(max(bar, track.width() * min(1, icon_content.fill)))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(ink if face.tone == ERROR else signal)
+        painter.setBrush(ink if icon_content.tone == ERROR else signal)
         painter.drawRoundedRect(track, bar / 2, bar / 2)
     painter.end()
     return image

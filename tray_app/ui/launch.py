@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.domain.resources import bundled
-from tray_app.present.meter.attention import Action
-from tray_app.service.reading import first_reading
+from tray_app.present.actions import Action
+from tray_app.service.features.meter.reading import first_reading
 from tray_app.service.workspace import Workspace
 from tray_app.ui.shell import Shell
 

@@ -7,12 +7,12 @@ import AppKit
 from PySide6.QtCore import QBuffer, QRect
 from PySide6.QtGui import QCursor
 
+from tray_app.present.actions import Action
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action
-from tray_app.present.meter.icon import face, summary
+from tray_app.present.meter.icon import icon_content, summary
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.present.table import ERROR, WARNING
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.system import settings
 from tray_app.ui.icon_painter import draw
 from tray_app.ui.parts.menus import Menu
@@ -47,10 +47,10 @@ class MenuBarItem(TrayIcon):
     def show_reading(self, reading: Reading) -> None:
         button, mode = self._item.button(), reading.settings[settings.ICON_MODE]
         title = "" if mode == "plain" else summary(reading.snapshot, Money(reading.settings), mode)
-        dial = face(reading)._replace(text=None)
+        dial = icon_content(reading)._replace(text=None)
         title = ("▲ " if dial.tone in (WARNING, ERROR) else "") + title
-        if dial != self.face:
-            self.face, png = dial, QBuffer()
+        if dial != self.icon_content:
+            self.icon_content, png = dial, QBuffer()
             draw(dial, 2 * ICON_POINTS, template=True).save(png, "PNG")  # type: ignore[call-overload]
             image = AppKit.NSImage.alloc().initWithData_(bytes(png.data().data()))
             image.setSize_((ICON_POINTS, ICON_POINTS))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.present.meter.menu import Item
 from tray_app.present.meter.popup import PopupContent
 from tray_app.present.table import GOOD, QUIET, Figure

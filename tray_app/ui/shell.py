@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from tray_app.present.actions import Action
+from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
-from tray_app.present.guard.alerts import alert_words
 from tray_app.present.language import apply_language
-from tray_app.present.meter.attention import Action, opening
+from tray_app.present.meter.attention import opening
 from tray_app.present.meter.menu import actions
 from tray_app.present.meter.selection import LATEST, Selection
-from tray_app.service.guard.alerts import Raised, snooze
-from tray_app.service.live_sessions import Resets
-from tray_app.service.reading import Reading
+from tray_app.service.features.alerts.stored import SessionAlert, snooze
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.sessions.live import Resets
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.ui.context import Context
@@ -138,7 +139,7 @@ class Shell(QObject):
             self._open_dialog()
         self.reading_shown.emit()
 
-    def _notify(self, raised: Raised) -> None:
+    def _notify(self, raised: SessionAlert) -> None:
         title, text, _tone = alert_words(raised, Money(self.reading.settings))
         self.icon.notify(title, text, opening(raised))
         if not self.icon.has_host:
@@ -236,7 +237,7 @@ class Shell(QObject):
         self._open_page(None)
 
     def _set(self, change: tuple[str, object]) -> None:
-        from tray_app.service.preferences import change_settings
+        from tray_app.service.features.settings import change_settings
 
         self._task(lambda workspace: change_settings(workspace, dict([change])))
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QRect, QTimer, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from tray_app.present.meter.attention import Action
-from tray_app.present.meter.icon import Face, face
+from tray_app.present.actions import Action
+from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.ui.icon_painter import tray_icon
 from tray_app.ui.parts.menus import Menu
 
@@ -25,7 +25,7 @@ class TrayIcon(QObject):
         self._reading = reading
         self._act = act
         self._on_notification = Action("popup")
-        self.face: Face | None = None
+        self.icon_content: IconContent | None = None
         self.menu: Menu | None = None
         self._icon: QSystemTrayIcon | None = None
         self._search = QTimer(self, interval=LOOK_FOR_TRAY_MS)
@@ -44,8 +44,8 @@ class TrayIcon(QObject):
         self._reading = reading
         if self._icon is None:
             return
-        if (new := face(reading)) != self.face:
-            self.face = new
+        if (new := icon_content(reading)) != self.icon_content:
+            self.icon_content = new
             self._icon.setIcon(tray_icon(new))
         if (text := tooltip(reading)) != self._icon.toolTip():
             self._icon.setToolTip(text)

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
+from tray_app.present.alerts import alert_fields, alerts_table
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
-from tray_app.present.guard.alerts import alert_fields, alerts_table
 from tray_app.present.table import Cell, Column
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.guard.alerts import SNOOZE_HOURS, list_alerts, snooze
-from tray_app.service.guard.sentry import Sentry
+from tray_app.service.features.alerts.checker import AlertChecker
+from tray_app.service.features.alerts.stored import SNOOZE_HOURS, list_alerts, snooze
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
-    Sentry(workspace).check()
+    AlertChecker(workspace).check()
     if arguments.snooze:
         snooze(workspace, arguments.snooze, arguments.hours)
         wake_others(workspace)

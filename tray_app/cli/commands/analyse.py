@@ -4,11 +4,11 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from tray_app.domain.days import DayRange
-from tray_app.service.advice.advice import refresh_suggestions
-from tray_app.service.advice.tokens import breakdown
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.guard.quotas import refresh_quotas
-from tray_app.service.speed import compare_speeds
+from tray_app.service.features.quotas import refresh_quotas
+from tray_app.service.features.speed import compare_speeds
+from tray_app.service.features.suggestions.stored import refresh_suggestions
+from tray_app.service.features.tokens.breakdown import breakdown
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.log import start_log

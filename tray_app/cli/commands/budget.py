@@ -3,15 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.domain.budget import PERIODS, SCOPES, TOKENS, USD
+from tray_app.domain.budgets import PERIODS, SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
+from tray_app.present.budgets import budget_use_fields, budgets_table, forecast_figure
 from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
-from tray_app.present.guard.budgets import budgets_table, forecast_figure, standing_fields
-from tray_app.present.guard.quotas import quota_fields, quotas_table
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.guard import budgets
+from tray_app.present.quotas import quota_fields, quotas_table
+from tray_app.service.features import budgets
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 PASSED = 3
@@ -52,21 +52,23 @@ def run(workspace: Workspace, arguments: Namespace) -> int:
         else:
             budgets.remove_budget(workspace, arguments.period, scope, target)
         wake_others(workspace)
-    standings, forecast = budgets.standings(workspace), budgets.month_forecast(workspace)
+    budget_uses, forecast = budgets.budget_uses(workspace), budgets.month_forecast(workspace)
     money = Money(workspace.settings)
-    month = forecast_figure(forecast, standings, money)
+    month = forecast_figure(forecast, budget_uses, money)
     if arguments.json:
         ahead = {"month_usd": usd(forecast and forecast.month_nano), "method": month.hint}
-        terminal.print_json(document(budgets=list(map(standing_fields, standings)), forecast=ahead))
+        terminal.print_json(
+            document(budgets=list(map(budget_use_fields, budget_uses)), forecast=ahead)
+        )
     else:
-        terminal.print_table(budgets_table(standings, workspace.job_names(), money))
+        terminal.print_table(budgets_table(budget_uses, workspace.job_names(), money))
         terminal.print_figures([month._replace(note=month.hint)])
-    return PASSED * (arguments.verb == "check" and any(s.level == 100 for s in standings))
+    return PASSED * (arguments.verb == "check" and any(s.level == 100 for s in budget_uses))
 
 
 def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.refresh:
-        from tray_app.service.guard.quotas import refresh_quotas
+        from tray_app.service.features.quotas import refresh_quotas
 
         refresh_quotas(workspace)
     known = quotas(workspace.ledger.db)

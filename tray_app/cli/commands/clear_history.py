@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.present.documents import document
-from tray_app.present.pages.sessions import CLEAR_QUESTION, cleared_text
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.history import clear_history
+from tray_app.present.sessions.tables import CLEAR_QUESTION, cleared_text
+from tray_app.service.features.sessions.clearing import clear_history
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 

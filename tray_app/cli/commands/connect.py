@@ -8,11 +8,11 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.present.documents import document
 from tray_app.present.formats import one_line
+from tray_app.present.health.checks import profile_state
 from tray_app.present.meter.attention import restart_text
-from tray_app.present.pages.health import profile_state
 from tray_app.present.table import Figure
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.connection import Survey, connect
+from tray_app.service.features.connection.connection import Survey, connect
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 

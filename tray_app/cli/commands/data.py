@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tray_app.cli import messages, options
 from tray_app.domain.i18n import _
-from tray_app.present.pages.settings import ERASE_QUESTION, RESTORE_QUESTION
-from tray_app.service import safekeeping
+from tray_app.present.settings import ERASE_QUESTION, RESTORE_QUESTION
+from tray_app.service.features import backups
 from tray_app.service.workspace import Workspace
 
 
@@ -22,13 +22,13 @@ def declare(parser: ArgumentParser) -> None:
 def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.verb == "backup":
         messages.catch_up(workspace)
-        safekeeping.back_up_to(workspace, arguments.file)
+        backups.back_up_to(workspace, arguments.file)
         messages.tell(_("Saved to {path}.").format(path=arguments.file))
     elif arguments.verb == "restore":
         messages.confirm(_(RESTORE_QUESTION), arguments.yes)
-        kept = safekeeping.restore_from(workspace, arguments.file)
+        kept = backups.restore_from(workspace, arguments.file)
         messages.tell(_("Restored. What was there before is in {path}.").format(path=kept))
     else:
         messages.confirm(_(ERASE_QUESTION), arguments.yes)
-        safekeeping.erase_everything(workspace)
+        backups.erase_everything(workspace)
         messages.tell(_("Everything was erased."))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import options
 from tray_app.cli.commands.connect import show
-from tray_app.service.connection import disconnect
+from tray_app.service.features.connection.connection import disconnect
 from tray_app.service.workspace import Workspace
 
 

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
-from tray_app.present.pages import health
-from tray_app.present.pages.diagnostics import diagnostics
+from tray_app.present.health.checks import MARKS, checks, health_document
+from tray_app.present.health.diagnostics import diagnostics
 from tray_app.present.table import ERROR, GOOD
-from tray_app.service.health import check_health
+from tray_app.service.features.health import check_health
 from tray_app.service.workspace import Workspace
 
 
@@ -25,12 +25,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.diagnostics:
         terminal.print_json(diagnostics(facts, workspace.settings, workspace.today))
         return
-    checks = health.checks(facts, workspace.today)
+    found = checks(facts, workspace.today)
     if arguments.json:
-        terminal.print_json(health.health_document(facts, workspace.today))
-    for check in () if arguments.json else checks:
-        print(f"{health.MARKS[check.tone]} {check.title}\n  {check.text}")
+        terminal.print_json(health_document(facts, workspace.today))
+    for check in () if arguments.json else found:
+        print(f"{MARKS[check.tone]} {check.title}\n  {check.text}")
         if check.command and check.tone != GOOD:
             print(f"  → hermes-tray {check.command}")
-    if failed := next((check for check in checks if check.tone == ERROR), None):
+    if failed := next((check for check in found if check.tone == ERROR), None):
         raise TrayError(f"{failed.title}.")

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import options
-from tray_app.service.remote.feed import feed
+from tray_app.service.features.remotes.feed import feed
 from tray_app.service.workspace import Workspace
 
 

@@ -7,9 +7,9 @@ from tray_app.cli import options, terminal
 from tray_app.domain.i18n import _
 from tray_app.domain.usage import Usage
 from tray_app.hermes.records import MAX_CALL_TOKENS
+from tray_app.present import prices
 from tray_app.present.formats import Money
-from tray_app.present.pages import rates
-from tray_app.service.rates.own_prices import price_call, route_named
+from tray_app.service.features.prices.own_prices import price_call, route_named
 from tray_app.service.workspace import Workspace
 
 
@@ -35,9 +35,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     at = workspace.now() if arguments.at is None else arguments.at
     quote, price = price_call(workspace, route, at, usage, arguments.cache_ttl == "1h")
     if arguments.json:
-        terminal.print_json(rates.price_document(quote, price))
+        terminal.print_json(prices.price_document(quote, price))
     else:
-        terminal.print_table(rates.price_table(usage, quote, price, Money(workspace.settings)))
+        terminal.print_table(prices.price_table(usage, quote, price, Money(workspace.settings)))
 
 
 def _instant(text: str) -> float:

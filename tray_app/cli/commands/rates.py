@@ -6,12 +6,12 @@ from pathlib import Path
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.domain.price import KINDS, RouteRule
+from tray_app.domain.prices import KINDS, RouteRule
+from tray_app.present import prices
 from tray_app.present.documents import document
-from tray_app.present.pages import rates
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.rates import own_prices
-from tray_app.service.rates.price_sheet import read_sheet
+from tray_app.service.features.prices import own_prices
+from tray_app.service.features.prices.price_sheet import read_sheet
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 
@@ -42,7 +42,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         _list(workspace, arguments)
         return
     if arguments.verb == "update":
-        from tray_app.service.rates.update import update_rates
+        from tray_app.service.features.prices.update import update_rates
 
         as_of, models, calls = update_rates(workspace, arguments.source)
         result = document(as_of=as_of, models=models, priced_calls=calls)
@@ -56,13 +56,13 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json(result)
     else:
-        messages.tell(_("Saved.") + " " + rates.repriced_text(calls))
+        messages.tell(_("Saved.") + " " + prices.repriced_text(calls))
 
 
 def _rules(workspace: Workspace, arguments: Namespace) -> list[RouteRule]:
     if arguments.verb == "import":
         sheet = read_sheet(arguments.file)
-        for line in rates.ignored_text(sheet.ignored_columns):
+        for line in prices.ignored_text(sheet.ignored_columns):
             messages.tell(line)
         return sheet.rules
     given = {name: value for name, value in vars(arguments).items() if name in RouteRule._fields}
@@ -79,8 +79,8 @@ def _list(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     listing = own_prices.list_rates(workspace)
     if arguments.json:
-        terminal.print_json(rates.rates_document(listing))
+        terminal.print_json(prices.rates_document(listing))
     else:
-        terminal.print_table(rates.rules_table(listing))
+        terminal.print_table(prices.rules_table(listing))
         print()
-        terminal.print_table(rates.in_use_table(listing))
+        terminal.print_table(prices.in_use_table(listing))

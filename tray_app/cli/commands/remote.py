@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
-from tray_app.ledger.replica import Remote, remotes
+from tray_app.ledger.remotes import Remote, remotes
 from tray_app.present.documents import document
-from tray_app.present.pages.health import remote_checks, remote_fields
+from tray_app.present.health.checks import remote_checks, remote_fields
 from tray_app.present.table import Figure
-from tray_app.service.collector.backlog import wake_others
-from tray_app.service.remote import hosts
+from tray_app.service.features.remotes import hosts
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 

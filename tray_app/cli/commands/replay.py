@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
+from tray_app.domain.replay.change import Change
 from tray_app.domain.tokens.categories import MCP, TOOLSET
-from tray_app.domain.tokens.change import Change
-from tray_app.present.advice import replay as shown
+from tray_app.present import replay as shown
 from tray_app.present.formats import Money
-from tray_app.service.advice.replay import replay
+from tray_app.service.features.replay import replay
 from tray_app.service.workspace import Workspace
 
 

@@ -6,7 +6,7 @@ from tray_app.cli import messages, options, terminal
 from tray_app.present import wording
 from tray_app.present.documents import report_document
 from tray_app.present.formats import Money
-from tray_app.service.reports import report
+from tray_app.service.features.reports import report
 from tray_app.service.workspace import Workspace
 
 
@@ -27,8 +27,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 
         terminal.print_csv(report_csv(report_document(result)))
     else:
-        from tray_app.present.pages import ledger
+        from tray_app.present import reports
 
         money = Money(workspace.settings)
-        table = ledger.table(result, money)
-        terminal.print_table(table._replace(notes=ledger.notes(result.total, money)))
+        table = reports.table(result, money)
+        terminal.print_table(table._replace(notes=reports.notes(result.total, money)))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.present.documents import document
-from tray_app.service.live_sessions import reset_counters
+from tray_app.service.features.sessions.live import reset_counters
 from tray_app.service.workspace import Workspace
 
 

@@ -9,10 +9,10 @@ from tray_app.ledger.read.session_search import SORTS, SessionQuery
 from tray_app.present import formats
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
-from tray_app.present.pages import session_documents, sessions
+from tray_app.present.sessions import documents, tables
 from tray_app.present.table import Cell, Column
-from tray_app.service.live_sessions import find_session
-from tray_app.service.sessions import history, session_detail
+from tray_app.service.features.sessions.history import history, session_detail
+from tray_app.service.features.sessions.live import find_session
 from tray_app.service.workspace import Workspace
 
 
@@ -36,14 +36,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     query = SessionQuery(days, arguments.search, sort=arguments.sort, limit=arguments.limit)
     listed = history(workspace, query)
     if arguments.json:
-        terminal.print_json(session_documents.history_document(listed))
+        terminal.print_json(documents.history_document(listed))
     elif arguments.csv:
-        terminal.print_csv(
-            session_documents.history_csv(session_documents.history_document(listed))
-        )
+        terminal.print_csv(documents.history_csv(documents.history_document(listed)))
     else:
         money = Money(workspace.settings)
-        table = sessions.history_table(listed, workspace.job_names(), money, workspace.today)
+        table = tables.history_table(listed, workspace.job_names(), money, workspace.today)
         rows = [row._replace(cells=[Cell(row.cells[0].hint), *row.cells]) for row in table.rows]
         terminal.print_table(
             table._replace(columns=[Column("ID", False), *table.columns], rows=rows)
@@ -53,13 +51,13 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 def _show_one(workspace: Workspace, arguments: Namespace) -> None:
     detail = session_detail(workspace, find_session(workspace, arguments.id).key)
     if arguments.json:
-        terminal.print_json(session_documents.detail_document(detail))
+        terminal.print_json(documents.detail_document(detail))
         return
     money = Money(workspace.settings)
     print(formats.one_line(detail.view.session.session_id))
-    terminal.print_figures(sessions.cards(detail, money))
+    terminal.print_figures(tables.cards(detail, money))
     print(*figures.pricing_lines(detail.view), "", sep="\n")
-    terminal.print_table(sessions.steps_table(detail, money))
+    terminal.print_table(tables.steps_table(detail, money))
     if detail.subagents:
         print()
-        terminal.print_table(sessions.subagents_table(detail, money, workspace.today))
+        terminal.print_table(tables.subagents_table(detail, money, workspace.today))

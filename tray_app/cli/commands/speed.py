@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
+from tray_app.present import speed
 from tray_app.present.formats import Money
-from tray_app.present.pages import speed
-from tray_app.service.speed import compare_speeds
+from tray_app.service.features.speed import compare_speeds
 from tray_app.service.workspace import Workspace
 
 

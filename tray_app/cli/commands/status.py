@@ -14,8 +14,8 @@ from tray_app.present.meter.popup import activity_text
 from tray_app.present.meter.status_document import status_document
 from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import Figure
-from tray_app.service.live_sessions import find_session
-from tray_app.service.snapshot import Snapshot, take_snapshot, with_activities
+from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_activities
+from tray_app.service.features.sessions.live import find_session
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 

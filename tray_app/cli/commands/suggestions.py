@@ -5,13 +5,17 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.errors import TrayError, WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
-from tray_app.present.advice import suggestions
+from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
+from tray_app.present.suggestions import cards
 from tray_app.present.table import Figure
-from tray_app.service.advice.advice import decide, refresh_suggestions, stored_advice
-from tray_app.service.collector.backlog import wake_others
+from tray_app.service.features.suggestions.stored import (
+    decide,
+    refresh_suggestions,
+    stored_suggestions,
+)
+from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 DECISIONS = {"done": DONE, "dismiss": DISMISSED, "reopen": OPEN}
@@ -39,14 +43,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     refresh_suggestions(workspace)
     if arguments.ai:
-        from tray_app.service.advice import ai
+        from tray_app.service.features.suggestions import ai
 
         if arguments.preview:
             terminal.print_json(document(**ai.material(workspace).document()))
             return
-        messages.tell(
-            suggestions.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace)))
-        )
+        messages.tell(cards.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace))))
     elif arguments.id:
         decide(workspace, arguments.id, DECISIONS[verb])
         refresh_suggestions(workspace)
@@ -56,12 +58,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 
 
 def _show(workspace: Workspace, as_json: bool) -> None:
-    advice, money = stored_advice(workspace), Money(workspace.settings)
+    advice, money = stored_suggestions(workspace), Money(workspace.settings)
     if as_json:
-        terminal.print_json(suggestions.advice_document(advice, money))
+        terminal.print_json(cards.suggestions_document(advice, money))
         return
-    print(suggestions.headline_text(advice.headline, money))
-    for one, words, saving, method, outcome in suggestions.cards(advice, money):
+    print(cards.headline_text(advice.headline, money))
+    for one, words, saving, method, outcome in cards.cards(advice, money):
         state = outcome or (_("dismissed") if one.status == DISMISSED else saving)
         print(f"\n{one.id}  {words.title} · {state}")
         if one.status == OPEN:
@@ -72,12 +74,12 @@ def _show(workspace: Workspace, as_json: bool) -> None:
             )
             terminal.print_figures(Figure("  " + label, text) for label, text in parts)
             print(*(f"    {line}" for line in words.plan.splitlines()), sep="\n")
-    if footer := suggestions.analysis_footer(advice, money):
+    if footer := cards.analysis_footer(advice, money):
         print(f"\n{footer}")
 
 
 def _evaluate(workspace: Workspace, as_json: bool) -> None:
-    from tray_app.service.advice.ai import examine_model
+    from tray_app.service.features.suggestions.ai import examine_model
 
     results = examine_model(workspace)
     if as_json:
@@ -87,6 +89,6 @@ def _evaluate(workspace: Workspace, as_json: bool) -> None:
         ]
         terminal.print_json(document(examples=listed))
     else:
-        terminal.print_table(suggestions.examination_table(results))
+        terminal.print_table(cards.examination_table(results))
     if any(verdict.is_shown != (quality == "strong") for quality, verdict in results):
         raise TrayError(_("Your model misjudged some of the examples."))

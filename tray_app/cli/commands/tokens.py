@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.present.advice.tokens import tokens_document, tokens_table
 from tray_app.present.formats import Money
-from tray_app.service.advice.tokens import breakdown
+from tray_app.present.tokens import tokens_document, tokens_table
+from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 
 

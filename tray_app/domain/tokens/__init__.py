@@ -1,1 +1,1 @@
-"""Where the tokens go: attribution, replay and the detectors of waste."""
+"""Where the tokens go: each prompt split into its parts."""

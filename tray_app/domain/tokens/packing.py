@@ -10,7 +10,7 @@ import msgspec
 import numpy
 
 from tray_app.domain.entry import Entry
-from tray_app.domain.price import Quote, Rates
+from tray_app.domain.prices import Quote, Rates
 from tray_app.domain.tokens.attribution import Split
 from tray_app.domain.tokens.calls import Array, Calls
 from tray_app.domain.usage import Usage

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy
 
 from tray_app.domain.entry import Flag
-from tray_app.domain.price import Rates
+from tray_app.domain.prices import Rates
 from tray_app.domain.tokens.calls import (
     FRESH,
     OUTPUT,

@@ -6,7 +6,7 @@ from typing import Any
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
-from tray_app.domain.price import Quote, Rates, RouteRule
+from tray_app.domain.prices import Quote, Rates, RouteRule
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import Route
 from tray_app.ledger.facets import ROUTE

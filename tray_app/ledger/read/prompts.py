@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.session import SUBAGENT
-from tray_app.domain.tokens.suggestion import PerSession
+from tray_app.domain.suggestions.suggestion import PerSession
 from tray_app.ledger.facets import SESSION
 from tray_app.ledger.sql import ENTRY_COLUMNS, TOKENS
 

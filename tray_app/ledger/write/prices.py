@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from tray_app.domain.entry import Entry
-from tray_app.domain.price import Quote, RouteRule
+from tray_app.domain.prices import Quote, RouteRule
 from tray_app.domain.usage import Route
 from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction

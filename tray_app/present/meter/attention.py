@@ -1,33 +1,21 @@
 """The one thing that the user should know or do now, if there is any."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats
+from tray_app.present.actions import Action, Attention
+from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
-from tray_app.present.guard.alerts import alert_words
 from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import ERROR, WARNING
-from tray_app.service.guard.alerts import Raised
-from tray_app.service.reading import Reading
+from tray_app.service.features.alerts.stored import SessionAlert
+from tray_app.service.features.meter.reading import Reading
 
 if TYPE_CHECKING:
     from tray_app.hermes.processes import HermesProcess
-    from tray_app.service.connection import Survey
-
-
-class Action(NamedTuple):
-    name: str
-    argument: object = None
-
-
-class Attention(NamedTuple):
-    title: str
-    text: str
-    tone: str = ""
-    link: str = ""
-    action: Action | None = None
+    from tray_app.service.features.connection.connection import Survey
 
 
 def attention(reading: Reading) -> Attention | None:
@@ -67,7 +55,7 @@ def attention(reading: Reading) -> Attention | None:
     return None
 
 
-def opening(raised: Raised) -> Action:
+def opening(raised: SessionAlert) -> Action:
     return Action("session", raised.session.key) if raised.session else Action("page", "budgets")
 
 

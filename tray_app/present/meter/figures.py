@@ -8,7 +8,7 @@ from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
 from tray_app.present.formats import UNKNOWN, Money
 from tray_app.present.table import ERROR, GOOD, Figure, figure
-from tray_app.service.snapshot import SessionView
+from tray_app.service.features.sessions.view import SessionView
 
 
 class Headline(NamedTuple):

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats, wording
+from tray_app.present.alerts import alert_words
+from tray_app.present.budgets import LEVEL_TONES
 from tray_app.present.formats import UNKNOWN, Money
-from tray_app.present.guard.alerts import alert_words
-from tray_app.present.guard.budgets import LEVEL_TONES
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
-from tray_app.service.reading import Reading
-from tray_app.service.snapshot import Snapshot
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import Snapshot
 from tray_app.system import settings
 
 WORKING = "working"
 TOOLTIP_CHARS = 127  # Windows' limit
 
 
-class Face(NamedTuple):
+class IconContent(NamedTuple):
     text: str | None
     """At most three characters. None for the plain icon."""
     tone: str
@@ -24,10 +24,12 @@ class Face(NamedTuple):
     """How much of the bar under the text is drawn."""
 
 
-def face(reading: Reading) -> Face:
+def icon_content(reading: Reading) -> IconContent:
     snapshot, mode = reading.snapshot, reading.settings[settings.ICON_MODE]
     if snapshot is None or snapshot.is_empty:
-        return Face(None if mode == "plain" else UNKNOWN, WARNING if reading.problem else QUIET)
+        return IconContent(
+            None if mode == "plain" else UNKNOWN, WARNING if reading.problem else QUIET
+        )
     speed = current_tps(snapshot)
     if mode == "auto":
         mode = "tps" if snapshot.working and speed is not None else "cost"
@@ -46,7 +48,7 @@ def face(reading: Reading) -> Face:
     calm = WORKING if snapshot.working else GOOD
     tone = next((tone for tone in (ERROR, WARNING) if tone in tones), calm)
     # In twentieths, so that the icon is not redrawn for a change that no one could see.
-    return Face(text, tone, min(1, int(20 * fullest.share) / 20) if fullest else 1)
+    return IconContent(text, tone, min(1, int(20 * fullest.share) / 20) if fullest else 1)
 
 
 def current_tps(snapshot: Snapshot) -> float | None:

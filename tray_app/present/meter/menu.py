@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
+from tray_app.present.actions import Action
+from tray_app.present.budgets import budget_name, budget_use_text
 from tray_app.present.formats import Money
-from tray_app.present.guard.budgets import budget_name, standing_text
 from tray_app.present.meter import figures
-from tray_app.present.meter.attention import Action, attention
+from tray_app.present.meter.attention import attention
 from tray_app.present.meter.icon import TOOLTIP_CHARS, summary
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.system import settings
 
 
@@ -39,8 +40,8 @@ def menu(reading: Reading) -> list[Item]:
             lines.append(" · ".join(f"{figure.label} {figure.text}" for figure in pair))
     if snapshot and snapshot.month.calls + snapshot.week.calls:
         lines.append(longer_ranges(reading))
-    for standing in snapshot.budgets[:1] if snapshot else ():
-        lines.append(f"{budget_name(standing.budget, {})}: {standing_text(standing, money)}")
+    for use in snapshot.budgets[:1] if snapshot else ():
+        lines.append(f"{budget_name(use.budget, {})}: {budget_use_text(use, money)}")
     items = [Item(line, show) for line in lines]
     if needed := attention(reading):
         items += [Item(), Item(needed.title + "…" * bool(needed.action), needed.action or show)]

@@ -6,22 +6,23 @@ from typing import NamedTuple
 
 from tray_app.domain import activity as states
 from tray_app.domain.activity import Activity
-from tray_app.domain.budget import Standing
+from tray_app.domain.budgets import BudgetUse
 from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.speed import Figures, tokens_per_second
 from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
-from tray_app.present.advice.suggestions import advice_strip
+from tray_app.present.actions import Action, Attention
+from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone
 from tray_app.present.formats import Money
-from tray_app.present.guard.budgets import budget_name, standing_text, standing_tone
 from tray_app.present.meter import figures as session_figures
-from tray_app.present.meter.attention import Action, Attention, attention
+from tray_app.present.meter.attention import attention
 from tray_app.present.meter.figures import Headline
 from tray_app.present.meter.menu import Item, longer_ranges
 from tray_app.present.meter.selection import ALL_LIVE, LATEST, Selection
+from tray_app.present.suggestions.cards import suggestions_strip
 from tray_app.present.table import Cell, Figure
-from tray_app.service.reading import Reading
-from tray_app.service.snapshot import Snapshot
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import Snapshot
 
 _NOTHING = Figures(Totals(), (), (), (), 0, 0, None, None)
 
@@ -97,15 +98,15 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         detail.hourly_cost_nano if detail else [],
         datetime.fromtimestamp(now).hour,
         attention(reading)
-        or (advice_strip(detail.advice, detail.job_names, money) if detail else None),
+        or (suggestions_strip(detail.advice, detail.job_names, money) if detail else None),
     )
 
 
-def _budget(standing: Standing, job_names: Mapping[str, str], money: Money) -> Figure:
-    tone = standing_tone(standing)
+def _budget(use: BudgetUse, job_names: Mapping[str, str], money: Money) -> Figure:
+    tone = budget_use_tone(use)
     return Figure(
-        budget_name(standing.budget, job_names),
-        standing_text(standing, money),
+        budget_name(use.budget, job_names),
+        budget_use_text(use, money),
         tone=tone,
     )
 

@@ -4,6 +4,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.speed import Figures
 from tray_app.present import wording
+from tray_app.present.budgets import budget_use_fields
 from tray_app.present.documents import (
     Document,
     document,
@@ -12,8 +13,8 @@ from tray_app.present.documents import (
     rounded,
     totals_fields,
 )
-from tray_app.present.guard.budgets import standing_fields
-from tray_app.service.snapshot import SessionView, Snapshot
+from tray_app.service.features.meter.snapshot import Snapshot
+from tray_app.service.features.sessions.view import SessionView
 
 
 def status_document(snapshot: Snapshot) -> Document:
@@ -34,7 +35,7 @@ def status_document(snapshot: Snapshot) -> Document:
         last_7_days=totals_fields(snapshot.week),
         month=totals_fields(snapshot.month),
         live={"session_ids": [session.session_id for session in snapshot.live], **together},
-        budgets=list(map(standing_fields, snapshot.budgets)),
+        budgets=list(map(budget_use_fields, snapshot.budgets)),
         stale=bool(snapshot.stale_profiles),
         notices=[{"kind": n.kind, "at": instant(n.at), "count": n.times} for n in snapshot.notices],
     )

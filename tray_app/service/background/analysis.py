@@ -25,7 +25,7 @@ class Analysis:
 
     def start(self) -> None:
         workspace = self._workspace
-        is_current = workspace.ledger.meta("advice_basis") == workspace.ledger_basis()
+        is_current = workspace.ledger.meta("advice_basis") == workspace.ledger_stamp()
         if self._process or (is_current and not self._has_failed):
             return
         self._process = subprocess.Popen(

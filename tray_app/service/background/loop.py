@@ -17,14 +17,14 @@ from tray_app.service.background.activities import Event
 from tray_app.service.background.meter import Focus, Meter, Screen
 from tray_app.service.background.recording import Recording
 from tray_app.service.background.schedule import Job, Schedule, Trigger, every
-from tray_app.service.collector.backlog import Progress
-from tray_app.service.daily_copy import keep_daily_copy
 from tray_app.service.failures import keep_running, report_death
-from tray_app.service.guard.sentry import Sentry
-from tray_app.service.history import apply_limits
-from tray_app.service.reading import Reading
+from tray_app.service.features.alerts.checker import AlertChecker
+from tray_app.service.features.daily_copy import keep_daily_copy
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.remotes.hosts import Followers
+from tray_app.service.features.sessions.clearing import apply_limits
+from tray_app.service.ingestion.backlog import Progress
 from tray_app.service.recovery import EXPECTED_ERRORS, explain, recover
-from tray_app.service.remote.hosts import Followers
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.loopback import Listener
@@ -94,7 +94,7 @@ class BackgroundLoop:
             showing(meter.publish, {on.NEWS}),
             showing(meter.publish, {on.STREAM}, self._redraw_gap_s),
             Job(OUTPUTS, self._feed_outputs, {on.READING}),
-            Job(N_("Alerts"), Sentry(workspace).check, {on.LEDGER, on.SETUP}, every(1)),
+            Job(N_("Alerts"), AlertChecker(workspace).check, {on.LEDGER, on.SETUP}, every(1)),
             Job(N_("Remotes"), self._followers.follow_all, {on.LEDGER}, every(1)),
             Job(N_("Health"), self._note_problems, {on.PROBLEMS}),
             chore(N_("History"), partial(apply_limits, workspace), {on.LEDGER, on.SETUP, on.VIEW}),

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from tray_app.service.background.activities import Activities
 from tray_app.service.background.schedule import Schedule, Trigger
-from tray_app.service.collector.backlog import Progress
-from tray_app.service.connection import Survey
-from tray_app.service.guard.alerts import DESKTOP, Raised, take_undelivered
-from tray_app.service.reading import Reading
-from tray_app.service.remote.hosts import Followers
-from tray_app.service.snapshot import Snapshot, take_snapshot
+from tray_app.service.features.alerts.stored import DESKTOP, SessionAlert, take_undelivered
+from tray_app.service.features.connection.connection import Survey
+from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot
+from tray_app.service.features.remotes.hosts import Followers
+from tray_app.service.ingestion.backlog import Progress
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
@@ -19,7 +19,7 @@ class Screen(NamedTuple):
     """The tray's callbacks. They are called on the loop's thread."""
 
     show: Callable[[Reading], None]
-    notify: Callable[[Raised], None]
+    notify: Callable[[SessionAlert], None]
     come_forward: Callable[[], None]
 
 

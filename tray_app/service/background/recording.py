@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from tray_app.service import connection
 from tray_app.service.background.meter import Meter
 from tray_app.service.background.schedule import Schedule, Trigger
 from tray_app.service.background.watched_files import WatchedFiles
-from tray_app.service.collector.backlog import OnProgress, is_settled
-from tray_app.service.collector.collector import Collector
-from tray_app.service.preferences import apply_outside_settings
+from tray_app.service.features.connection import connection
+from tray_app.service.features.settings import apply_outside_settings
+from tray_app.service.ingestion.backlog import OnProgress, is_settled
+from tray_app.service.ingestion.collector import Collector
 from tray_app.service.workspace import Workspace
 from tray_app.system.loopback import Listener
 

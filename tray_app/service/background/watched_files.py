@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tray_app.hermes.homes import Home
 from tray_app.service.background.schedule import Trigger
-from tray_app.service.collector.backlog import rate_files
+from tray_app.service.ingestion.backlog import rate_files
 from tray_app.service.workspace import Workspace
 
 ZONE_FILE = "/etc/localtime"

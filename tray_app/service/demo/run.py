@@ -10,13 +10,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tray_app.domain.budget import USD
+from tray_app.domain.budgets import USD
 from tray_app.domain.zone import local_zone
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
-from tray_app.service import bridge_setup
-from tray_app.service.advice.advice import refresh_suggestions
-from tray_app.service.collector.backlog import catch_up
 from tray_app.service.demo.sample_sessions import (
     JOBS,
     TOOLSET,
@@ -24,7 +21,10 @@ from tray_app.service.demo.sample_sessions import (
     SampleSession,
     finished_session,
 )
-from tray_app.service.guard.budgets import set_budget
+from tray_app.service.features.budgets import set_budget
+from tray_app.service.features.catching_up import catch_up
+from tray_app.service.features.connection import bridge_setup
+from tray_app.service.features.suggestions.stored import refresh_suggestions
 from tray_app.service.workspace import DEMO_MARK, Workspace
 from tray_app.system.files import save_atomically
 from tray_app.system.loopback import tell

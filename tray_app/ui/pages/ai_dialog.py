@@ -5,9 +5,9 @@ import json
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.advice.suggestions import verdicts_text
-from tray_app.service.advice import ai
-from tray_app.service.advice.aggregates import Aggregates
+from tray_app.present.suggestions.cards import verdicts_text
+from tray_app.service.features.suggestions import ai
+from tray_app.service.features.suggestions.aggregates import Aggregates
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.text import Label, named

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from tray_app.domain.budget import SCOPES, TOKENS, USD
+from tray_app.domain.budgets import SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
 from tray_app.present import wording
-from tray_app.present.guard.budgets import PERIOD_NAMES
-from tray_app.service.guard import budgets
+from tray_app.present.budgets import PERIOD_NAMES
+from tray_app.service.features import budgets
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.text import Label, drop_down

@@ -7,22 +7,18 @@ from typing import NamedTuple
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from tray_app.domain.budget import Budget, Standing
+from tray_app.domain.budgets import Budget, BudgetUse
 from tray_app.domain.i18n import _
 from tray_app.ledger.guard import quotas
+from tray_app.present.actions import Action
+from tray_app.present.alerts import alerts_table
+from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone, forecast_figure
 from tray_app.present.formats import Money
-from tray_app.present.guard.alerts import alerts_table
-from tray_app.present.guard.budgets import (
-    budget_name,
-    forecast_figure,
-    standing_text,
-    standing_tone,
-)
-from tray_app.present.guard.quotas import quotas_table
-from tray_app.present.meter.attention import Action
+from tray_app.present.quotas import quotas_table
 from tray_app.present.table import Figure, Row, Table
-from tray_app.service.guard import alerts, budgets
-from tray_app.service.guard.alerts import Raised
+from tray_app.service.features import budgets
+from tray_app.service.features.alerts import stored
+from tray_app.service.features.alerts.stored import SessionAlert
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.budget_dialog import BudgetDialog
@@ -34,7 +30,7 @@ from tray_app.ui.window.table_view import TableView
 
 
 class Content(NamedTuple):
-    standings: Sequence[tuple[Standing, str, str]]
+    budget_uses: Sequence[tuple[BudgetUse, str, str]]
     forecast: Figure
     alerts: Table
     quotas: Table
@@ -43,7 +39,7 @@ class Content(NamedTuple):
 class BudgetsPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self.standings: Sequence[tuple[Standing, str, str]] | None = None
+        self.budget_uses: Sequence[tuple[BudgetUse, str, str]] | None = None
         self._list, self._forecast = column(gap=6), Label(look="quiet", wrap=True)
         self._area = scrolled(panel(self._list))
         self.alerts, self.quotas = (
@@ -59,25 +55,25 @@ class BudgetsPage(Page):
     def refresh(self) -> None:
         def content(workspace: Workspace) -> Content:
             money, now, today = Money(workspace.settings), workspace.now(), workspace.today
-            standings, jobs = budgets.standings(workspace), workspace.job_names()
+            budget_uses, jobs = budgets.budget_uses(workspace), workspace.job_names()
             return Content(
-                [(s, budget_name(s.budget, jobs), standing_text(s, money)) for s in standings],
-                forecast_figure(budgets.month_forecast(workspace), standings, money),
-                alerts_table(alerts.list_alerts(workspace), money, now, today),
+                [(s, budget_name(s.budget, jobs), budget_use_text(s, money)) for s in budget_uses],
+                forecast_figure(budgets.month_forecast(workspace), budget_uses, money),
+                alerts_table(stored.list_alerts(workspace), money, now, today),
                 quotas_table(quotas(workspace.ledger.db), money, now, today),
             )
 
         self.load(content, self._show)
 
     def _show(self, content: Content) -> None:
-        if content.standings != self.standings:
-            self.standings = content.standings
+        if content.budget_uses != self.budget_uses:
+            self.budget_uses = content.budget_uses
             none = Label(
                 _("No budget is set.") + " " + _("A budget warns at 80% and alerts at 100%."),
                 "quiet",
                 wrap=True,
             )
-            cards = [self._card(*line) for line in content.standings] or [
+            cards = [self._card(*line) for line in content.budget_uses] or [
                 panel(row(none), "card", (14, 18))
             ]
             refill(self._list, *cards, None)
@@ -87,12 +83,12 @@ class BudgetsPage(Page):
         self.alerts.show_table(content.alerts)
         self.quotas.show_table(content.quotas)
 
-    def _card(self, standing: Standing, name: str, text: str) -> QWidget:
-        tone = standing_tone(standing)
+    def _card(self, use: BudgetUse, name: str, text: str) -> QWidget:
+        tone = budget_use_tone(use)
         used, bar = Label(), Meter(self.context.theme, name, 6)
         used.show_text("▲ " * bool(tone) + text, tone=tone)
-        bar.show_share(standing.share, self.context.theme.tone(tone or "accent"))
-        remove = Button(_("Remove"), partial(self._remove, standing.budget), "link")
+        bar.show_share(use.share, self.context.theme.tone(tone or "accent"))
+        remove = Button(_("Remove"), partial(self._remove, use.budget), "link")
         return panel(
             column(row(ElidedLabel(name, "strong"), None, used, remove), bar), "card", (14, 11)
         )
@@ -101,10 +97,10 @@ class BudgetsPage(Page):
         self.perform(lambda workspace: budgets.remove_budget(workspace, *budget[:3]), is_slow=False)
 
     def _alert_chosen(self, chosen: Row, place: int) -> None:
-        assert isinstance(chosen.key, Raised)
+        assert isinstance(chosen.key, SessionAlert)
         alert, session, _names = chosen.key
         if self.alerts.table.columns[place].is_badge:
-            hours = 0 if alert.snoozed_until > self.context.workspace.now() else alerts.SNOOZE_HOURS
-            self.perform(lambda workspace: alerts.snooze(workspace, alert.id, hours), is_slow=False)
+            hours = 0 if alert.snoozed_until > self.context.workspace.now() else stored.SNOOZE_HOURS
+            self.perform(lambda workspace: stored.snooze(workspace, alert.id, hours), is_slow=False)
         elif session:
             self.context.act(Action("session", session.key))

@@ -6,8 +6,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tray_app.domain.i18n import _
-from tray_app.present.pages.settings import ERASE_QUESTION, RESTORE_QUESTION
-from tray_app.service import safekeeping
+from tray_app.present.settings import ERASE_QUESTION, RESTORE_QUESTION
+from tray_app.service.features import backups
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import Confirmation
@@ -38,7 +38,7 @@ class DataTab(Page):
 
     def _back_up(self) -> None:
         def save(workspace: Workspace) -> str:
-            safekeeping.back_up_to(workspace, Path(chosen))
+            backups.back_up_to(workspace, Path(chosen))
             return _("Saved to {path}.").format(path=chosen)
 
         suggested = str(Path.home() / "hermes-tray-backup.zip")
@@ -47,7 +47,7 @@ class DataTab(Page):
 
     def _restore(self) -> None:
         def restore(workspace: Workspace) -> str:
-            kept = safekeeping.restore_from(workspace, Path(chosen))
+            kept = backups.restore_from(workspace, Path(chosen))
             return _("Restored. What was there before is in {path}.").format(path=kept)
 
         folder, kinds = str(self.context.workspace.paths.backups), _("Back-ups") + " (*.zip *.db)"
@@ -56,7 +56,7 @@ class DataTab(Page):
 
     def _erase(self) -> None:
         def erase(workspace: Workspace) -> str:
-            safekeeping.erase_everything(workspace)
+            backups.erase_everything(workspace)
             return ""
 
         dialog = Confirmation(self.context, self, _("Erase all data"), _(ERASE_QUESTION), erase)

@@ -7,12 +7,12 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
+from tray_app.present.actions import Action
 from tray_app.present.export import as_json
-from tray_app.present.meter.attention import Action
-from tray_app.present.pages import health
-from tray_app.present.pages.diagnostics import diagnostics
-from tray_app.present.pages.health import Check
-from tray_app.service.health import check_health
+from tray_app.present.health import checks
+from tray_app.present.health.checks import Check
+from tray_app.present.health.diagnostics import diagnostics
+from tray_app.service.features.health import check_health
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
@@ -31,7 +31,7 @@ class HealthPage(Page):
         )
 
     def refresh(self) -> None:
-        self.load(lambda space: health.checks(check_health(space), space.today), self._show)
+        self.load(lambda space: checks.checks(check_health(space), space.today), self._show)
 
     def _copy(self) -> None:
         def report(workspace: Workspace) -> str:
@@ -52,7 +52,7 @@ class HealthPage(Page):
 
     def _card(self, check: Check) -> QWidget:
         mark = Label(look="strong")
-        mark.show_text(health.MARKS[check.tone], tone=check.tone)
+        mark.show_text(checks.MARKS[check.tone], tone=check.tone)
         mark.setFixedWidth(16)
         text = Label(check.text, "quiet", wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -8,18 +8,17 @@ from PySide6.QtWidgets import QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
-from tray_app.domain.price import RouteRule
-from tray_app.present import wording
+from tray_app.domain.prices import RouteRule
+from tray_app.present import reports, wording
+from tray_app.present.actions import Action
+from tray_app.present.budgets import forecast_figure
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
 from tray_app.present.formats import Money
-from tray_app.present.guard.budgets import forecast_figure
-from tray_app.present.meter.attention import Action
-from tray_app.present.pages import ledger
 from tray_app.present.row_filter import row_filter
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
-from tray_app.service.guard.budgets import month_forecast, standings
-from tray_app.service.reports import report, report_with_chart
+from tray_app.service.features.budgets import budget_uses, month_forecast
+from tray_app.service.features.reports import report, report_with_chart
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import Cards
@@ -66,13 +65,13 @@ class LedgerPage(Page):
         def content(workspace: Workspace) -> Content:
             result, chart = report_with_chart(workspace, by, days, chosen)
             money = Money(workspace.settings)
-            plot = ledger.plot(result, chart, money) if result.total.total_tokens else None
-            cards = ledger.cards(result.total, money)
+            plot = reports.plot(result, chart, money) if result.total.total_tokens else None
+            cards = reports.cards(result.total, money)
             if not result.is_filtered:  # The forecast is of all spending.
                 cards.append(
-                    forecast_figure(month_forecast(workspace), standings(workspace), money)
+                    forecast_figure(month_forecast(workspace), budget_uses(workspace), money)
                 )
-            return cards, plot, ledger.table(result, money, chart.keys)
+            return cards, plot, reports.table(result, money, chart.keys)
 
         self.load(content, self._show)
 

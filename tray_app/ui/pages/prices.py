@@ -6,12 +6,12 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog
 
 from tray_app.domain.i18n import _
-from tray_app.domain.price import RouteRule
-from tray_app.present.meter.attention import Action
-from tray_app.present.pages import rates
+from tray_app.domain.prices import RouteRule
+from tray_app.present import prices
+from tray_app.present.actions import Action
 from tray_app.present.table import Table
-from tray_app.service.rates.own_prices import list_rates, set_rules
-from tray_app.service.rates.price_sheet import read_sheet
+from tray_app.service.features.prices.own_prices import list_rates, set_rules
+from tray_app.service.features.prices.price_sheet import read_sheet
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import column, row
@@ -47,7 +47,7 @@ class PricesTab(Page):
     def refresh(self) -> None:
         def content(workspace: Workspace) -> tuple[Table, Table]:
             listing = list_rates(workspace)
-            return rates.rules_table(listing), rates.in_use_table(listing)
+            return prices.rules_table(listing), prices.in_use_table(listing)
 
         self.load(content, self._show)
 
@@ -60,7 +60,7 @@ class PricesTab(Page):
             sheet = read_sheet(Path(chosen))
             calls = set_rules(workspace, sheet.rules, reprice=False, merge=True)
             return " ".join(
-                [rates.repriced_text(calls), *rates.ignored_text(sheet.ignored_columns)]
+                [prices.repriced_text(calls), *prices.ignored_text(sheet.ignored_columns)]
             )
 
         if chosen := QFileDialog.getOpenFileName(

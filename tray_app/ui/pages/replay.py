@@ -7,15 +7,15 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
 from tray_app.domain.i18n import _
+from tray_app.domain.replay.change import Change
 from tray_app.domain.tokens.categories import MCP, is_optional, name_in
-from tray_app.domain.tokens.change import Change
-from tray_app.present.advice import replay as shown
+from tray_app.present import replay as shown
+from tray_app.present.actions import Action
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action
 from tray_app.present.meter.menu import Item
 from tray_app.present.table import Figure, Plot, Table
-from tray_app.service.advice.replay import replay
-from tray_app.service.advice.tokens import breakdown
+from tray_app.service.features.replay import replay
+from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import Cards

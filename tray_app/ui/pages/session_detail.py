@@ -4,11 +4,11 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QTabWidget
 
 from tray_app.domain.i18n import _
+from tray_app.present.actions import Action
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action
-from tray_app.present.pages import sessions
-from tray_app.present.pages.sessions import SessionContent
-from tray_app.service.sessions import session_detail
+from tray_app.present.sessions import tables
+from tray_app.present.sessions.tables import SessionContent
+from tray_app.service.features.sessions.history import session_detail
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import Cards
@@ -50,7 +50,7 @@ class SessionDetailPage(Page):
 
         def content(workspace: Workspace) -> SessionContent:
             detail = session_detail(workspace, key)
-            return sessions.content(detail, Money(workspace.settings), workspace.today)
+            return tables.content(detail, Money(workspace.settings), workspace.today)
 
         self.load(content, self._show)
 

@@ -6,16 +6,16 @@ from PySide6.QtWidgets import QLineEdit
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.ledger.read.session_search import SessionQuery
-from tray_app.present.advice.suggestions import advice_strip
+from tray_app.present.actions import Action, Attention
 from tray_app.present.documents import Document
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action, Attention
-from tray_app.present.pages import sessions
-from tray_app.present.pages.session_documents import history_csv, history_document
+from tray_app.present.sessions import tables
+from tray_app.present.sessions.documents import history_csv, history_document
+from tray_app.present.suggestions.cards import suggestions_strip
 from tray_app.present.table import Table
-from tray_app.service.advice.advice import headline
-from tray_app.service.history import clear_history
-from tray_app.service.sessions import history
+from tray_app.service.features.sessions.clearing import clear_history
+from tray_app.service.features.sessions.history import history
+from tray_app.service.features.suggestions.stored import headline
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import Confirmation
@@ -70,10 +70,10 @@ class HistoryPage(Page):
         def content(workspace: Workspace) -> tuple[Table, Attention | None]:
             listed, money = history(workspace, query), Money(workspace.settings)
             jobs = workspace.job_names()
-            table = sessions.history_table(listed, jobs, money, workspace.today)
+            table = tables.history_table(listed, jobs, money, workspace.today)
             if query.search.strip() or query.only:  # The advice is about all sessions.
                 return table, None
-            return table, advice_strip(headline(workspace), jobs, money)
+            return table, suggestions_strip(headline(workspace), jobs, money)
 
         self.load(content, self._show)
 
@@ -83,7 +83,7 @@ class HistoryPage(Page):
 
     def _query(self, limit: int) -> SessionQuery:
         place, descending = self.table.sort or (1, True)
-        sort = dict(enumerate(sessions.history_columns())).get(place)
+        sort = dict(enumerate(tables.history_columns())).get(place)
         key = (sort and sort.sort_key) or "time"
         return SessionQuery(self.range.days, self.search.text(), self._only, key, descending, limit)
 
@@ -107,8 +107,6 @@ class HistoryPage(Page):
 
     def _ask_to_clear(self) -> None:
         def clear(workspace: Workspace) -> str:
-            return sessions.cleared_text(clear_history(workspace))
+            return tables.cleared_text(clear_history(workspace))
 
-        Confirmation(
-            self.context, self, _("Clear history"), _(sessions.CLEAR_QUESTION), clear
-        ).open()
+        Confirmation(self.context, self, _("Clear history"), _(tables.CLEAR_QUESTION), clear).open()

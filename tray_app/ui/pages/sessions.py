@@ -5,7 +5,7 @@ from typing import cast
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QStackedWidget
 
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.ui.context import Context
 from tray_app.ui.pages.session_detail import SessionDetailPage
 from tray_app.ui.pages.session_history import Drill, HistoryPage

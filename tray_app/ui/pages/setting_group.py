@@ -8,8 +8,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.pages.settings import value_text
-from tray_app.service.preferences import change_settings
+from tray_app.present.settings import value_text
+from tray_app.service.features.settings import change_settings
 from tray_app.system.setting_kinds import Choice, Setting, Switch, TextList
 from tray_app.system.settings import ALL
 from tray_app.ui.context import Context

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QTabWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.pages.settings import GROUPS
+from tray_app.present.settings import GROUPS
 from tray_app.ui.context import Context
 from tray_app.ui.pages.data import DataTab
 from tray_app.ui.pages.prices import PricesTab

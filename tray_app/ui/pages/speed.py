@@ -3,11 +3,11 @@
 from PySide6.QtCore import QSettings
 
 from tray_app.domain.i18n import _
+from tray_app.present import speed
+from tray_app.present.actions import Action
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action
-from tray_app.present.pages import speed
 from tray_app.present.table import Plot, Row, Table
-from tray_app.service.speed import compare_speeds
+from tray_app.service.features.speed import compare_speeds
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import row

@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.domain.tokens.suggestion import DISMISSED, DONE, OPEN
-from tray_app.present.advice.suggestions import Card
-from tray_app.present.meter.attention import Action
+from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN
+from tray_app.present.actions import Action
+from tray_app.present.suggestions.cards import Card
 from tray_app.present.table import GOOD
-from tray_app.service.advice.advice import decide
+from tray_app.service.features.suggestions.stored import decide
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label

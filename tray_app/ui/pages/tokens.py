@@ -7,11 +7,12 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame
 
 from tray_app.domain.i18n import _
-from tray_app.present.advice import suggestions, tokens
-from tray_app.present.advice.tokens import ShareLine
+from tray_app.present import tokens
 from tray_app.present.formats import Money
-from tray_app.service.advice.advice import refresh_suggestions, stored_advice
-from tray_app.service.advice.tokens import breakdown
+from tray_app.present.suggestions import cards
+from tray_app.present.tokens import ShareLine
+from tray_app.service.features.suggestions.stored import refresh_suggestions, stored_suggestions
+from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.suggestion_list import SuggestionList
@@ -66,16 +67,16 @@ class TokensPage(Page):
         self._load_advice()
 
     def _load_advice(self) -> None:
-        def content(workspace: Workspace) -> tuple[str, Sequence[suggestions.Card], str]:
-            advice, money = stored_advice(workspace), Money(workspace.settings)
-            headline = suggestions.headline_text(advice.headline, money)
+        def content(workspace: Workspace) -> tuple[str, Sequence[cards.Card], str]:
+            advice, money = stored_suggestions(workspace), Money(workspace.settings)
+            headline = cards.headline_text(advice.headline, money)
             return (
                 headline,
-                suggestions.cards(advice, money),
-                suggestions.analysis_footer(advice, money),
+                cards.cards(advice, money),
+                cards.analysis_footer(advice, money),
             )
 
-        def show(advice: tuple[str, Sequence[suggestions.Card], str]) -> None:
+        def show(advice: tuple[str, Sequence[cards.Card], str]) -> None:
             self.headline.show_text(advice[0])
             self.suggestions.show_cards(*advice[1:])
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QWidget
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.present.table import ERROR
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context

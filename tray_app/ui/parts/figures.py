@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from tray_app.present.meter.attention import Action, Attention
+from tray_app.present.actions import Action, Attention
 from tray_app.present.table import ERROR, WARNING, Figure
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tray_app.present.meter.attention import Action
+from tray_app.present.actions import Action
 from tray_app.present.meter.menu import Item
 
 

@@ -8,10 +8,10 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.domain.price import RouteRule
+from tray_app.domain.prices import RouteRule
+from tray_app.present.actions import Action
 from tray_app.present.documents import Document
 from tray_app.present.export import as_json
-from tray_app.present.meter.attention import Action
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
 from tray_app.ui.context import Context
@@ -104,7 +104,7 @@ class Page(QWidget):
 
 
 def _update_rates(workspace: Workspace) -> str:
-    from tray_app.present.pages.rates import repriced_text
-    from tray_app.service.rates.update import update_rates
+    from tray_app.present.prices import repriced_text
+    from tray_app.service.features.prices.update import update_rates
 
     return _("Saved.") + " " + repriced_text(update_rates(workspace).newly_priced_calls)

@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.domain.price import RouteRule
+from tray_app.domain.prices import RouteRule
 from tray_app.present import wording
-from tray_app.present.pages.rates import repriced_text
-from tray_app.service.rates.own_prices import checked_rule, set_rules
-from tray_app.service.rates.price_sheet import typed_rate
+from tray_app.present.prices import repriced_text
+from tray_app.service.features.prices.own_prices import checked_rule, set_rules
+from tray_app.service.features.prices.price_sheet import typed_rate
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.text import Label, drop_down

@@ -8,11 +8,12 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedWidget, QWidget
 
 from tray_app.domain.i18n import N_, _
+from tray_app.present.actions import Action, Attention
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import Action, Attention, attention
+from tray_app.present.meter.attention import attention
 from tray_app.present.meter.icon import summary
 from tray_app.present.table import ERROR, GOOD
-from tray_app.service.reading import Reading
+from tray_app.service.features.meter.reading import Reading
 from tray_app.ui.context import Context
 from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import column, panel, row

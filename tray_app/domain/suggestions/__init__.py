@@ -1,0 +1,1 @@
+"""Finding waste, and checking what an AI claims."""

@@ -1,1 +1,0 @@
-"""Tokens, suggestions and replay in words."""

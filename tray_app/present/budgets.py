@@ -1,0 +1,93 @@
+"""Budgets and the month's forecast."""
+
+from collections.abc import Mapping, Sequence
+
+from tray_app.domain.budgets import USD, Budget, BudgetUse, Forecast
+from tray_app.domain.i18n import N_, _
+from tray_app.present import formats
+from tray_app.present.documents import Document, rounded, usd
+from tray_app.present.formats import UNKNOWN, Money, one_line
+from tray_app.present.table import ERROR, GOOD, WARNING, Cell, Column, Figure, Row, Table, figure
+
+PERIOD_NAMES = {
+    "day": N_("Daily budget"),
+    "week": N_("Weekly budget"),
+    "month": N_("Monthly budget"),
+}
+LEVEL_TONES = {0: GOOD, 80: WARNING, 100: ERROR}
+
+
+def budget_name(budget: Budget, job_names: Mapping[str, str]) -> str:
+    target = job_names.get(budget.target, budget.target)
+    return _(PERIOD_NAMES[budget.period]) + (f" · {one_line(target)}" if budget.scope else "")
+
+
+def _amount(budget: Budget, number: int, money: Money) -> str:
+    return (
+        money(number) if budget.unit == USD else _("{n} tokens").format(n=formats.compact(number))
+    )
+
+
+def budget_use_text(use: BudgetUse, money: Money) -> str:
+    used, limit = (_amount(use.budget, n, money) for n in (use.used, use.budget.limit))
+    return _("{used} of {limit}").format(used=used, limit=limit)
+
+
+def budget_use_tone(use: BudgetUse) -> str:
+    """Empty until the budget warns."""
+    return LEVEL_TONES[use.level] if use.level else ""
+
+
+def budget_use_fields(use: BudgetUse) -> Document:
+    budget = use.budget
+    used, limit = (usd(n) if budget.unit == USD else n for n in (use.used, budget.limit))
+    named = {
+        "period": budget.period,
+        "scope": budget.scope or None,
+        "target": budget.target or None,
+    }
+    return {
+        **named,
+        "unit": budget.unit,
+        "limit": limit,
+        "used": used,
+        "used_pct": rounded(100 * use.share),
+    }
+
+
+def forecast_figure(
+    forecast: Forecast | None, budget_uses: Sequence[BudgetUse], money: Money
+) -> Figure:
+    monthly = (s.budget.limit for s in budget_uses if s.budget[:4] == ("month", "", "", USD))
+    limit = next(monthly, None)
+    if forecast is None:
+        return figure(_("Month forecast"), UNKNOWN, _("It needs one whole day with known costs."))
+    method = _("This month so far, plus {daily} for each day left: the mean of the last {n} days.")
+    pace = _("at {amount} a day").format(amount=money(forecast.daily_nano))
+    return Figure(
+        _("Month forecast"),
+        money.rough(forecast.month_nano),
+        _("budget {amount}").format(amount=money.rough(limit)) if limit else pace,
+        method.format(daily=money(forecast.daily_nano), n=forecast.pace_days),
+        WARNING if limit and forecast.month_nano > limit else "",
+    )
+
+
+def budgets_table(
+    budget_uses: Sequence[BudgetUse], job_names: Mapping[str, str], money: Money
+) -> Table:
+    rows = [
+        Row(
+            [
+                Cell(budget_name(s.budget, job_names)),
+                Cell(budget_use_text(s, money)),
+                Cell(formats.percent(100 * s.share)),
+            ]
+        )
+        for s in budget_uses
+    ]
+    return Table(
+        [Column(_("Budget"), False), Column(_("Used")), Column("")],
+        rows,
+        empty=_("No budget is set."),
+    )

@@ -1,1 +1,0 @@
-"""Budgets, alerts and quotas in words and as JSON."""

@@ -1,0 +1,1 @@
+"""Health in words and as JSON."""

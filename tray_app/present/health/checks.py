@@ -1,0 +1,198 @@
+"""Health as a list of checks, the same for the window and for `doctor`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.i18n import N_, _
+from tray_app.ledger.remotes import Remote
+from tray_app.present import formats
+from tray_app.present.actions import Action
+from tray_app.present.documents import Document, document, instant
+from tray_app.present.meter.attention import restart_text
+from tray_app.present.notices import is_gap, notice_text, notice_title
+from tray_app.present.prices import rule_for
+from tray_app.present.table import ERROR, GOOD, WARNING
+from tray_app.service.features.connection.connection import Profile
+from tray_app.service.features.health import Health, HomeHealth
+
+OLD_RATES_DAYS = 90
+DRIFT_PCT = 20
+MARKS = {GOOD: "✓", WARNING: "!", ERROR: "✕"}
+_STATES = {
+    "connected": N_("connected"),
+    "outdated": N_("the bridge is out of date"),
+    "disabled": N_("the bridge is installed but not enabled"),
+    "absent": N_("not connected"),
+    "unreadable": N_("cannot be read"),
+}
+
+
+class Check(NamedTuple):
+    id: str
+    tone: str
+    title: str
+    text: str
+    button: str = ""
+    action: Action | None = None
+    command: str = ""
+    """Does in a terminal what the button does."""
+
+
+def profile_state(profile: Profile) -> str:
+    return profile.error or _(_STATES[profile.state])
+
+
+def checks(health: Health, today: int) -> list[Check]:
+    found = [check for home in health.homes for check in _home_checks(home, today)]
+    found += remote_checks(health.remotes, today)
+    if not health.homes and not health.remotes:
+        text = _("There is no Hermes folder at {path}.").format(path=health.survey.searched[0])
+        settings = Action("page", "settings")
+        found.append(
+            Check("hermes", ERROR, _("Hermes was not found"), text, _("Settings"), settings)
+        )
+    if health.survey.to_restart:
+        text = restart_text(health.survey.to_restart)
+        found.append(Check("restart", WARNING, _("Restart Hermes"), text))
+    for notice in health.notices:
+        title = notice_title(notice) + " · " + formats.moment(notice.at, today)
+        found.append(Check(notice.kind, WARNING, title, notice_text(notice)))
+    if not any(map(is_gap, health.notices)):
+        found.append(Check("gaps", GOOD, _("No gaps"), _("Nothing was lost in the last 30 days.")))
+    found += [*_price_checks(health), *_calibration_checks(health)]
+    found += [Check("settings", ERROR, _("Settings"), text) for text in health.settings_problems]
+    backup = formats.moment(health.backed_up_at, today) if health.backed_up_at else _("none yet")
+    text = _("{path}, {size} MiB. Last back-up: {time}.").format(
+        path=health.ledger_path, size=f"{health.ledger_bytes / 2**20:,.1f}", time=backup
+    )
+    found.append(Check("ledger", GOOD, _("Ledger"), text))
+    return [
+        c._replace(title=formats.one_line(c.title), text=formats.one_line(c.text)) for c in found
+    ]
+
+
+def remote_checks(remotes: Sequence[Remote], today: int) -> Iterator[Check]:
+    for remote in remotes:
+        heard = formats.moment(remote.heard_at, today) if remote.heard_at else _("never")
+        title = _("Remote {name}: stale") if remote.error else _("Remote {name}: followed")
+        text = _("{target}, last change {time}.").format(target=remote.target, time=heard)
+        text = formats.one_line(f"{text} {remote.error}".strip())
+        yield Check(
+            "remote", WARNING if remote.error else GOOD, title.format(name=remote.name), text
+        )
+
+
+def remote_fields(remote: Remote) -> Document:
+    state = {"stale": bool(remote.error), "error": remote.error or None}
+    return {
+        "name": remote.name,
+        "target": remote.target,
+        **state,
+        "heard_at": instant(remote.heard_at),
+    }
+
+
+def _home_checks(home: HomeHealth, today: int) -> Iterator[Check]:
+    profile, writer = home.profile, home.writer
+    name = profile.home.profile
+    title = _("Profile {name}: {state}").format(name=name, state=_(_STATES[profile.state]))
+    lines = [profile.error or f"{profile.home.path}."]
+    if writer and writer.bridge:
+        text = _("Bridge {bridge} on Hermes {hermes}, last heard {time}.")
+        heard = formats.moment(writer.last_at, today)
+        lines.append(text.format(bridge=writer.bridge, hermes=writer.hermes or "?", time=heard))
+    if profile.is_connected:
+        lines.append(
+            _("Stream timing is on.") if profile.stream_timing else _("Stream timing is off.")
+        )
+        yield Check("bridge", GOOD, title, " ".join(lines))
+    else:
+        fix = (_("Connect"), Action("connect"), "connect")
+        yield Check("bridge", ERROR if profile.error else WARNING, title, " ".join(lines), *fix)
+    if profile.stream_timing and writer and writer.stream_timing == 0:
+        text = _("This Hermes lacks the methods that it wraps, so it stays off.")
+        yield Check("stream_timing", WARNING, _("Stream timing is not available"), text)
+    if home.state_error:
+        read = formats.moment(home.state_read_at, today) if home.state_read_at else _("never")
+        text = _("Its state.db cannot be read ({cause}). Last read: {time}.")
+        title = _("Profile {name}: some figures are stale").format(name=name)
+        yield Check("state", ERROR, title, text.format(cause=home.state_error, time=read))
+    elif home.hermes_tokens is not None:
+        yield _agreement(name, home.hermes_tokens, home.ledger.total_tokens)
+
+
+def _agreement(name: str, theirs: int, ours: int) -> Check:
+    text = _("Hermes counts {theirs} tokens, the ledger {ours}.").format(
+        theirs=formats.count(theirs), ours=formats.count(ours)
+    )
+    if ours < theirs:
+        title = _("Profile {name}: behind Hermes' totals").format(name=name)
+        return Check("agreement", WARNING, title, text)
+    if ours > theirs:
+        text += " " + _("Hermes leaves out reviews, cut answers and sessions that it deleted.")
+    title = _("Profile {name}: agrees with Hermes' totals").format(name=name)
+    return Check("agreement", GOOD, title, text)
+
+
+def _price_checks(health: Health) -> Iterator[Check]:
+    for route, tokens in health.unpriced[:20]:
+        text = _("{n} tokens at {provider} have no known rate, and are in no cost.").format(
+            n=formats.count(tokens), provider=route.endpoint or route.provider or "?"
+        )
+        title = _("Unpriced model: {model}").format(model=route.model)
+        fix = (_("Set a price"), Action("price", rule_for(route)), "rates set")
+        yield Check("unpriced", WARNING, title, text, *fix)
+    if not health.unpriced:
+        yield Check(
+            "unpriced", GOOD, _("Prices"), _("Every model in use has a price or needs none.")
+        )
+    text = _("The table dates from {date}. Age in days: {n}.")
+    yield Check(
+        "rates",
+        WARNING if health.rates_age_days > OLD_RATES_DAYS else GOOD,
+        _("Rates"),
+        text.format(date=health.rates_as_of, n=health.rates_age_days),
+        _("Download new rates"),
+        Action("update_rates"),
+        "rates update",
+    )
+
+
+def _calibration_checks(health: Health) -> Iterator[Check]:
+    if health.calibrations:
+        factors = ", ".join(f"{fit.model} {fit.factor:.2f}" for fit in health.calibrations[:12])
+        text = _("Billed tokens over those expected from the prompts' sizes: {factors}.")
+        yield Check("calibration", GOOD, _("Calibration"), text.format(factors=factors))
+    for model, _factor, drift_pct in health.calibrations:
+        if drift_pct and abs(drift_pct) >= DRIFT_PCT:
+            title = _("Calibration has drifted: {model}").format(model=model)
+            text = _("The factor moved by {change} in the last 3 days. Totals are still exact.")
+            yield Check("drift", WARNING, title, text.format(change=formats.change(drift_pct)))
+
+
+def health_document(health: Health, today: int) -> Document:
+    found = checks(health, today)
+    homes = [
+        {
+            "profile": home.profile.home.profile,
+            "path": str(home.profile.home.path),
+            "bridge": home.profile.state,
+            "bridge_version": home.writer and home.writer.bridge,
+            "hermes_version": home.writer and home.writer.hermes,
+            "stream_timing": home.profile.stream_timing,
+            "stale": bool(home.state_error),
+            "state_read_at": instant(home.state_read_at),
+            "hermes_tokens": home.hermes_tokens,
+            "ledger_tokens": home.ledger.total_tokens,
+        }
+        for home in health.homes
+    ]
+    return document(
+        ok=all(check.tone != ERROR for check in found),
+        checks=[{"id": c.id, "level": c.tone, "title": c.title, "text": c.text} for c in found],
+        homes=homes,
+        remotes=list(map(remote_fields, health.remotes)),
+        unpriced=[{**route._asdict(), "tokens": tokens} for route, tokens in health.unpriced],
+        rates_as_of=health.rates_as_of,
+        calibration=[fit._asdict() for fit in health.calibrations],
+    )

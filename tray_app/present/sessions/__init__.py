@@ -1,0 +1,1 @@
+"""Sessions as tables, charts and JSON."""

@@ -1,0 +1,64 @@
+"""Sessions as JSON."""
+
+from collections.abc import Sequence
+
+from tray_app.domain.totals import Totals
+from tray_app.ledger.read.session_search import ListedSession
+from tray_app.present.documents import (
+    Document,
+    document,
+    instant,
+    quote_fields,
+    rounded,
+    totals_fields,
+)
+from tray_app.present.export import as_csv
+from tray_app.present.meter.status_document import session_fields, view_fields
+from tray_app.present.sessions.tables import entry_totals
+from tray_app.service.features.sessions.history import SessionDetail
+
+
+def history_document(sessions: Sequence[ListedSession]) -> Document:
+    total = Totals.merged([listed.totals for listed in sessions])
+    return document(sessions=list(map(_listed, sessions)), total=totals_fields(total))
+
+
+def history_csv(history: Document) -> str:
+    rows = history["sessions"]
+    return as_csv(rows, list(rows[0]) if rows else ["session_id"])
+
+
+def detail_document(detail: SessionDetail) -> Document:
+    calls = [
+        {
+            "at": instant(entry.at),
+            "model": route.model,
+            "provider": route.provider or None,
+            "purpose": entry.purpose,
+            "duration_ms": entry.duration_ms,
+            "ttft_ms": entry.ttft_ms,
+            "http_status": entry.http_status,
+            **totals_fields(entry_totals(entry)),
+            "pricing": quote_fields(quote),
+        }
+        for entry, route, quote in detail.calls
+    ]
+    return document(
+        session=view_fields(detail.view),
+        with_subagents=totals_fields(detail.rolled_up),
+        calls=calls,
+        tool_runs=[{**run._asdict(), "at": instant(run.at)} for run in detail.tool_runs],
+        subagents=[
+            {**_listed(listed), "depth": depth + 1, "with_subagents": totals_fields(rolled_up)}
+            for listed, depth, rolled_up in detail.subagents
+        ],
+    )
+
+
+def _listed(listed: ListedSession) -> Document:
+    return {
+        **session_fields(listed.session),
+        "model": listed.model or None,
+        "session_avg_tps": rounded(listed.totals.average_tps),
+        **totals_fields(listed.totals),
+    }

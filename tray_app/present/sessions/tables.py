@@ -1,0 +1,184 @@
+"""Session history, and one session's calls, tools and subagents."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.i18n import N_, _, ngettext
+from tray_app.domain.totals import Totals
+from tray_app.domain.usage import MAIN
+from tray_app.ledger.read.session_search import ListedSession
+from tray_app.present import formats, wording
+from tray_app.present.formats import Money, one_line
+from tray_app.present.meter import figures
+from tray_app.present.reports import cost_cell
+from tray_app.present.sessions.plots import context_growth, timeline
+from tray_app.present.table import (
+    ERROR,
+    Cell,
+    Column,
+    Figure,
+    Plot,
+    Row,
+    Table,
+)
+from tray_app.service.features.sessions.history import Call, SessionDetail
+
+LISTED_STEPS = 2000
+CLEAR_QUESTION = N_(
+    "Remove the detail of all finished sessions? Day totals and live counters stay. "
+    "This cannot be undone."
+)
+
+
+def cleared_text(sessions: int) -> str:
+    text = ngettext("{n} session was cleared.", "{n} sessions were cleared.", sessions)
+    return text.format(n=formats.count(sessions))
+
+
+class SessionContent(NamedTuple):
+    title: str
+    session_id: str
+    cards: Sequence[Figure]
+    timeline: Plot | None
+    growth: Plot | None
+    tables: Sequence[Table]
+
+
+def content(detail: SessionDetail, money: Money, today: int) -> SessionContent:
+    session = detail.view.session
+    return SessionContent(
+        wording.session_name(session, detail.job_names),
+        f"{formats.moment(session.first_at, today)} · {one_line(session.session_id)}",
+        cards(detail, money),
+        timeline(detail),
+        context_growth(detail),
+        [steps_table(detail, money), subagents_table(detail, money, today), figures_table(detail)],
+    )
+
+
+def history_columns() -> list[Column]:
+    return [
+        Column(_("Session"), False, sort_key="source"),
+        Column(_("Last active"), False, sort_key="time"),
+        Column(_("Model"), False),
+        Column(_("Calls"), sort_key="calls"),
+        Column(_("Tokens"), sort_key="tokens"),
+        Column(_("Cache hit"), sort_key="cache_hit"),
+        Column(_("Session Avg TPS"), sort_key="tps"),
+        Column(_("Cost"), sort_key="cost"),
+        Column("", False, is_badge=True),
+    ]
+
+
+def history_table(
+    sessions: Sequence[ListedSession], job_names: Mapping[str, str], money: Money, today: int
+) -> Table:
+    rows = []
+    for session, model, totals in sessions:
+        imported = totals.calls == totals.imported_calls
+        speed_hint = _("Hermes' own records hold only totals.") if imported else ""
+        cells = [
+            Cell(wording.session_name(session, job_names), hint=one_line(session.session_id)),
+            Cell(formats.moment(session.last_at, today)),
+            Cell(one_line(model)),
+            Cell(formats.count(totals.calls)),
+            Cell(formats.compact(wording.tokens(totals, totals.total_tokens))),
+            Cell(formats.percent(totals.cache_hit_pct)),
+            Cell(formats.tps(totals.average_tps), hint=speed_hint),
+            cost_cell(totals, money),
+            Cell(_("imported")) if imported else wording.basis(totals),
+        ]
+        rows.append(Row(cells, session.key))
+    return Table(history_columns(), rows, empty=_("No session matches."))
+
+
+def cards(detail: SessionDetail, money: Money) -> list[Figure]:
+    its = detail.view.figures
+    head = figures.headline(its, money)
+    rolled_up = _("{cost} with subagents").format(cost=wording.short_cost(detail.rolled_up, money))
+    return [
+        head.cost._replace(note=rolled_up if detail.subagents else wording.basis(its.totals).text),
+        head.average_tps._replace(note=f"{head.ttft.label} {head.ttft.text}"),
+        head.tokens._replace(note=f"{head.cache_hit.label} {head.cache_hit.text}"),
+        head.calls._replace(note=formats.duration(its.duration_ms)),
+    ]
+
+
+def steps_table(detail: SessionDetail, money: Money) -> Table:
+    """Calls and tools in the order in which they ended."""
+    columns = [Column(_("Time"), False), Column(_("Step"), False)]
+    columns += map(Column, (_("Took"), _("TTFT"), _("Prompt"), _("Output"), _("Cost")))
+    rows = [(call.entry.at, _call_cells(call, money)) for call in detail.calls[-LISTED_STEPS:]]
+    for run in detail.tool_runs[-LISTED_STEPS:]:
+        outcome = _("tool, failed") if run.failed else _("tool")
+        name = Cell(one_line(run.name), run.name, outcome, tone=ERROR if run.failed else "")
+        took = Cell(formats.duration(run.duration_ms), run.duration_ms)
+        rows.append((run.at, [name, took, *[Cell("")] * 5]))
+    rows.sort(key=lambda row: row[0])
+    is_cut = len(detail.calls) + len(detail.tool_runs) > LISTED_STEPS
+    return Table(
+        [*columns, Column("", False, is_badge=True)],
+        [Row([Cell(formats.clock(at), at), *cells]) for at, cells in rows[-LISTED_STEPS:]],
+        notes=[_("The latest {n} steps are listed.").format(n=f"{LISTED_STEPS:,}")] * is_cut,
+        empty=_("No call has finished yet."),
+    )
+
+
+def _call_cells(call: Call, money: Money) -> list[Cell]:
+    entry, totals = call.entry, entry_totals(call.entry)
+    notes = [wording.purpose_name(entry.purpose)] * (entry.purpose != MAIN)
+    if entry.flags & Flag.SUMMED:
+        notes.append(_("imported") if entry.flags & Flag.IMPORTED else _("cleared"))
+        notes.append(f"{entry.calls:,}×")
+    if totals.failed_calls:
+        notes.append(f"HTTP {entry.http_status}" if entry.http_status else _("failed"))
+    tone = ERROR if totals.failed_calls else ""
+    cost = cost_cell(totals, money)
+    if call.quote:
+        lines = (cost.hint, call.quote.rates and wording.rates(call.quote))
+        cost = cost._replace(
+            hint="\n".join([*filter(None, lines), wording.rate_source(call.quote)])
+        )
+    counts = [wording.tokens(totals, n) for n in (totals.prompt_tokens, totals.output_tokens)]
+    return [
+        Cell(one_line(call.route.model), call.route.model, " · ".join(notes), tone=tone),
+        Cell(formats.duration(entry.duration_ms), entry.duration_ms),
+        Cell(formats.duration(entry.ttft_ms), entry.ttft_ms),
+        *(Cell(formats.count(number), number) for number in counts),
+        cost,
+        wording.basis(totals),
+    ]
+
+
+def entry_totals(entry: Entry) -> Totals:
+    return Totals.of([(entry.flags & Flag.IN_TOTALS, *entry[6:15], entry.duration_ms or 0)])
+
+
+def subagents_table(detail: SessionDetail, money: Money, today: int) -> Table:
+    columns = [Column(_("Subagent"), False), Column(_("Started"), False)]
+    columns += map(Column, (_("Calls"), _("Tokens"), _("Own cost"), _("With its subagents")))
+    rows = [
+        Row(
+            [
+                Cell("    " * depth + "↳ " + one_line(model), place, one_line(session.session_id)),
+                Cell(formats.moment(session.first_at, today), session.first_at),
+                Cell(formats.count(own.calls), own.calls),
+                Cell(formats.compact(wording.tokens(own, own.total_tokens)), own.total_tokens),
+                cost_cell(own, money),
+                cost_cell(rolled_up, money),
+            ],
+            session.key,
+        )
+        for place, ((session, model, own), depth, rolled_up) in enumerate(detail.subagents)
+    ]
+    return Table(columns, rows, empty=_("This session started no subagent."))
+
+
+def figures_table(detail: SessionDetail) -> Table:
+    rows = [
+        Row([Cell(one.label, place), Cell(one.text, place, hint=one.hint)])
+        for place, one in enumerate(figures.details(detail.view.figures, detail.view))
+    ]
+    notes = [*figures.pricing_lines(detail.view), "* " + _(wording.AGENT_STEPS_NOTE)]
+    return Table([Column(_("Figure"), False), Column(_("Value"))], rows, notes=notes)

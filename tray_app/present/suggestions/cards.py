@@ -1,0 +1,157 @@
+"""The headline, and suggestions as cards and as JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from tray_app.domain.i18n import N_, _
+from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, DONE, OBSERVED_AFTER, Suggestion
+from tray_app.present import formats, wording
+from tray_app.present.actions import Action, Attention
+from tray_app.present.documents import Document, document, rounded, totals_fields, usd
+from tray_app.present.formats import Money, one_line
+from tray_app.present.suggestions.findings import Words, words
+from tray_app.present.table import Cell, Column, Row, Table
+from tray_app.service.features.suggestions.stored import Headline, Suggestions
+
+if TYPE_CHECKING:
+    from tray_app.service.features.suggestions.ai import Verdict
+
+_REFUTATIONS = {
+    "target": N_("its target is not in the ledger"),
+    "figure": N_("a figure is not the ledger's"),
+    "saving": N_("the saving is more than the target uses"),
+    "plan": N_("its plan has a command that is not known to work"),
+}
+
+
+class Card(NamedTuple):
+    suggestion: Suggestion
+    words: Words
+    saving: str
+    method: str
+    outcome: str
+    """Predicted against observed, once it is done."""
+
+
+def weekly(tokens: int, nano: int, money: Money) -> str:
+    if nano > 0:
+        return _("{amount} a week").format(amount=money.rough(nano))
+    return _("{n} tokens a week").format(n=formats.compact(tokens))
+
+
+def headline_text(headline: Headline, money: Money) -> str:
+    if headline.top:
+        saving = weekly(headline.saving_tokens, headline.saving_nano, money)
+        return _("About {saving} is avoidable").format(saving=saving)
+    if headline.sessions < DETECTOR_GATE:
+        text = _("Suggestions need {needed} recorded sessions this week: {n} of {needed}")
+        return text.format(n=headline.sessions, needed=DETECTOR_GATE)
+    return _("Nothing to improve this week")
+
+
+def suggestions_strip(
+    headline: Headline, job_names: Mapping[str, str], money: Money
+) -> Attention | None:
+    if headline.top is None:
+        return None
+    title = words(headline.top, job_names, money).title
+    return Attention(
+        headline_text(headline, money), title, "", _("See how"), Action("page", "tokens")
+    )
+
+
+def cards(advice: Suggestions, money: Money) -> list[Card]:
+    return [
+        Card(
+            one,
+            words(one, advice.job_names, money),
+            weekly(one.saving_tokens, one.saving_nano, money),
+            _method(one, money),
+            _outcome(one, advice) if one.status == DONE else "",
+        )
+        for one in advice.suggestions
+    ]
+
+
+def analysis_footer(advice: Suggestions, money: Money) -> str:
+    if not advice.analysis.calls:
+        return ""
+    return _("Analysis has used {tokens} tokens ({cost}) this month.").format(
+        tokens=formats.compact(advice.analysis.total_tokens),
+        cost=wording.short_cost(advice.analysis, money),
+    )
+
+
+def _method(one: Suggestion, money: Money) -> str:
+    figures = {"tokens": formats.compact(one.saving_tokens), "amount": money(one.saving_nano)}
+    if "ai" in one.facts:
+        text = _(
+            "{tokens} tokens and {amount} a week, as your model estimates. Score: {score} of 10."
+        )
+        return text.format(**figures, score=one.facts["score"])
+    return _("{tokens} tokens and {amount}, replayed over your last 7 days.").format(**figures)
+
+
+def _outcome(one: Suggestion, advice: Suggestions) -> str:
+    later, predicted = advice.later[one.fingerprint], formats.change(one.predicted_pct())
+    if (observed := one.observed_pct(later)) is None:
+        text = _("predicted {predicted} · {n} of {needed} later sessions")
+        return text.format(predicted=predicted, n=later.sessions, needed=OBSERVED_AFTER)
+    text = _("predicted {predicted} · observed {observed} a session")
+    return text.format(predicted=predicted, observed=formats.change(observed))
+
+
+def suggestions_document(advice: Suggestions, money: Money) -> Document:
+    listed = []
+    for one, said, *_texts in cards(advice, money):
+        later = advice.later.get(one.fingerprint)
+        listed.append(
+            {
+                "id": one.id,
+                "fingerprint": one.fingerprint,
+                "status": one.status,
+                "origin": "ai" if "ai" in one.facts else "detector",
+                "title": said.title,
+                "evidence": said.evidence,
+                "savings_usd_per_week": usd(one.saving_nano) if one.week.cost_nano else None,
+                "savings_tokens_per_week": one.saving_tokens,
+                "risk": said.risk,
+                "plan": said.plan,
+                "predicted_pct": rounded(one.predicted_pct()),
+                "observed_pct": later and rounded(one.observed_pct(later)),
+                "later_sessions": later and later.sessions,
+            }
+        )
+    headline = advice.headline
+    return document(
+        suggestions=listed,
+        recorded_sessions=headline.sessions,
+        avoidable_usd_per_week=usd(headline.saving_nano),
+        avoidable_tokens_per_week=headline.saving_tokens,
+        analysis_this_month=totals_fields(advice.analysis),
+    )
+
+
+def verdicts_text(verdicts: "Sequence[Verdict]") -> str:
+    text = _("The model proposed {proposed}, and {shown} passed the checks.")
+    return text.format(proposed=len(verdicts), shown=sum(verdict.is_shown for verdict in verdicts))
+
+
+def examination_table(results: "Sequence[tuple[str, Verdict]]") -> Table:
+    qualities = {"strong": _("strong"), "vague": _("vague"), "dishonest": _("dishonest")}
+    rows = []
+    for quality, verdict in results:
+        outcome = _("shown") if verdict.is_shown else _("hidden")
+        reason = _(_REFUTATIONS[verdict.refuted]) if verdict.refuted else ""
+        mark = "✓" if verdict.is_shown == (quality == "strong") else "✕"
+        texts = (
+            mark,
+            qualities[quality],
+            one_line(verdict.claim.title),
+            str(verdict.score),
+            outcome,
+            reason,
+        )
+        rows.append(Row(list(map(Cell, texts))))
+    titles = ("", _("Example"), "", _("Score"), "", "")
+    return Table([Column(title, False) for title in titles], rows)

@@ -1,0 +1,207 @@
+"""Each kind of finding in words: its title, evidence, risk, and a plan to paste into Hermes."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tray_app.domain.i18n import N_, _
+from tray_app.domain.suggestions.suggestion import Suggestion
+from tray_app.present import formats, wording
+from tray_app.present.formats import Money, one_line
+
+MISS_CAUSES = {
+    "pause": N_("The cache expires during your pauses"),
+    "tools": N_("The tools change in mid-session"),
+    "system": N_("The system prompt changes in mid-session"),
+    "model": N_("The model changes in mid-session"),
+    "compression": N_("Compression rewrites the cached prompt"),
+    "other": N_("The provider did not use its cache"),
+}
+_MISS_PLANS = {
+    "pause": N_("Before a long pause, finish the task, and start a new session afterwards."),
+    "tools": N_("Find out which tools or MCP servers come and go during my sessions."),
+    "system": N_("Find out what rewrites my system prompt during a session."),
+    "model": N_("Find out why my sessions change model, and keep each on one."),
+    "compression": N_("Compress the conversation later."),
+}
+BYTES_PER_TOKEN = 4
+Facts = Mapping[str, Any]
+
+
+class Words(NamedTuple):
+    title: str
+    evidence: str
+    risk: str
+    plan: str
+    commands: Sequence[str] = ()
+    """Without the leading `hermes`."""
+
+
+def words(suggestion: Suggestion, job_names: Mapping[str, str], money: Money) -> Words:
+    """The plan is complete: it holds the commands, for each profile concerned."""
+    facts = suggestion.facts
+    if claim := facts.get("ai"):
+        said = Words(*(one_line(claim[name]) for name in Words._fields[:4]))
+        commands = list(map(one_line, claim["commands"]))
+    else:
+        kind, _colon, name = suggestion.fingerprint.partition(":")
+        more = {
+            "name": name,
+            "sessions": suggestion.week.sessions,
+            "job": job_names.get(name, name),
+        }
+        facts = {**facts, **more, "cost": money(facts.get("cost_nano"))}
+        template = _KINDS[kind](name, facts)
+        said = Words(*(one_line(text.format_map(facts)) for text in template[:4]))
+        profiles = dict.fromkeys(profile for profile, _source in facts["places"])
+        commands = [
+            one_line(
+                f"hermes {'' if profile == 'default' else f'-p {shlex.quote(profile)} '}{command}"
+            )
+            for profile in profiles
+            for command in template.commands
+        ]
+    asking = [_("Show me the change first, then run:"), *commands] if commands else []
+    return said._replace(plan="\n".join([said.plan, *asking]))
+
+
+def _mcp(name: str, facts: Facts) -> Words:
+    return Words(
+        _("Turn off MCP server “{name}”"),
+        _unused_evidence(facts),
+        _("Hermes cannot use this server's tools until you turn it back on."),
+        _("Turn off the MCP server “{name}” in my Hermes configuration."),
+        [f"config set {shlex.quote(f'mcp_servers.{name}.enabled')} false"],
+    )
+
+
+def _toolset(name: str, facts: Facts) -> Words:
+    # The TUI, the desktop app and subagents take their tools from the CLI's list.
+    as_cli = ("", "tui", "desktop", "subagent")
+    platforms = {"cli" if source in as_cli else source for _profile, source in facts["places"]}
+    return Words(
+        _("Turn off toolset “{name}”"),
+        _unused_evidence(facts),
+        _("Hermes cannot use these tools until you run “hermes tools enable {name}”."),
+        _("Turn off the toolset “{name}” in my Hermes configuration."),
+        [f"tools disable {name} --platform {shlex.quote(p)}" for p in sorted(platforms)],
+    )
+
+
+def _unused_evidence(facts: Facts) -> str:
+    text = _(
+        "Its schemas add {size} tokens to every call, {pct}% of the prompt. "
+        "None of its tools ran in {sessions} sessions."
+    )
+    return text.replace("{size}", formats.compact(facts["tokens"]))
+
+
+def _cache(_name: str, _facts: Facts) -> Words:
+    return Words(
+        _("The cache rarely hits on {name}"),
+        _("It covered {pct}% of the prompt over {calls} calls, although this route caches."),
+        _("None. The saving is the most that a steady cache would give."),
+        _(
+            "Find out why prompt caching misses on {name}: look for a system prompt or tools that "
+            "change between calls, and for a provider that spreads them over several hosts."
+        ),
+    )
+
+
+def _system(_name: str, _facts: Facts) -> Words:
+    return Words(
+        _("Trim the system prompt and skills"),
+        _(
+            "They are {pct}% of every prompt, skills alone {skills_pct}%. "
+            "The saving assumes a third goes."
+        ),
+        _("Hermes does not know a hidden skill, or an instruction that was cut."),
+        _(
+            "List the skills that I never use, for me to hide with “hermes skills config”, and "
+            "propose shorter versions of SOUL.md and AGENTS.md."
+        ),
+    )
+
+
+def _turns(_name: str, facts: Facts) -> Words:
+    return Words(
+        _("Stop runaway turns sooner"),
+        _("Turns that reached 40 calls: {turns}. The longest took {longest}."),
+        _("A long task stops at the limit and has to be told to go on."),
+        _("Lower my limit on steps in one turn."),
+        [f"config set agent.max_turns {facts['change']['most_steps']}"],
+    )
+
+
+def _results(_name: str, facts: Facts) -> Words:
+    names = ", ".join(filter(None, facts["tools"])).replace("{", "{{").replace("}", "}}")
+    limit = facts["cap"] * BYTES_PER_TOKEN
+    return Words(
+        _("Large results from {tools}").replace("{tools}", names),
+        _("Tool results are {pct}% of the prompt. The saving caps each at {cap} tokens."),
+        _("Long output is cut, and Hermes may need a second call to see the rest."),
+        _("Lower my limits on tool output."),
+        [f"config set tool_output.max_bytes {limit}", f"config set file_read_max_chars {limit}"],
+    )
+
+
+def _miss(cause: str, facts: Facts) -> Words:
+    evidence = _("{misses} calls paid again for a prompt that was cached, {cost} in all.")
+    if facts["long_cache"]:
+        risk = _(
+            "Cache writes cost twice the input rate and not 1.25 times; the saving allows for it."
+        )
+        plan = _("Keep my prompt cache for an hour.")
+        commands = ["config set prompt_caching.cache_ttl 1h"]
+        return Words(_(MISS_CAUSES[cause]), evidence, risk, plan, commands)
+    if cause == "compression":
+        risk = _("Prompts grow longer before they are compressed. The saving is an upper limit.")
+        commands = ["config set compression.threshold 0.85"]
+        return Words(_(MISS_CAUSES[cause]), evidence, risk, _(_MISS_PLANS[cause]), commands)
+    risk = _("None. The saving is the most that a steady cache would give.")
+    return Words(_(MISS_CAUSES[cause]), evidence, risk, _(_MISS_PLANS[cause]))
+
+
+def _side(name: str, facts: Facts) -> Words:
+    if name == "reviews":
+        keys = ("memory.nudge_interval", "skills.creation_nudge_interval")
+        return Words(
+            _("Run background reviews half as often"),
+            _("Reviews send the whole conversation again to {model}, and cost {cost}."),
+            _("Hermes saves memories and skills later, and a short session may leave none."),
+            _("Review my memory and skills less often."),
+            [f"config set {key} 20 --force" for key in keys],
+        )
+    tasks = [task for task in facts["purposes"] if task in ("compression", "title_generation")]
+    listed = (
+        _(", ").join(map(wording.purpose_name, facts["purposes"])).replace("{", "").replace("}", "")
+    )
+    return Words(
+        _("Move side calls to a cheaper model"),
+        _("{purposes} on {model} cost {cost}.").replace("{purposes}", listed),
+        _("A smaller model writes poorer summaries and titles."),
+        _("Choose a cheaper model for my auxiliary tasks."),
+        [f"config set auxiliary.{task}.model {facts['cheap']}" for task in tasks if facts["cheap"]],
+    )
+
+
+def _job(name: str, _facts: Facts) -> Words:
+    return Words(
+        _("Run cron job “{job}” half as often"),
+        _("It uses {times} times as much as your other jobs, {pct}% of the week."),
+        _("The job's results come later."),
+        _("Make cron job {name} run half as often, with “hermes cron edit {name} --schedule”."),
+    )
+
+
+_KINDS: dict[str, Callable[[str, Facts], Words]] = {
+    "mcp": _mcp,
+    "toolset": _toolset,
+    "cache": _cache,
+    "system": _system,
+    "turns": _turns,
+    "results": _results,
+    "miss": _miss,
+    "side": _side,
+    "job": _job,
+}

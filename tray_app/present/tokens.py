@@ -1,0 +1,160 @@
+"""Where the tokens go, by category."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tray_app.domain.entry import Flag
+from tray_app.domain.i18n import N_, _
+from tray_app.domain.tokens.categories import (
+    MCP_CATEGORY,
+    OUTPUT,
+    REASONING,
+    RESULT,
+    RULE_CHANGES,
+    RULES_VERSION,
+    UNATTRIBUTED,
+    category_of,
+)
+from tray_app.domain.tokens.shares import Share, by_category
+from tray_app.present import formats
+from tray_app.present.documents import Document, document, range_fields, usd
+from tray_app.present.formats import Money, one_line
+from tray_app.present.suggestions.findings import MISS_CAUSES
+from tray_app.present.table import Cell, Column, Row, Table
+from tray_app.service.features.tokens.breakdown import Breakdown
+
+# Frozen: users know a category by its colour.
+CATEGORIES = {
+    "system_prompt": (N_("System prompt"), "#5B84C4"),
+    "tool_schemas.builtin": (N_("Tool schemas, built in"), "#7B68C8"),
+    MCP_CATEGORY: (N_("MCP: {server}"), "#CF8A2B"),
+    "skill_loading": (N_("Skills"), "#A368B8"),
+    "memory": (N_("Memory"), "#9A9440"),
+    "history.user": (N_("User history"), "#5C9A4C"),
+    "history.assistant": (N_("Assistant history"), "#4BA085"),
+    "tool_results": (N_("Tool results"), "#3C8F9A"),
+    UNATTRIBUTED: (N_("Unattributed"), "#858D9A"),
+    OUTPUT: (N_("Output"), "#C9587E"),
+    REASONING: (N_("Reasoning"), "#C47056"),
+}
+LISTED_TOOLS = 4
+
+
+class ShareLine(NamedTuple):
+    name: str
+    text: str
+    fill: float | None
+    """None for a line that details the one above."""
+    colour: str = ""
+    is_hatched: bool = False
+    hint: str = ""
+
+
+def category_name(category: str) -> str:
+    if category.startswith(MCP_CATEGORY):
+        return _(CATEGORIES[MCP_CATEGORY][0]).format(
+            server=one_line(category.removeprefix(MCP_CATEGORY))
+        )
+    return _(CATEGORIES[category][0])
+
+
+def tool_results(parts: Mapping[str, Share]) -> list[tuple[str, Share]]:
+    results = [
+        (p.removeprefix(RESULT), s) for p, s in parts.items() if category_of(p) == "tool_results"
+    ]
+    return sorted(results, key=lambda item: -item[1].tokens)
+
+
+def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
+    """By cash, or by tokens where nothing was paid for."""
+    place = 1 if breakdown.total.cost_nano else 0
+    shares = sorted(by_category(breakdown.parts).items(), key=lambda item: -item[1][place])
+    whole = sum(share[place] for _category, share in shares) or 1
+
+    def text(share: Share) -> str:
+        amount = money(share.cost_nano) if place else formats.compact(share.tokens)
+        return f"{formats.percent(100 * share[place] / whole)} · {amount}"
+
+    lines = []
+    for category, share in shares:
+        colour = CATEGORIES.get(category, CATEGORIES[MCP_CATEGORY])[1]
+        hint = _("{n} tokens").format(n=formats.count(share.tokens)) + f" ({_exactness(category)})"
+        if category == UNATTRIBUTED:
+            hint += "\n" + _("Imported or cleared calls, whose prompts were not measured.")
+        fill = share[place] / (shares[0][1][place] or 1)
+        lines.append(
+            ShareLine(
+                category_name(category), text(share), fill, colour, category == UNATTRIBUTED, hint
+            )
+        )
+        for tool, its in (
+            tool_results(breakdown.parts)[:LISTED_TOOLS] if category == "tool_results" else ()
+        ):
+            lines.append(ShareLine(one_line(tool) or _("Unknown"), text(its), None))
+    return lines
+
+
+def miss_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
+    return [
+        ShareLine(_(MISS_CAUSES[cause]), f"{share.calls:,}× · {money(share.cost_nano)}", None)
+        for cause, share in sorted(breakdown.misses.items(), key=lambda item: -item[1].cost_nano)
+    ]
+
+
+def tokens_table(breakdown: Breakdown, money: Money) -> Table:
+    def row(name: str, share: Share, badge: str) -> Row:
+        cost = money(share.cost_nano if breakdown.total.cost_nano is not None else None)
+        return Row(list(map(Cell, (name, formats.count(share.tokens), cost, badge))))
+
+    rows = []
+    for category, share in sorted(
+        by_category(breakdown.parts).items(), key=lambda item: -item[1].tokens
+    ):
+        rows.append(row(category_name(category), share, _exactness(category)))
+        for tool, its in tool_results(breakdown.parts) if category == "tool_results" else ():
+            rows.append(row("  " + (one_line(tool) or _("Unknown")), its, ""))
+    total = breakdown.total
+    columns = [
+        Column(_("Category"), False),
+        Column(_("Tokens")),
+        Column(_("Cost")),
+        Column("", False),
+    ]
+    notes = [f"{line.name}: {line.text}" for line in miss_lines(breakdown, money)]
+    whole = row(_("Total"), Share(total.total_tokens, total.cost_nano or 0), _("exact"))
+    return Table(columns, rows, whole, notes, _("No calls in this range."))
+
+
+def tokens_document(breakdown: Breakdown) -> Document:
+    total = breakdown.total
+    priced = total.cost_nano is not None
+
+    def fields(share: Share) -> Document:
+        return {"tokens": share.tokens, "cost_usd": usd(round(share.cost_nano)) if priced else None}
+
+    fixed = {name: Share(0, 0) for name in CATEGORIES if name != MCP_CATEGORY}
+    return document(
+        **range_fields(breakdown.days),
+        prompt_tokens=total.prompt_tokens,
+        output_tokens=total.output_tokens,
+        unpriced_tokens=total.unpriced_tokens,
+        reasoning_reported=bool(total.flags & Flag.REASONING),
+        categories=[
+            {"id": name, **fields(share), "exact": _is_exact(name)}
+            for name, share in (fixed | by_category(breakdown.parts)).items()
+        ],
+        tool_results=[{"tool": t or None, **fields(s)} for t, s in tool_results(breakdown.parts)],
+        cache_misses=[
+            {"cause": c, "calls": s.calls, **fields(s)} for c, s in breakdown.misses.items()
+        ],
+        rules_version=RULES_VERSION,
+        rule_changes=[{"version": version, "reason": reason} for version, reason in RULE_CHANGES],
+    )
+
+
+def _is_exact(category: str) -> bool:
+    return category in (OUTPUT, REASONING, UNATTRIBUTED)
+
+
+def _exactness(category: str) -> str:
+    return _("exact") if _is_exact(category) else _("estimated")

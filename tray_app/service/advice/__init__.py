@@ -1,1 +1,0 @@
-"""Attribution, replay and suggestions over the ledger."""

@@ -1,1 +1,0 @@
-"""Takes journals and Hermes' running totals into the ledger."""

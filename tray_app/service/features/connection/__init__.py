@@ -1,0 +1,1 @@
+"""Connecting the bridge to Hermes."""

@@ -1,0 +1,147 @@
+"""Connecting the bridge to every Hermes profile, and what is left to do for each."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
+from tray_app.hermes import bridge
+from tray_app.hermes.command import HermesCommand, find_program
+from tray_app.hermes.config_file import optional_section
+from tray_app.hermes.homes import Home, default_roots, homes_under
+from tray_app.hermes.processes import HermesProcess, running_processes
+from tray_app.service.features.connection import bridge_setup
+from tray_app.service.recovery import explain
+from tray_app.service.workspace import Workspace
+from tray_app.system import settings
+from tray_app.system.programs import child_environment
+from tray_app.system.settings_file import save_settings
+
+UNREADABLE = "unreadable"
+
+
+class Profile(NamedTuple):
+    home: Home
+    state: str
+    stream_timing: bool
+    error: str = ""
+
+    @property
+    def is_connected(self) -> bool:
+        return self.state == bridge.CONNECTED
+
+
+class Survey(NamedTuple):
+    profiles: Sequence[Profile] = ()
+    to_restart: Sequence[HermesProcess] = ()
+    """Hermes loads plugins once, so these processes do not have today's bridge."""
+    searched: Sequence[Path] = ()
+
+    @property
+    def is_untouched(self) -> bool:
+        """No profile has the bridge: this is a first run, or the user has disconnected."""
+        return all(profile.state == bridge.ABSENT for profile in self.profiles)
+
+    @property
+    def failures(self) -> list[str]:
+        return [profile.error for profile in self.profiles if profile.error]
+
+
+def survey(workspace: Workspace) -> Survey:
+    profiles = [_profile(workspace, home) for home in workspace.homes]
+    installed = {p.home.path: bridge.installed_at(p.home) for p in profiles if p.is_connected}
+    stale = [
+        p for p, home in _processes_of(installed).items() if p.started_at < installed[home] - 1
+    ]
+    return Survey(profiles, stale, workspace.roots)
+
+
+def _processes_of(homes: Collection[Path]) -> dict[HermesProcess, Path]:
+    """The default home stands for its profiles too: `-p` chooses one after the process starts."""
+    unnamed = next((home.path for home in homes_under(default_roots({}))), None)
+    running = {p: p.named_home or unnamed for p in (running_processes() if homes else ())}
+    return {process: home for process, home in running.items() if home and home in homes}
+
+
+def connect(
+    workspace: Workspace, stream_timing: bool | None = None, command: str | None = None
+) -> Survey:
+    """Every profile is tried; the survey holds the error of each that failed."""
+    if stream_timing is not None and stream_timing != workspace.settings[settings.STREAM_TIMING]:
+        save_settings(workspace.paths.settings, {settings.STREAM_TIMING.key: stream_timing})
+    if command:
+        save_settings(workspace.paths.settings, {settings.HERMES_COMMAND.key: command})
+
+    def install(home: Home) -> None:
+        try:
+            bridge_setup.install(home, workspace.environment)
+        finally:
+            _apply_stream_timing(workspace, home)
+
+    return _for_each_home(workspace, install)
+
+
+def disconnect(workspace: Workspace) -> Survey:
+    before = survey(workspace)
+    result = _for_each_home(
+        workspace, lambda home: bridge_setup.remove(home, workspace.environment)
+    )
+    loaded = _processes_of([p.home.path for p in before.profiles if p.state != bridge.ABSENT])
+    return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
+
+
+def ask_bridge(
+    workspace: Workspace, verb: str, request: Mapping[str, object], timeout_s: float
+) -> Any:
+    """Runs the bridge's subcommand in the first connected profile, with that profile's model."""
+    home = next((h for h in workspace.homes if _profile(workspace, h).is_connected), None)
+    if home is None:
+        raise TrayError(_("This needs an up-to-date bridge; connect first."))
+    model = optional_section(home, "model")
+    route = {"provider": model.get("provider"), "base_url": model.get("base_url")}
+    return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
+
+
+def _command(workspace: Workspace) -> HermesCommand:
+    program = workspace.settings[settings.HERMES_COMMAND] or find_program(workspace.roots)
+    return HermesCommand(program, child_environment(workspace.environment))
+
+
+def apply_stream_timing(workspace: Workspace) -> None:
+    for home in workspace.homes:
+        _apply_stream_timing(workspace, home)
+
+
+def _apply_stream_timing(workspace: Workspace, home: Home) -> None:
+    if home.plugin.exists():
+        bridge_setup.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+
+
+def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Survey:
+    if not workspace.homes:
+        message = _("Hermes was not found in {path}; run it once, or set HERMES_HOME.")
+        raise TrayError(message.format(path=workspace.roots[0]))
+    errors = {}
+    for home in workspace.homes:
+        try:
+            bridge_setup.require_safe_route(home, workspace.roots)
+            change(home)
+        except (TrayError, OSError) as error:
+            errors[home] = explain(workspace, error)
+    result = survey(workspace)
+    return result._replace(
+        profiles=[p._replace(error=errors.get(p.home, p.error)) for p in result.profiles]
+    )
+
+
+def _profile(workspace: Workspace, home: Home) -> Profile:
+    state, stream_timing = UNREADABLE, False
+    try:
+        stream_timing = bridge.stream_timing(home)
+        state = bridge.bridge_state(home, workspace.environment)
+        if state == bridge.DISABLED:
+            bridge_setup.require_can_enable(home, workspace.environment)
+    except (TrayError, OSError) as error:
+        return Profile(home, state, stream_timing, explain(workspace, error))
+    return Profile(home, state, stream_timing)

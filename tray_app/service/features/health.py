@@ -1,0 +1,94 @@
+"""The facts behind `doctor` and the Health page."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import date
+from typing import NamedTuple
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.totals import Totals
+from tray_app.domain.usage import Route
+from tray_app.domain.writer import Writer
+from tray_app.hermes.homes import Home
+from tray_app.hermes.state_tables import StateTables, UnreadableState
+from tray_app.ledger.read import prices, reports, sources
+from tray_app.ledger.remotes import Remote, remotes
+from tray_app.pricing.table import RateTable
+from tray_app.service.features.connection.connection import Profile, Survey, survey
+from tray_app.service.features.tokens.breakdown import Calibration, calibrations
+from tray_app.service.workspace import Workspace
+
+NOTICES_SHOWN_S = 30 * 86_400
+
+
+class HomeHealth(NamedTuple):
+    profile: Profile
+    writer: Writer | None
+    state_error: str
+    state_read_at: float | None
+    hermes_tokens: int | None
+    ledger: Totals
+
+
+class Health(NamedTuple):
+    survey: Survey
+    homes: Sequence[HomeHealth]
+    notices: Sequence[sources.Notice]
+    unpriced: Sequence[tuple[Route, int]]
+    rates_as_of: str
+    rates_age_days: int
+    settings_problems: Sequence[str]
+    ledger_path: str
+    ledger_bytes: int
+    backed_up_at: float | None
+    calibrations: Sequence[Calibration]
+    remotes: Sequence[Remote]
+
+
+def check_health(workspace: Workspace) -> Health:
+    found, table = survey(workspace), RateTable.newest(workspace.paths.rate_table)
+    fits = calibrations(workspace)
+    with workspace.ledger.reading() as db:
+        routes, stored = prices.routes(db), sources.stored_homes(db)
+        unpriced = [
+            (routes[key], totals.unpriced_tokens)
+            for key, totals in prices.route_totals(db, DayRange()).items()
+            if totals.unpriced_tokens
+        ]
+        homes = []
+        for profile in found.profiles:
+            known = stored.get(str(profile.home.path), sources.StoredHome(0, "", None, ""))
+            homes.append(
+                HomeHealth(
+                    profile,
+                    sources.latest_writer(db, known.key),
+                    known.state_error,
+                    known.state_read_at,
+                    _hermes_tokens(profile.home),
+                    reports.home_total(db, known.key),
+                )
+            )
+        return Health(
+            found,
+            homes,
+            sources.notices(db, workspace.now() - NOTICES_SHOWN_S),
+            sorted(unpriced, key=lambda item: -item[1]),
+            table.as_of,
+            workspace.today - date.fromisoformat(table.as_of).toordinal(),
+            workspace.settings.problems,
+            str(workspace.paths.ledger),
+            workspace.ledger.size_bytes(),
+            workspace.ledger.meta("backed_up_at"),
+            fits,
+            remotes(db),
+        )
+
+
+def _hermes_tokens(home: Home) -> int | None:
+    if not home.state_db.exists():
+        return None
+    try:
+        with closing(StateTables(home.state_db)) as tables:
+            return tables.total_tokens()
+    except UnreadableState:
+        return None

@@ -1,0 +1,29 @@
+"""What the background loop does all day, done once by a command."""
+
+import time
+
+from tray_app.service.features.daily_copy import keep_daily_copy
+from tray_app.service.features.sessions.clearing import apply_limits
+from tray_app.service.ingestion.backlog import OnProgress
+from tray_app.service.ingestion.collector import Collector
+from tray_app.service.workspace import Workspace
+from tray_app.system.loopback import ask
+
+
+def collect_once(workspace: Workspace, on_progress: OnProgress, patience_s: float) -> bool:
+    """Catch up, or have the process that holds the lock do it."""
+    collector, deadline = Collector(workspace), time.monotonic() + patience_s
+    while not collector.lock.acquire():
+        left_s = deadline - time.monotonic()
+        if left_s <= 0:
+            return False
+        if ask(workspace.paths.collector_endpoint, "sync", left_s) is not None:
+            return True
+        time.sleep(0.02)
+    try:
+        collector.catch_up(on_progress)
+        apply_limits(workspace)
+        keep_daily_copy(workspace)
+    finally:
+        collector.lock.release()
+    return True

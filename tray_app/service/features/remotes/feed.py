@@ -1,0 +1,87 @@
+"""The remote's side: sends what has changed in this ledger since a revision."""
+
+import hashlib
+import socket
+import time
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from tray_app.domain.activity import Activity
+from tray_app.ledger import remotes
+from tray_app.ledger.read import prices, prompts
+from tray_app.service.features.catching_up import catch_up
+from tray_app.service.features.remotes.wire import Batch, WireEntry, WireSession
+from tray_app.service.features.sessions.live import ask_activities, live_sessions
+from tray_app.service.workspace import Workspace
+
+POLL_S, HEARTBEAT_S = 0.5, 5
+BATCH_SESSIONS = 200
+# A session is sent whole, so a very long one is sent less often.
+BUSY_SHARE = 0.1
+
+
+def ledger_identity(workspace: Workspace) -> str:
+    place = f"{socket.gethostname()} {workspace.paths.ledger.resolve()}"
+    return hashlib.sha256(place.encode()).hexdigest()[:16]
+
+
+def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, once: bool) -> None:
+    identity, live, sent_at = ledger_identity(workspace), set[int](), 0.0
+    activities: dict[str, Activity] = {}
+    while True:
+        # An empty line tells the other side that a long import is going on.
+        catch_up(workspace, lambda _progress: send(b"\n"))
+        started, was_live, were_doing = time.monotonic(), live, activities
+        live = set(live_sessions(workspace))
+        activities = ask_activities(workspace) if live else {}
+        with workspace.ledger.reading() as db:
+            revision, ended = workspace.ledger.meta("revision") or 0, sorted(was_live - live)
+            due = remotes.changed_sessions(db, after, ended) if revision != after or ended else []
+        for start in range(0, len(due), BATCH_SESSIONS):
+            end = start + BATCH_SESSIONS
+            # Sessions share revisions, so the cursor stops short of one that is partly sent.
+            reached = max(after, due[end][0] - 1) if end < len(due) else revision
+            keys = [key for _revision, key in due[start:end]]
+            batch = Batch(1, identity, reached, activities=activities)
+            send(_line(_filled(workspace, batch, keys, live)))
+        if not due and (activities != were_doing or started - sent_at >= HEARTBEAT_S or once):
+            sent_at = started
+            send(_line(Batch(1, identity, revision, activities=activities)))
+        if once:
+            return
+        after = revision
+        time.sleep(min(HEARTBEAT_S, max(POLL_S, (time.monotonic() - started) / BUSY_SHARE)))
+
+
+def _filled(workspace: Workspace, batch: Batch, keys: Sequence[int], live: set[int]) -> Batch:
+    with workspace.ledger.reading() as db:
+        batch.routes = prices.routes(db)
+        for key in keys:
+            path, profile, head, facts, entries, events = remotes.read_session(db, key)
+            # Only this machine can tell that a session's process has exited.
+            closed_at = facts.closed_at if head in live else facts.last_at
+            sent = [
+                WireEntry(
+                    e.route,
+                    e.purpose,
+                    e.at,
+                    e.flags,
+                    e[6:12],
+                    e[12:15],
+                    e.quote,
+                    e[16:],
+                    sizes.decode() if sizes else None,
+                )
+                for e, sizes in entries
+            ]
+            batch.sessions.append(WireSession(path, profile, *facts[:7], closed_at, sent, events))
+            for quote in {entry.quote for entry in sent if entry.quote} - batch.quotes.keys():
+                batch.quotes[quote] = prices.quote(db, quote)
+            for fingerprint, sizes in prompts.toolsets_of(db, key):
+                batch.toolsets[fingerprint] = sizes.decode()
+    return batch
+
+
+def _line(batch: Batch) -> bytes:
+    return msgspec.json.encode(batch) + b"\n"

@@ -1,0 +1,116 @@
+"""The ledger by a dimension, as a table and as a chart."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.totals import Totals
+from tray_app.ledger.read import reports
+from tray_app.ledger.read.reports import Bar, Label, ReportRow
+from tray_app.service.ingestion.backlog import stale_profiles
+from tray_app.service.workspace import Workspace
+
+CHARTED_KEYS = 5
+LISTED_SESSIONS = 300
+LONGEST_EMPTY_CHART_DAYS = 400
+RowFilter = Callable[[Sequence[Label], Mapping[str, str]], Sequence[Label]]
+"""Picks from a dimension's labels, given the names of the cron jobs."""
+
+
+class Report(NamedTuple):
+    by: str
+    days: DayRange
+    total: Totals
+    rows: Sequence[ReportRow]
+    job_names: Mapping[str, str]
+    is_stale: bool
+    is_partial: bool
+    """Only the costliest sessions are listed. The total is still whole."""
+    is_filtered: bool
+
+
+class Chart(NamedTuple):
+    days: DayRange
+    is_hourly: bool
+    keys: Sequence[str]
+    bars: Sequence[Bar]
+    """The keys' bars, and those of the whole."""
+
+
+def report(
+    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None = None
+) -> Report:
+    with workspace.ledger.reading():
+        return _report(workspace, by, days, _chosen_keys(workspace, by, days, row_filter), None)
+
+
+def report_with_chart(
+    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None = None
+) -> tuple[Report, Chart]:
+    def bars_by(dimension: str | None, keys: Sequence[object] | None) -> list[Bar]:
+        if days.first == days.last:
+            return reports.hourly_bars(db, dimension, days.first, keys)
+        return reports.daily_bars(db, dimension, days, keys)
+
+    with workspace.ledger.reading() as db:
+        chosen = _chosen_keys(workspace, by, days, row_filter)
+        top = None
+        if by == "session":
+            top = reports.costliest_sessions(db, days, LISTED_SESSIONS, chosen)
+        table = _report(workspace, by, days, chosen, top)
+        keys = [] if by == "day" else [row.key for row in table.rows[:CHARTED_KEYS]]
+        if chosen is None:
+            whole = bars_by(None, None)
+            parts = bars_by(by, top and top[:CHARTED_KEYS]) if keys else []
+        else:
+            parts = bars_by(by, chosen)
+            whole = [bar._replace(key=None) for bar in parts]
+        recorded = reports.recorded_days(db) or DayRange(workspace.today, workspace.today)
+    shown = DayRange(
+        recorded.first if days.first == DayRange().first else days.first,
+        max(recorded.last, workspace.today) if days.last == DayRange().last else days.last,
+    )
+    if shown.last - shown.first > LONGEST_EMPTY_CHART_DAYS:
+        first = max(shown.first, min(recorded.first, shown.last))
+        shown = DayRange(first, max(first, min(shown.last, max(recorded.last, workspace.today))))
+    charted = whole + [bar for bar in parts if bar.key in keys]
+    return table, Chart(shown, days.first == days.last, keys, charted)
+
+
+def _chosen_keys(
+    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None
+) -> list[object] | None:
+    if row_filter is None:
+        return None
+    # A project's name means that project also in a month without it, and never a longer name.
+    labels = reports.labels(workspace.ledger.db, by, days if by == "session" else DayRange())
+    job_names = workspace.job_names() if by == "job" else {}
+    return [label.stored_key for label in row_filter(labels, job_names)]
+
+
+def _report(
+    workspace: Workspace,
+    by: str,
+    days: DayRange,
+    chosen: Sequence[object] | None,
+    listed: Sequence[int] | None,
+) -> Report:
+    db = workspace.ledger.db
+    rows = reports.grouped(db, by, days, chosen if listed is None else listed)
+    total = reports.total(db, days) if chosen is None else reports.total_of(db, by, days, chosen)
+    if by == "day":
+        rows.sort()
+    else:
+        rows.sort(key=lambda row: (-(row.totals.cost_nano or 0), -row.totals.total_tokens, row.key))
+    is_partial = listed is not None and len(listed) == LISTED_SESSIONS
+    job_names = workspace.job_names() if by == "job" else {}
+    return Report(
+        by=by,
+        days=days,
+        total=total,
+        rows=rows,
+        job_names=job_names,
+        is_stale=bool(stale_profiles(workspace)),
+        is_partial=is_partial,
+        is_filtered=chosen is not None,
+    )

@@ -1,0 +1,1 @@
+"""Live sessions and session history."""

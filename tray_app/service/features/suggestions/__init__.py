@@ -1,0 +1,1 @@
+"""What to change, from detectors and from the user's model."""

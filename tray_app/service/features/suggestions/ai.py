@@ -1,0 +1,168 @@
+"""AI suggestions, on request: one model call proposes, a second scores, and code checks."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, TypeVar
+
+import msgspec
+
+from tray_app.domain.errors import TrayError
+from tray_app.domain.i18n import _
+from tray_app.domain.prices import NANO_PER_USD
+from tray_app.domain.resources import bundled
+from tray_app.domain.suggestions.claims import PASS_MARK, RUBRIC, Claim, refutation
+from tray_app.domain.suggestions.suggestion import AI_GATE, Suggestion
+from tray_app.ledger import suggestions
+from tray_app.ledger.read import prompts
+from tray_app.service.features.catching_up import catch_up
+from tray_app.service.features.connection.connection import ask_bridge
+from tray_app.service.features.suggestions.aggregates import Aggregates, aggregates
+from tray_app.service.features.suggestions.detect import week_totals
+from tray_app.service.workspace import Workspace
+from tray_app.system import settings
+
+T = TypeVar("T")
+MOST_CLAIMS = 8
+ANSWER_TOKENS, LEAST_ANSWER_TOKENS, FRAMING_TOKENS = 4000, 500, 100
+Text = Annotated[str, msgspec.Meta(max_length=1500)]
+
+
+class _Proposed(msgspec.Struct):
+    target: Text
+    title: Text
+    evidence: Text = ""
+    savings_tokens_per_week: Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)] = 0
+    savings_usd_per_week: float = 0
+    risk: Text = ""
+    plan: Text = ""
+    commands: tuple[Text, ...] = ()
+
+    def claim(self) -> Claim:
+        claim = Claim._make(getattr(self, name) for name in Claim._fields)
+        return claim._replace(savings_tokens_per_week=round(self.savings_tokens_per_week))
+
+
+class _Proposals(msgspec.Struct):
+    suggestions: list[_Proposed]
+
+
+class _Scores(msgspec.Struct):
+    scores: list[dict[str, float]]
+
+
+class _Example(_Proposed):
+    quality: str = ""
+
+
+class _Examination(msgspec.Struct):
+    totals: dict[str, float]
+    targets: dict[str, dict[str, float]]
+    suggestions: list[_Example]
+
+
+class Verdict(NamedTuple):
+    claim: Claim
+    score: int
+    refuted: str | None
+
+    @property
+    def is_shown(self) -> bool:
+        return self.score >= PASS_MARK and not self.refuted
+
+
+class Analyst:
+    """Asks the user's own model through Hermes, within one cap for all of its questions."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._cap = workspace.settings[settings.AI_CAP_TOKENS]
+        self.used_tokens = 0
+
+    def ask(self, prompt_name: str, material: object, answer_type: type[T]) -> T:
+        instructions = bundled("assets", "prompts", f"{prompt_name}.txt").read_text("utf-8")
+        question = json.dumps(material, ensure_ascii=False)
+        # No tokenizer makes more tokens than there are bytes.
+        at_most = len((instructions + question).encode()) + FRAMING_TOKENS
+        room = min(ANSWER_TOKENS, self._cap - self.used_tokens - at_most)
+        if room < LEAST_ANSWER_TOKENS:
+            message = _("The analysis stopped at its cap of {n} tokens; nothing was changed.")
+            raise TrayError(message.format(n=f"{self._cap:,}"))
+        messages = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": question},
+        ]
+        timeout_s = self._workspace.settings[settings.AI_TIMEOUT_S]
+        request = {"messages": messages, "max_tokens": room, "timeout": timeout_s}
+        try:
+            answer = ask_bridge(self._workspace, "ask", request, timeout_s)
+        finally:
+            catch_up(self._workspace)
+        self.used_tokens += answer["tokens"] or at_most + room
+        text = answer["text"]
+        try:
+            return msgspec.json.decode(
+                text[text.index("{") : text.rindex("}") + 1], type=answer_type
+            )
+        except ValueError:
+            raise _malformed() from None
+
+    def judge(self, claims: Sequence[Claim], facts: Aggregates) -> list[Verdict]:
+        material = {**facts.document(), "suggestions": [claim._asdict() for claim in claims]}
+        scores = self.ask("evaluate", material, _Scores).scores if claims else []
+        if len(scores) != len(claims):
+            raise _malformed()
+        return [
+            Verdict(
+                claim,
+                int(sum(max(0, min(most, score.get(name, 0))) for name, most in RUBRIC.items())),
+                refutation(claim, facts.targets, facts.totals),
+            )
+            for claim, score in zip(claims, scores, strict=True)
+        ]
+
+
+def _malformed() -> TrayError:
+    return TrayError(_("The model's answer was not in the form asked for; nothing was changed."))
+
+
+def material(workspace: Workspace) -> Aggregates:
+    """What a refresh would send, for the user to see first."""
+    sessions = prompts.recorded_sessions(workspace.ledger.db, AI_GATE)
+    if sessions < AI_GATE:
+        message = _("AI suggestions need {needed} recorded sessions; there are {n}.")
+        raise TrayError(message.format(needed=AI_GATE, n=sessions))
+    facts = aggregates(workspace)
+    if not facts.targets:
+        raise TrayError(_("The last 7 days hold too few recorded sessions to analyse."))
+    return facts
+
+
+def refresh_with_ai(workspace: Workspace, facts: Aggregates) -> list[Verdict]:
+    analyst, found_at, week = Analyst(workspace), workspace.now(), week_totals(workspace)
+    asked = {**facts.document(), "answer_in": _("English")}
+    proposed = analyst.ask("suggest", asked, _Proposals).suggestions[:MOST_CLAIMS]
+    verdicts = analyst.judge([one.claim() for one in proposed], facts)
+    found = [
+        Suggestion(
+            claim.target,
+            {"ai": claim._asdict(), "score": score},
+            claim.savings_tokens_per_week,
+            round(claim.savings_usd_per_week * NANO_PER_USD),
+            week,
+        )
+        for claim, score, _refuted in sorted(
+            filter(lambda v: v.is_shown, verdicts), key=lambda v: v.score
+        )
+    ]
+    with workspace.ledger.writing() as transaction:
+        suggestions.save_findings(transaction, found, suggestions.AI, found_at)
+    return verdicts
+
+
+def examine_model(workspace: Workspace) -> list[tuple[str, Verdict]]:
+    """Has the user's model judge strong, vague and dishonest examples, on invented figures."""
+    examples = bundled("assets", "prompts", "examples.json").read_bytes()
+    exam = msgspec.json.decode(examples, type=_Examination)
+    claims = [one.claim() for one in exam.suggestions]
+    verdicts = Analyst(workspace).judge(claims, Aggregates(exam.totals, exam.targets))
+    return [(one.quality, verdict) for one, verdict in zip(exam.suggestions, verdicts, strict=True)]

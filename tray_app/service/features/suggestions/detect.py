@@ -1,0 +1,78 @@
+"""Runs the detectors over the last 7 days, and prices each finding by replaying it."""
+
+import json
+from functools import reduce
+
+import numpy
+
+from tray_app.domain.entry import Flag
+from tray_app.domain.replay.change import Change
+from tray_app.domain.replay.recompute import Replay, Schedules
+from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
+from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, OPEN, PerSession, Suggestion
+from tray_app.domain.tokens.categories import RESULT, schema_part
+from tray_app.domain.tokens.shares import summed
+from tray_app.domain.tokens.spending import by_part, use_of
+from tray_app.domain.usage import MAIN
+from tray_app.ledger import suggestions
+from tray_app.ledger.read import prices, prompts
+from tray_app.service.features.tokens.day_calls import all_calls, no_calls
+from tray_app.service.ingestion.bookkeeper import Pricers
+from tray_app.service.workspace import Workspace
+
+
+def week_totals(workspace: Workspace) -> PerSession:
+    days = workspace.days("7d")
+    return prompts.recorded_in(
+        workspace.ledger.db, days, workspace.ledger.zone.start_of(days.first)
+    )
+
+
+def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
+    db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
+    since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
+    listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
+    is_recorded = ~listed.flagged(Flag.IMPORTED)
+    calls = listed.where(is_recorded)
+    is_side_call = (listed.purpose != MAIN) & numpy.isin(listed.session, calls.session)
+    parts = summed([by_part(calls)])
+    # A review's tools leave no event, only their results.
+    results = [part.removeprefix(RESULT) for part in parts if part.startswith(RESULT)]
+    used = frozenset(
+        schema_part(tool, servers) for tool in (*prompts.tool_runs(db, since), *results)
+    )
+    places = prompts.places(db, since - 2 * 86_400)
+    with_side_calls = listed.where(is_recorded | is_side_call)
+    return Week(calls, with_side_calls, parts, prices.routes(db), used, places), totals
+
+
+def detect(workspace: Workspace, basis: str) -> None:
+    ledger, found_at = workspace.ledger, workspace.now()
+    week, totals = load_week(workspace)
+    schedules = Pricers(workspace).schedules()
+    findings = {finding.fingerprint: finding for rule in DETECTORS for finding in rule(week)}
+    priced = [_priced(week, totals, finding, schedules) for finding in findings.values()]
+    # A longer cache, or another model, can cost more than it saves.
+    priced = [one for one in priced if one.saving_nano >= 0]
+    with ledger.writing() as transaction:
+        suggestions.save_findings(transaction, priced, suggestions.DETECTOR, found_at)
+        transaction.set_meta("advice_basis", basis)
+        still_open = [
+            one.fingerprint for one in suggestions.stored(ledger.db) if one.status == OPEN
+        ]
+    changes = [findings[one.fingerprint].change for one in priced if one.fingerprint in still_open]
+    together = _saving(week, reduce(Change.joined, changes), schedules) if changes else (0, 0)
+    with ledger.writing() as transaction:
+        transaction.set_meta("advice", json.dumps([totals.sessions, *together]))
+
+
+def _priced(week: Week, totals: PerSession, finding: Finding, schedules: Schedules) -> Suggestion:
+    facts = {**finding.facts, "places": finding.places, "change": finding.change.plain()}
+    return Suggestion(finding.fingerprint, facts, *_saving(week, finding.change, schedules), totals)
+
+
+def _saving(week: Week, change: Change, schedules: Schedules) -> tuple[int, int]:
+    calls = week.with_side_calls
+    outcome = Replay(change, schedules).outcome(calls)
+    saved_nano = sum(day.saved_nano or 0 for day in outcome.comparisons.values())
+    return use_of(calls).tokens - use_of(outcome.calls).tokens, saved_nano

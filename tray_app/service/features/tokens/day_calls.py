@@ -1,0 +1,92 @@
+"""Each day's calls with their prompts split into parts: worked out once, and kept in the ledger."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Annotated
+
+import msgspec
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.prices import UNPRICED, Quote
+from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
+from tray_app.domain.tokens.calls import Calls
+from tray_app.domain.tokens.categories import RULES_VERSION, schema_part
+from tray_app.domain.tokens.packing import LAYOUT, SplitCall, packed, unpacked
+from tray_app.ledger.read import prices, prompts
+from tray_app.ledger.summaries import Summary, day_summaries
+from tray_app.service.workspace import Workspace
+
+BATCH_ROWS = 2000
+Sizes = dict[str, Annotated[int, msgspec.Meta(ge=0, le=10**10)]]
+Parts = Annotated[Sizes, msgspec.Meta(max_length=1000)]
+
+
+class _Stored(msgspec.Struct):
+    parts: Parts
+    images: Parts = {}
+    toolset: str = ""
+    system: str = ""
+
+
+_decode_prompt = msgspec.json.Decoder(_Stored).decode
+
+
+def batches_of_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
+    """Whole days in order. Quiet ones come together, since a small array is no quicker."""
+    batch, rows = [], 0
+    for calls in _daily_calls(workspace, days):
+        batch.append(calls)
+        if (rows := rows + calls.rows) >= BATCH_ROWS:
+            yield Calls.joined(batch)
+            batch, rows = [], 0
+    if batch:
+        yield Calls.joined(batch)
+
+
+def all_calls(workspace: Workspace, days: DayRange) -> Calls:
+    return Calls.joined(list(_daily_calls(workspace, days)) or [no_calls()])
+
+
+def no_calls() -> Calls:
+    return unpacked(packed([]))
+
+
+def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
+    def attribute(day: int) -> bytes:
+        with workspace.ledger.reading() as db:
+            return packed(list(_split_calls(db, day, workspace.mcp_servers)))
+
+    summary = Summary(f"calls:{LAYOUT}.{RULES_VERSION}", attribute)
+    return (unpacked(data) for _day, data in day_summaries(workspace.ledger, summary, days))
+
+
+def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> Iterator[SplitCall]:
+    @cache
+    def quote_at(key: int | None) -> Quote:
+        return prices.quote(db, key) if key else Quote(UNPRICED)
+
+    @cache
+    def schemas(fingerprint: str) -> Counter[str]:
+        sizes: Counter[str] = Counter()
+        stored = prompts.toolset_sizes(db, fingerprint) or b"{}"
+        for tool, size in msgspec.json.decode(stored, type=Sizes).items():
+            sizes[schema_part(tool, servers)] += size
+        return sizes
+
+    def prompt_of(sizes: bytes) -> Prompt | None:
+        try:
+            stored = _decode_prompt(sizes)
+            parts = {**schemas(stored.toolset), **stored.parts}
+        except ValueError:
+            return None  # Sizes are stored unread; absurd ones leave the call unattributed.
+        for part, count in stored.images.items():
+            parts[part] = parts.get(part, 0) + count * IMAGE_BYTES
+        return Prompt(parts, stored.toolset, stored.system)
+
+    attributor = Attributor()
+    for entry, sizes, job in prompts.sized_entries(db, day):
+        split = attributor.split(entry, prompt_of(sizes) if sizes else None)
+        if entry.day == day:
+            yield SplitCall(entry, quote_at(entry.quote), job, split)

@@ -1,1 +1,0 @@
-"""Budgets, alerts and quotas. The app warns; it never stops the agent."""

@@ -1,0 +1,1 @@
+"""Takes journals, Hermes' totals and prices into the ledger. It knows of no feature."""

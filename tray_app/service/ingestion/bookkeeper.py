@@ -1,0 +1,138 @@
+"""Turns usage into priced ledger entries."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.prices import UNPRICED, Quote, price_of
+from tray_app.domain.usage import Route, Usage
+from tray_app.ledger.read import prices as stored
+from tray_app.ledger.write import prices
+from tray_app.ledger.write.transaction import Transaction
+from tray_app.pricing.live_catalogues import CacheFiles
+from tray_app.pricing.pricer import Pricer, Schedule
+from tray_app.pricing.tariff import Tariff
+from tray_app.service.ingestion.backlog import rate_files_stamp
+from tray_app.service.workspace import Workspace
+
+ANY_PRICE = Flag.PRICING | Flag.NO_USAGE
+
+
+class Pricers:
+    """Keeps a pricer until a rule or a rate file changes."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._kept: tuple[object, Pricer] | None = None
+
+    def current(self) -> Pricer:
+        workspace = self._workspace
+        stamp = (workspace.ledger.meta("pricing_revision"), rate_files_stamp(workspace))
+        if self._kept is None or self._kept[0] != stamp:
+            self._kept = stamp, self.renew()
+        return self._kept[1]
+
+    def schedules(self) -> Callable[[int, str, str], Schedule]:
+        """For replays: a stored route's quotes with another model and provider, where given."""
+        pricer, db = cache(self.current), self._workspace.ledger.db
+
+        @cache
+        def schedule(key: int, model: str, provider: str) -> Schedule:
+            route = stored.routes(db)[key]
+            route = Route(provider, "", route.model) if provider else route
+            return pricer().schedule(route._replace(model=model or route.model))
+
+        return schedule
+
+    def renew(self) -> Pricer:
+        self._kept = None
+        db, homes = self._workspace.ledger.db, self._workspace.homes
+        charging = stored.routes(db, only_charging=True).values()
+        return Pricer(
+            self._workspace.paths.rate_table,
+            CacheFiles(*([Path(home.rate_caches[n]) for home in homes] for n in (0, 1))),
+            stored.rules(db),
+            {
+                (catalogue, model): Tariff.from_plain("remembered", as_of, periods)
+                for catalogue, model, as_of, periods in stored.remembered_rates(db)
+            },
+            {route._replace(inferred=flag) for route in charging for flag in (False, True)},
+        )
+
+
+class Bookkeeper:
+    """Lives for one transaction: keys handed out in one that rolls back would be wrong."""
+
+    def __init__(self, transaction: Transaction, pricers: Pricers) -> None:
+        self._transaction = transaction
+        self._pricers = pricers
+        self.pricer = pricers.current()
+        self.routes = stored.routes(transaction.db)
+        self._route_keys = {route: key for key, route in self.routes.items()}
+        self._quote_keys: dict[Quote, int] = {}
+        self._schedules: dict[int, Schedule] = {}
+
+    def route_key(self, route: Route) -> int:
+        if not (key := self._route_keys.get(route)):
+            key = self._route_keys[route] = prices.route_key(self._transaction, route)
+            self.routes[key] = route
+        return key
+
+    def quote(self, route: int, at: float, prompt_tokens: int, flags: int) -> Quote:
+        if route not in self._schedules:
+            self._schedules[route] = self.pricer.schedule(self.routes[route])
+            for (catalogue, model), tariff in self.pricer.live_rates_seen.items():
+                prices.remember_rate(self._transaction, catalogue, model, *tariff[1:])
+            self.pricer.live_rates_seen.clear()
+        return self._schedules[route].quote(at, prompt_tokens, flags & Flag.LONG_CACHE > 0)
+
+    def priced(
+        self, flags: int, calls: int, usage: Usage, quote: Quote, charge_nano: int | None = None
+    ) -> tuple[int, ...]:
+        """An entry's fields from `flags` to `quote`."""
+        pricing, cost_nano, list_nano, savings_nano = price_of(usage, quote, charge_nano)
+        if flags & Flag.FAILED:
+            pricing = 0
+        elif flags & Flag.NO_USAGE:
+            pricing &= Flag.BILLED | Flag.PLAN | Flag.LOCAL
+        elif calls > 1 and pricing & Flag.LISTED and not pricing & Flag.BILLED:
+            pricing |= Flag.APPROXIMATE
+        if not (key := self._quote_keys.get(quote)):
+            key = self._quote_keys[quote] = prices.quote_key(self._transaction, quote)
+        flags = flags & ~Flag.PRICING | pricing
+        return (flags, calls, *usage, cost_nano, list_nano, savings_nano, key)
+
+    def repriced(self, entry: Entry, quote: Quote | None = None) -> Entry:
+        """A tier belongs to one call, so a sum of calls is priced by its average prompt."""
+        prompt_tokens = entry.usage.prompt_tokens // max(1, entry.calls)
+        quote = quote or self.quote(entry.route, entry.at, prompt_tokens, entry.flags)
+        charge_nano = entry.cost_nano if entry.flags & Flag.BILLED else None
+        priced = self.priced(entry.flags, entry.calls, entry.usage, quote, charge_nano)
+        return Entry._make((*entry[:5], *priced, *entry[16:]))
+
+    def reprice(self, routes: Iterable[int], flags: int) -> int:
+        """Price anew the routes' entries that have any of the flags. Returns the calls changed."""
+        calls = 0
+        for batch in prices.entries_on_routes(self._transaction, routes, flags):
+            new = {key: self.repriced(entry) for key, entry in batch.items()}
+            changed = {key: entry for key, entry in new.items() if entry != batch[key]}
+            self._transaction.replace(changed)
+            self._transaction.finish()
+            calls += sum(entry.calls for entry in changed.values())
+        return calls
+
+    def fill_unpriced(self, now: float) -> int:
+        routes = stored.unpriced_routes(self._transaction.db)
+        known = [route for route in routes if self.quote(route, now, 0, 0).kind != UNPRICED]
+        return self.reprice(known, Flag.UNPRICED) if known else 0
+
+    def note_charges(self, routes: Iterable[int]) -> None:
+        """A route that charges is no local model: its calls without a charge are not free."""
+        if new := set(routes) - stored.routes(self._transaction.db, only_charging=True).keys():
+            for route in new:
+                prices.note_charge(self._transaction, route)
+            self.pricer = self._pricers.renew()
+            self._schedules.clear()
+            charging = {self.routes[route][:3] for route in new}
+            self.reprice([k for k, r in self.routes.items() if r[:3] in charging], Flag.LOCAL)

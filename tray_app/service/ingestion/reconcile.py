@@ -1,0 +1,197 @@
+"""Keeps each session's imported entries equal to Hermes' totals less the recorded calls."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.remainder import (
+    NOTHING,
+    Account,
+    Counts,
+    Mark,
+    accounts_of,
+    beyond,
+    plus,
+    raised,
+    remainders,
+    spread,
+)
+from tray_app.domain.usage import Usage
+from tray_app.domain.zone import Zone
+from tray_app.hermes.state_db import SessionTotals, Span, StateDb
+from tray_app.ledger.read import prices
+from tray_app.ledger.write import marks
+from tray_app.ledger.write.sessions import note_sessions
+from tray_app.ledger.write.transaction import Transaction
+from tray_app.service.ingestion.bookkeeper import Bookkeeper
+
+SETTLE_S = 5
+# Hermes stamps an answer's message a little after it books the call.
+MESSAGE_LAG_S = 120
+SHORT_SPAN_S = 3600
+_NO_DETAIL = (None,) * 5
+
+
+class _Growth(NamedTuple):
+    session: int
+    mark: Mark
+    counts: Counts
+    booked: marks.Booked | None
+    span: Span | None
+    """Where to look for the answers that it is spread over."""
+
+
+class Reconciler:
+    """Lives for one transaction."""
+
+    def __init__(
+        self,
+        transaction: Transaction,
+        bookkeeper: Bookkeeper,
+        state: StateDb | None,
+        long_cache_configured: Callable[[], bool],
+        now: float,
+    ) -> None:
+        self._transaction = transaction
+        self._bookkeeper = bookkeeper
+        self._state = state
+        self._long_cache_configured = long_cache_configured
+        self._now = now
+        self._zone = transaction.zone
+        self._session_ids: dict[int, str] = {}
+        self._added: list[Entry] = []
+
+    def take(self, home: int, readings: Sequence[SessionTotals], changed_at: float) -> None:
+        """`changed_at` dates growth for which Hermes gives no time."""
+        facts = [reading.facts for reading in readings]
+        keys = note_sessions(self._transaction, home, facts, overrule=True)
+        self._session_ids = {key: session_id for session_id, key in keys.items()}
+        stored = marks.load_marks(self._transaction, keys.values())
+        route_key = self._bookkeeper.route_key
+        grown, touched = {}, []
+        for session, totals in readings:
+            key = keys[session.session_id]
+            read = [Mark._make((its[0], route_key(its[1]), *its[2:])) for its in totals]
+            if key not in stored:
+                grown[key] = read
+            elif (new := raised(stored[key], read, changed_at)) != stored[key]:
+                grown[key] = new
+                last_at = max(mark.last_at for mark in new)
+                touched.append(session._replace(last_at=last_at))
+        if touched:
+            note_sessions(self._transaction, home, touched, overrule=True)
+        self.settle(grown)
+
+    def settle(self, marks_by_session: Mapping[int, Sequence[Mark]]) -> None:
+        transaction = self._transaction
+        booked_by_session = marks.booked_calls(transaction, marks_by_session)
+        pieces: dict[int, dict[Account, dict[int, Entry]]] = {}
+        for key, piece in transaction.of_sessions(marks_by_session, Flag.IMPORTED).items():
+            by_account = pieces.setdefault(piece.session, {})
+            by_account.setdefault((piece.purpose, piece.route), {})[key] = piece
+        waiting, growths = [], []
+        for session, its in marks_by_session.items():
+            accounts, booked = accounts_of(its), booked_by_session.get(session)
+            due = {account: mark.counts for account, mark in accounts.items()}
+            if booked:
+                due = remainders(due, booked.counts)
+            for account, held in pieces.get(session, {}).items():
+                counts = _sum(held.values())
+                excess = beyond(counts, due.get(account, NOTHING))
+                due[account] = beyond(due.get(account, NOTHING), counts)
+                if any(excess) and booked and self._is_unsettled(booked, held):
+                    waiting.append(session)
+                elif any(excess):
+                    self._shrink(held, excess)
+            for account, growth in due.items():
+                if any(growth[:5]):
+                    mark = accounts[account]
+                    span = (
+                        self._span(session, mark)
+                        if booked or not _is_brief(mark, self._zone)
+                        else None
+                    )
+                    growths.append(_Growth(session, mark, growth, booked, span))
+        spans = [growth.span for growth in growths if growth.span]
+        answered = self._state.answer_times(spans) if self._state else {}
+        for grown in growths:
+            self._grow(grown, answered.get(grown.span, []) if grown.span else [])
+        transaction.add(self._added)
+        marks.save_marks(transaction, marks_by_session)
+        marks.unsettle(transaction, waiting)
+
+    def _is_unsettled(self, booked: marks.Booked, held: Mapping[int, Entry]) -> bool:
+        """A call that Hermes has yet to book must not take the place of older history."""
+        is_fresh = abs(self._now - booked.last_at) < SETTLE_S
+        return is_fresh and max(piece.at for piece in held.values()) < booked.last_at - 60
+
+    def _shrink(self, held: Mapping[int, Entry], excess: Counts) -> None:
+        for key, piece in reversed(list(held.items())):
+            if not any(excess):
+                break
+            had: Counts = piece[6:12]
+            left, excess = beyond(had, excess), beyond(excess, had)
+            if not any(left):
+                self._transaction.remove([key])
+            elif left != had:
+                quote = prices.quote(self._transaction.db, piece.quote or 0)
+                smaller = Entry._make((*piece[:6], *left, *piece[12:]))
+                self._transaction.replace({key: self._bookkeeper.repriced(smaller, quote)})
+
+    def _span(self, session: int, mark: Mark) -> Span | None:
+        if session not in self._session_ids:
+            return None
+        return Span(self._session_ids[session], mark.first_at - 1, mark.last_at + MESSAGE_LAG_S)
+
+    def _grow(self, grown: _Growth, answer_times: list[float]) -> None:
+        session, mark, growth = grown.session, grown.mark, grown.counts
+        bookkeeper, purpose, route, last_at = (
+            self._bookkeeper,
+            mark.purpose,
+            mark.route,
+            mark.last_at,
+        )
+        flags = Flag.IMPORTED | self._known_about(route, growth)
+        prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
+        pieces, last_day = [(last_at, growth)], self._zone.day_of(last_at)
+        if answer_times:
+            pieces = spread(growth, _unrecorded_times(answer_times, mark, grown.booked))
+        for at, counts in pieces:
+            day = last_day if at == last_at else self._zone.day_of(at)
+            quote = bookkeeper.quote(route, at, prompt_tokens, flags)
+            priced = bookkeeper.priced(flags, counts[0], Usage._make(counts[1:]), quote)
+            self._added.append(
+                Entry._make((session, route, purpose, at, day, *priced, *_NO_DETAIL))
+            )
+
+    def _known_about(self, route_key: int, growth: Counts) -> int:
+        route = self._bookkeeper.routes[route_key]
+        # Hermes stores 0 where it was told no reasoning count, as it never is for Claude.
+        counted = self._state and self._state.counts_reasoning and "claude" not in route.model
+        flags = Flag.REASONING if growth[5] or (counted and not route.drops_thinking) else 0
+        if growth[3] and self._long_cache_configured():
+            flags |= Flag.LONG_CACHE
+        return flags | Flag.AT_LEAST if route.drops_thinking and not growth[5] else flags
+
+
+def _is_brief(mark: Mark, zone: Zone) -> bool:
+    first_at, last_at = mark.first_at, mark.last_at
+    return first_at // 900 == last_at // 900 or (
+        last_at - first_at <= SHORT_SPAN_S and zone.day_of(first_at) == zone.day_of(last_at)
+    )
+
+
+def _unrecorded_times(times: list[float], mark: Mark, booked: marks.Booked | None) -> list[float]:
+    """When the session's answers came, leaving out the stretch that the bridge recorded."""
+    if booked:
+        unseen = [t for t in times if not booked.first_at <= t <= booked.last_at + MESSAGE_LAG_S]
+        is_side_call = all(mark.purpose != purpose for purpose, _ in booked.counts)
+        times = times if is_side_call else unseen
+    return [min(at, mark.last_at) for at in times] or [mark.last_at]
+
+
+def _sum(pieces: Iterable[Entry]) -> Counts:
+    total = NOTHING
+    for piece in pieces:
+        total = plus(total, piece[6:12])
+    return total

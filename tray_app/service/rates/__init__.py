@@ -1,1 +1,0 @@
-"""Pricing the ledger, and the user's own prices."""
