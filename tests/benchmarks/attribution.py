@@ -15,8 +15,8 @@ from pydoc_data.topics import topics
 
 from hook_bridge.message_sizes import text_bytes
 from tests.benchmarks.data import FOLDER, row
+from tests.rigs.entries import call_entry
 from tests.rigs.hermes import ROOT
-from tray_app.domain.entry import Entry
 from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.categories import category_of
 from tray_app.system.settings import ALL
@@ -120,7 +120,7 @@ def run(seed):
                     characters[part] += len(text)
                     sizes[part] += text_bytes(text)
                 billed = truth.total()
-                entry = Entry(number, 1, "main", 0, 0, 0, 1, billed, 0, 0, count(answer), 0)
+                entry = call_entry(number, 0, 0, (billed, 0, 0, count(answer), 0))
                 scaled = {part: billed * n / characters.total() for part, n in characters.items()}
                 ours = attributor.split(entry, Prompt(sizes, "t")).tokens
                 sums.update(

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray_app.domain.entry import Entry
+from tests.rigs.entries import call_entry
 from tray_app.domain.prices import Quote, Rates
 from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.categories import category_of, schema_part
@@ -14,7 +14,7 @@ COUNT = st.integers(0, 10**6)
 
 
 def entry(fresh, read=0, output=0, route=1, cost_nano=0):
-    return Entry(1, route, "main", 0, 0, 0, 1, fresh, read, 0, output, 0, cost_nano)
+    return call_entry(1, 0, 0, (fresh, read, 0, output, 0), cost_nano, route=route)
 
 
 @given(
@@ -42,7 +42,7 @@ def test_parts_sum_to_the_billed_prompt_and_their_costs_to_the_calls(calls):
         shares = by_part(table).values()
         assert sum(share.tokens for share in shares) == call.usage.total_tokens
         if call.usage.total_tokens:
-            assert abs(sum(share.cost_nano for share in shares) - call.cost_nano) < 0.01
+            assert abs(sum(share.cost_nano for share in shares) - call.cost.cost_nano) < 0.01
 
 
 def test_growth_belongs_to_the_new_messages_however_dense_they_are():

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray_app.domain.entry import Entry, Flag
+from tests.rigs.entries import call_entry
+from tray_app.domain.entry import Flag
 from tray_app.domain.prices import Quote, Rates
 from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.recompute import Replay
@@ -42,7 +43,7 @@ def history(steps):
         read = int(sum(before.values()) // 4 * hit)
         written = sum(sizes[session].values()) // 4 - read
         usage, cost_nano = (0, read, written, 50, 0), 2 * read + 25 * written + 100 * 50
-        entry = Entry(session, 1, "main", at, 1, Flag.ESTIMATED, 1, *usage, cost_nano, step=step)
+        entry = call_entry(session, at, Flag.ESTIMATED, usage, cost_nano, step)
         calls.append(
             SplitCall(entry, OWN, "", attributor.split(entry, Prompt(sizes[session], "t")))
         )

@@ -9,7 +9,7 @@ import pytest
 
 from tests.rigs.sources import DAY, NOON
 from tray_app.ledger import database
-from tray_app.ledger.schema import MIGRATIONS
+from tray_app.ledger.migrations import MIGRATIONS
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -67,7 +67,8 @@ def mortal(*arguments, **options):
     db.create_function("die", 0, lambda: os._exit(9))
     return db
 sqlite3.connect = mortal
-database.MIGRATIONS += ("DELETE FROM rollups;\\nDROP TABLE entries;\\nSELECT die()",)
+steps = ("DELETE FROM rollups", "DROP TABLE entries", "SELECT die()")
+database.MIGRATIONS += (lambda db: [db.execute(step) for step in steps],)
 database.Ledger(pathlib.Path(sys.argv[1]))
 """
     assert (
@@ -77,7 +78,9 @@ database.Ledger(pathlib.Path(sys.argv[1]))
         == 9
     )
     assert tray.total()["calls"] == 1
-    monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, "CREATE TABLE later (x)"))
+    monkeypatch.setattr(
+        database, "MIGRATIONS", (*MIGRATIONS, lambda db: db.execute("CREATE TABLE later (x)"))
+    )
     assert (
         len(tray("sessions", "s1")["calls"]),
         (tray.data / f"ledger-format-{len(MIGRATIONS)}.db").exists(),

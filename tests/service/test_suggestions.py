@@ -4,7 +4,7 @@ from tests.rigs.conversations import BUILT_IN, SONNET, Conversation
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.suggestions.suggestion import PerSession, Suggestion
 from tray_app.ledger import suggestions
-from tray_app.service.features.tokens import day_calls
+from tray_app.service.features.tokens import breakdown, day_calls
 
 IDLE = {**BUILT_IN, "mcp__idle__x": 8000}
 
@@ -254,7 +254,7 @@ def test_a_prompt_of_too_many_parts_counts_and_is_unattributed(tray, parts, unat
 def test_new_rules_recompute_history(tray, monkeypatch):
     sessions(tray, 1)[0].calls(2)
     tray("tokens")
-    for module in (tokens, day_calls):
+    for module in (breakdown, day_calls):
         monkeypatch.setattr(module, "RULES_VERSION", 99)
     tray("tokens")
     kinds = tray.workspace().ledger.db.execute("SELECT kind FROM day_summaries").fetchall()

@@ -72,16 +72,16 @@ class OtlpExport:
             "gen_ai.request.model": route.model,
         }
         if call.flags & Flag.FAILED:
-            attributes["error.type"] = str(call.http_status or "_OTHER")
+            attributes["error.type"] = str(call.request.http_status or "_OTHER")
         elif not call.flags & Flag.NO_USAGE:
             for kind, count in (
                 ("input", call.usage.prompt_tokens),
-                ("output", call.output_tokens),
+                ("output", call.usage.output_tokens),
             ):
                 self._tokens.record(count, {**attributes, "gen_ai.token.type": kind})
         for metric, milliseconds in (
-            (self._duration, call.duration_ms),
-            (self._first_chunk, call.ttft_ms),
+            (self._duration, call.timing.duration_ms),
+            (self._first_chunk, call.timing.ttft_ms),
         ):
             if milliseconds is not None:
                 metric.record(milliseconds / 1000, attributes)

@@ -74,7 +74,7 @@ def fast_spend(recent_calls: RecentCalls, norm: Norm) -> Iterator[Alert]:
     for session, calls in recent_calls.calls.items():
         spender = recent_calls.jobs.get(session) or session
         spent[spender] += sum(
-            call.cost_nano for call in calls if call.at > recent_calls.now - WINDOW_S
+            call.cost.cost_nano for call in calls if call.at > recent_calls.now - WINDOW_S
         )
         newest[spender] = session
     for spender, cost_nano in spent.items():
@@ -95,7 +95,9 @@ def fast_spend(recent_calls: RecentCalls, norm: Norm) -> Iterator[Alert]:
 
 def looping_turn(recent_calls: RecentCalls, norm: Norm) -> Iterator[Alert]:
     for session, calls in recent_calls.calls.items():
-        steps = next((call.step or 0 for call in reversed(calls) if call.purpose == MAIN), 0)
+        steps = next(
+            (call.request.step or 0 for call in reversed(calls) if call.purpose == MAIN), 0
+        )
         runs = list(recent_calls.tool_runs.get(session, ()))
         while runs and runs[-1][0] is None:
             runs.pop()
@@ -103,7 +105,7 @@ def looping_turn(recent_calls: RecentCalls, norm: Norm) -> Iterator[Alert]:
         is_repeating = len(last) == LOOP_RUNS and len(set(last)) <= LOOP_VARIETY
         is_repeating &= all(tool and mark and tool not in POLLING_TOOLS for tool, mark in last)
         if is_repeating or steps >= max(LEAST_LOOP_STEPS, LOOP_FACTOR * norm.most_steps):
-            facts = {"steps": steps, "cost_nano": sum(call.cost_nano for call in calls)}
+            facts = {"steps": steps, "cost_nano": sum(call.cost.cost_nano for call in calls)}
             yield Alert("loop", str(session), _today(recent_calls, session), session, facts)
 
 
@@ -112,15 +114,16 @@ def paid_fallback(recent_calls: RecentCalls, _norm: Norm) -> Iterator[Alert]:
     for session, calls in recent_calls.calls.items():
         for before, after in pairwise(call for call in calls if call.purpose == MAIN):
             was_free = (
-                recent_calls.kinds.get(before.quote) in ("plan", "local") and not before.cost_nano
+                recent_calls.kinds.get(before.quote) in ("plan", "local")
+                and not before.cost.cost_nano
             )
-            within_turn = before.flags & Flag.FAILED or (after.step or 0) > 1
-            if was_free and within_turn and after.cost_nano and before.route != after.route:
+            within_turn = before.flags & Flag.FAILED or (after.request.step or 0) > 1
+            if was_free and within_turn and after.cost.cost_nano and before.route != after.route:
                 models = {
                     "from": recent_calls.models[before.route],
                     "to": recent_calls.models[after.route],
                 }
-                facts = {**models, "cost_nano": after.cost_nano}
+                facts = {**models, "cost_nano": after.cost.cost_nano}
                 yield Alert("fallback", str(session), str(after.day), session, facts)
 
 
@@ -133,7 +136,7 @@ def error_burst(recent_calls: RecentCalls, _norm: Norm) -> Iterator[Alert]:
     for route, calls in by_route.items():
         failed = [call for call in calls if call.flags & Flag.FAILED]
         if len(failed) >= BURST_ERRORS and 2 * len(failed) >= len(calls):
-            limited = sum(call.http_status == 429 for call in failed)
+            limited = sum(call.request.http_status == 429 for call in failed)
             facts = {
                 "errors": len(failed),
                 "rate_limits": limited,
@@ -150,12 +153,12 @@ def dead_cache(recent_calls: RecentCalls, _norm: Norm) -> Iterator[Alert]:
             call
             for call in last
             if call.usage.prompt_tokens >= CACHEABLE_TOKENS
-            and call.cache_read_tokens < DEAD_HIT * call.usage.prompt_tokens
+            and call.usage.cache_read_tokens < DEAD_HIT * call.usage.prompt_tokens
             and recent_calls.route_hits.get(call.route, 0) >= USUAL_HIT
         ]
         if len(missed) == DEAD_CACHE_CALLS:
             facts = {"calls": len(missed), "model": recent_calls.models[last[-1].route]}
-            facts["cost_nano"] = sum(call.cost_nano for call in missed)
+            facts["cost_nano"] = sum(call.cost.cost_nano for call in missed)
             yield Alert("cache", str(last[-1].route), _today(recent_calls, session), session, facts)
 
 

@@ -1,8 +1,9 @@
 """A row of the ledger, and the flags that say what is known about it."""
 
+from operator import add
 from typing import NamedTuple
 
-from tray_app.domain.usage import Usage
+from tray_app.domain.usage import Counts, Usage
 
 
 class Flag:
@@ -26,12 +27,41 @@ class Flag:
     LONG_CACHE = 32768  # cache writes last an hour
 
     PRICING = BILLED | ESTIMATED | PLAN | LOCAL | UNPRICED | LISTED | APPROXIMATE
-    IN_TOTALS = BOOKED - 1
+    IN_TOTALS = PRICING | IMPORTED | FAILED | NO_USAGE | REASONING | AT_LEAST | TIMED
     SUMMED = IMPORTED | FOLDED
 
 
+class Cost(NamedTuple):
+    """In nano-dollars."""
+
+    cost_nano: int = 0
+    list_nano: int = 0
+    savings_nano: int = 0
+
+    def plus(self, other: "Cost") -> "Cost":
+        return Cost(*map(add, self, other))
+
+
+class Timing(NamedTuple):
+    duration_ms: int | None = None
+    ttft_ms: int | None = None
+
+
+class Request(NamedTuple):
+    """What only a single recorded call has."""
+
+    http_status: int | None = None
+    step: int | None = None
+    """The call's place in its turn, from 1."""
+    number: int | None = None
+    """The journal record's number, by which a supplement finds the call."""
+
+
 class Entry(NamedTuple):
-    """One recorded call, or a sum of calls that is imported or folded. Money is in nano-dollars."""
+    """One recorded call, or a sum of calls that is imported or folded.
+
+    Each field, and each field of a part, is the column of that name in the table `entries`.
+    """
 
     session: int
     route: int
@@ -40,23 +70,12 @@ class Entry(NamedTuple):
     day: int
     flags: int
     calls: int
-    input_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    output_tokens: int
-    reasoning_tokens: int
-    cost_nano: int = 0
-    list_nano: int = 0
-    savings_nano: int = 0
-    quote: int | None = None
-    duration_ms: int | None = None
-    ttft_ms: int | None = None
-    http_status: int | None = None
-    step: int | None = None
-    """The call's place in its turn, from 1."""
-    number: int | None = None
-    """The journal record's number, by which a supplement finds the call."""
+    usage: Usage
+    cost: Cost
+    quote: int | None
+    timing: Timing
+    request: Request
 
     @property
-    def usage(self) -> Usage:
-        return Usage(*self[7:12])
+    def counts(self) -> Counts:
+        return Counts(self.calls, *self.usage)

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from tray_app.domain.entry import Flag
+from tray_app.domain.entry import Cost, Flag
 from tray_app.domain.usage import Usage
 
 METERED, PLAN, LOCAL, UNPRICED = KINDS = ("metered", "plan", "local", "unpriced")
 NANO_PER_USD = 10**9
 PICO_PER_RATE = 10**6  # a rate of $1 per million tokens, in pico-dollars per token
 MAX_RATE_USD = 10_000
+RATE_NAMES = ("input", "output", "cache_read", "cache_write")
 
 
 class Rates(NamedTuple):
@@ -37,9 +38,7 @@ class Quote(NamedTuple):
 
 class Price(NamedTuple):
     flags: int
-    cost_nano: int
-    list_nano: int
-    savings_nano: int
+    cost: Cost
 
 
 _KIND_FLAGS = {METERED: Flag.ESTIMATED, PLAN: Flag.PLAN, LOCAL: Flag.LOCAL, UNPRICED: Flag.UNPRICED}
@@ -55,15 +54,25 @@ def price_of(usage: Usage, quote: Quote, charge_nano: int | None = None) -> Pric
         flags |= Flag.APPROXIMATE
     rates = quote.rates
     if rates is None:
-        return Price(flags, charge_nano or 0, 0, 0)
-    fresh, read, written, output, _ = usage
-    prompt_pico = fresh * rates.input + read * rates.cache_read + written * rates.cache_write
-    list_nano = (prompt_pico + output * rates.output + 500) // 1000
+        return Price(flags, Cost(cost_nano=charge_nano or 0))
+    prompt_pico = (
+        usage.input_tokens * rates.input
+        + usage.cache_read_tokens * rates.cache_read
+        + usage.cache_write_tokens * rates.cache_write
+    )
+    list_nano = nano_of(prompt_pico + usage.output_tokens * rates.output)
     if flags & Flag.PLAN:
-        return Price(flags | Flag.LISTED, 0, list_nano, 0)
-    savings_nano = ((fresh + read + written) * rates.input - prompt_pico + 500) // 1000
-    cost_nano = list_nano if charge_nano is None else charge_nano
-    return Price(flags | Flag.LISTED, cost_nano, list_nano, savings_nano)
+        return Price(flags | Flag.LISTED, Cost(list_nano=list_nano))
+    cost = Cost(
+        cost_nano=list_nano if charge_nano is None else charge_nano,
+        list_nano=list_nano,
+        savings_nano=nano_of(usage.prompt_tokens * rates.input - prompt_pico),
+    )
+    return Price(flags | Flag.LISTED, cost)
+
+
+def nano_of(pico: int) -> int:
+    return (pico + 500) // 1000
 
 
 class RouteRule(NamedTuple):
@@ -80,3 +89,16 @@ class RouteRule(NamedTuple):
     output: float | None = None
     cache_read: float | None = None
     cache_write: float | None = None
+
+    @property
+    def target(self) -> tuple[str, str]:
+        """There is one rule for each."""
+        return self.provider, self.model
+
+    @property
+    def rates(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in RATE_NAMES}
+
+    @property
+    def says_nothing(self) -> bool:
+        return self == RouteRule(self.provider, self.model)

@@ -2,23 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from operator import add, sub
 from typing import NamedTuple
 
-Counts = tuple[int, ...]
-"""Calls, then the five token counts."""
-NOTHING: Counts = (0,) * 6
+from tray_app.domain.usage import Counts
+
+NOTHING = Counts()
 Account = tuple[str, int]
 """A purpose and a route, within one session."""
-
-
-def plus(a: Counts, b: Counts) -> Counts:
-    return tuple(map(add, a, b))
-
-
-def beyond(a: Counts, b: Counts) -> Counts:
-    """`a` less `b`, never negative."""
-    return tuple(map(max, map(sub, a, b), NOTHING))
 
 
 class Mark(NamedTuple):
@@ -42,8 +32,8 @@ def raised(marks: Sequence[Mark], readings: Sequence[Mark], now: float) -> list[
         old = result.get(key)
         if old is None:
             result[key] = new
-        elif any(beyond(new.counts, old.counts)):
-            counts = tuple(map(max, old.counts, new.counts))
+        elif any(new.counts.beyond(old.counts)):
+            counts = old.counts.at_least(new.counts)
             last_at = new.last_at if new.last_at > old.last_at else max(now, old.last_at)
             result[key] = old._replace(counts=counts, first_at=old.last_at, last_at=last_at)
     return list(result.values())
@@ -58,10 +48,10 @@ def accounts_of(marks: Sequence[Mark]) -> dict[Account, Mark]:
         rest = whole.counts
         for mark in marks:
             if mark.itemised and mark.purpose == whole.purpose:
-                rest = beyond(rest, mark.counts)
+                rest = rest.beyond(mark.counts)
         if any(rest):
             same = accounts.get((whole.purpose, whole.route))
-            counts = plus(rest, same.counts) if same else rest
+            counts = rest.plus(same.counts) if same else rest
             accounts[whole.purpose, whole.route] = whole._replace(counts=counts)
     return accounts
 
@@ -74,13 +64,13 @@ def remainders(
     Hermes books some calls under another route than the hooks name: before 0.19 everything goes
     under the session's first model. What a route cannot cover comes off the purpose's others.
     """
-    left = {account: beyond(c, booked.get(account, NOTHING)) for account, c in totals.items()}
+    left = {account: c.beyond(booked.get(account, NOTHING)) for account, c in totals.items()}
     for (purpose, route), counts in sorted(booked.items()):
-        uncovered = beyond(counts, totals.get((purpose, route), NOTHING))
+        uncovered = counts.beyond(totals.get((purpose, route), NOTHING))
         for account in sorted(left):
             if account[0] == purpose and any(uncovered):
                 had = left[account]
-                left[account], uncovered = beyond(had, uncovered), beyond(uncovered, had)
+                left[account], uncovered = had.beyond(uncovered), uncovered.beyond(had)
     return left
 
 
@@ -96,7 +86,7 @@ def spread(counts: Counts, times: Sequence[float]) -> list[tuple[float, Counts]]
     for _quarter, group in groupby(times, lambda at: int(at // 900)):
         members = list(group)
         passed += len(members)
-        due = tuple(count * passed // len(times) for count in counts)
-        pieces.append((members[-1], beyond(due, given)))
+        due = Counts(*(count * passed // len(times) for count in counts))
+        pieces.append((members[-1], due.beyond(given)))
         given = due
     return pieces

@@ -1,17 +1,26 @@
 """Sums of ledger entries, which keep unknown apart from zero."""
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from tray_app.domain.entry import Flag
+from tray_app.domain.entry import Cost, Entry, Flag
 from tray_app.domain.usage import Usage
-
-Sums = tuple[int, int, int, int, int, int, int, int, int, int, int]
-"""Flags, calls, the five token counts, cost, list value, savings and duration of like entries."""
 
 _HAS_USAGE = 1 << 20
 _HAS_SAVINGS = 1 << 21
 _KNOWN_CASH = Flag.BILLED | Flag.ESTIMATED | Flag.PLAN | Flag.LOCAL
+
+
+class Sums(NamedTuple):
+    """Of entries with the same flags. Each other field is a column of the rollups."""
+
+    flags: int
+    calls: int
+    usage: Usage
+    cost: Cost
+    duration_ms: int
 
 
 class Totals(NamedTuple):
@@ -36,16 +45,19 @@ class Totals(NamedTuple):
 
     @classmethod
     def of(cls, rows: Iterable[Sums]) -> "Totals":
-        return cls.merged([_from_sums(*row) for row in rows])
+        return cls.merged([_from_sums(sums) for sums in rows])
 
     @classmethod
     def merged(cls, parts: "list[Totals]") -> "Totals":
         if len(parts) < 2:
             return parts[0] if parts else cls()
-        flags = 0
-        for part in parts:
-            flags |= part.flags
-        return cls(flags, *list(map(sum, zip(*parts, strict=True)))[1:])
+        added = cls(*map(sum, zip(*parts, strict=True)))
+        return added._replace(flags=reduce(or_, (part.flags for part in parts)))
+
+    @classmethod
+    def of_entry(cls, entry: Entry) -> "Totals":
+        flags, duration_ms = entry.flags & Flag.IN_TOTALS, entry.timing.duration_ms or 0
+        return _from_sums(Sums(flags, entry.calls, entry.usage, entry.cost, duration_ms))
 
     @property
     def prompt_tokens(self) -> int:
@@ -97,47 +109,41 @@ class Totals(NamedTuple):
 
     @property
     def _usage(self) -> Usage:
-        return Usage._make(self[5:10])
+        return Usage(
+            input_tokens=self.input_tokens,
+            cache_read_tokens=self.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens,
+            output_tokens=self.output_tokens,
+        )
 
     def _known(self, flag: int) -> bool:
         # A request that the provider refused used nothing, which is a known zero.
         return bool(self.flags & flag) or self.flags & ~(Flag.FAILED | Flag.TIMED) == 0
 
 
-def _from_sums(
-    flags: int,
-    calls: int,
-    fresh: int,
-    read: int,
-    written: int,
-    output: int,
-    reasoning: int,
-    cost: int,
-    listed: int,
-    savings: int,
-    duration_ms: int,
-) -> Totals:
+def _from_sums(sums: Sums) -> Totals:
+    flags, calls, usage, cost = sums.flags, sums.calls, sums.usage, sums.cost
     if not flags & (Flag.FAILED | Flag.NO_USAGE):
         flags |= _HAS_USAGE
     if flags & Flag.LISTED and not flags & Flag.PLAN:
         flags |= _HAS_SAVINGS
     return Totals(
-        flags,
-        calls,
-        calls if flags & Flag.FAILED else 0,
-        calls if flags & Flag.NO_USAGE else 0,
-        calls if flags & Flag.IMPORTED else 0,
-        fresh,
-        read,
-        written,
-        output,
-        reasoning,
-        fresh + read + written + output if flags & Flag.UNPRICED else 0,
-        cost if flags & Flag.BILLED else 0,
-        cost if flags & Flag.ESTIMATED else 0,
-        listed if flags & Flag.PLAN else 0,
-        listed,
-        savings,
-        output if flags & Flag.TIMED else 0,
-        duration_ms if flags & Flag.TIMED else 0,
+        flags=flags,
+        calls=calls,
+        failed_calls=calls if flags & Flag.FAILED else 0,
+        calls_without_usage=calls if flags & Flag.NO_USAGE else 0,
+        imported_calls=calls if flags & Flag.IMPORTED else 0,
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+        known_reasoning_tokens=usage.reasoning_tokens,
+        unpriced_tokens=usage.total_tokens if flags & Flag.UNPRICED else 0,
+        billed_nano=cost.cost_nano if flags & Flag.BILLED else 0,
+        estimated_nano=cost.cost_nano if flags & Flag.ESTIMATED else 0,
+        plan_nano=cost.list_nano if flags & Flag.PLAN else 0,
+        known_list_nano=cost.list_nano,
+        known_savings_nano=cost.savings_nano,
+        timed_output_tokens=usage.output_tokens if flags & Flag.TIMED else 0,
+        timed_ms=sums.duration_ms if flags & Flag.TIMED else 0,
     )

@@ -1,5 +1,6 @@
 """Billed tokens, and the route that they were billed on."""
 
+from operator import add, sub
 from typing import NamedTuple
 
 MAIN = "main"
@@ -23,6 +24,32 @@ class Usage(NamedTuple):
     @property
     def total_tokens(self) -> int:
         return self.prompt_tokens + self.output_tokens
+
+
+class Counts(NamedTuple):
+    """Some calls and their tokens. Flat, because the ledger stores it as a list of numbers."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+
+    @property
+    def usage(self) -> Usage:
+        _calls, *tokens = self
+        return Usage(*tokens)
+
+    def plus(self, other: "Counts") -> "Counts":
+        return Counts(*map(add, self, other))
+
+    def beyond(self, other: "Counts") -> "Counts":
+        """Each count less the other's, never negative."""
+        return Counts(*map(sub, self, map(min, self, other)))
+
+    def at_least(self, other: "Counts") -> "Counts":
+        return Counts(*map(max, self, other))
 
 
 class Route(NamedTuple):

@@ -148,8 +148,9 @@ class Call(Record, tag="call"):
             return Usage(), Flag.FAILED
         reported = self.reported
         if self.usage is not None and any(self.usage):
-            reasoning = self.usage[4] or int((reported and reported.reasoning) or 0)
-            usage: Usage | None = Usage(*self.usage[:4], reasoning)
+            counted = Usage(*self.usage)
+            reasoning = counted.reasoning_tokens or int((reported and reported.reasoning) or 0)
+            usage: Usage | None = counted._replace(reasoning_tokens=reasoning)
         else:
             usage = reported.usage(self.api == "anthropic_messages") if reported else None
         if usage is None or not any(usage):

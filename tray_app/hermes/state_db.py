@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tray_app.domain.remainder import Counts
+from tray_app.domain.remainder import Mark
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts
-from tray_app.domain.usage import MAIN, Route
+from tray_app.domain.usage import MAIN, Counts, Route
 from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 from tray_app.hermes.endpoints import endpoint_of
 from tray_app.hermes.live_database import Query
@@ -22,6 +22,16 @@ class Total(NamedTuple):
     counts: Counts
     first_at: float
     last_at: float
+
+    def mark(self, route: int) -> Mark:
+        return Mark(
+            purpose=self.purpose,
+            route=route,
+            itemised=self.itemised,
+            counts=self.counts,
+            first_at=self.first_at,
+            last_at=self.last_at,
+        )
 
 
 class SessionTotals(NamedTuple):
@@ -57,7 +67,7 @@ class _SessionRow(NamedTuple):
     @property
     def counts(self) -> Counts:
         prompt = (self.input_tokens, self.cache_read_tokens, self.cache_write_tokens)
-        return (self.calls, *prompt, self.output_tokens, self.reasoning_tokens)
+        return Counts(self.calls, *prompt, self.output_tokens, self.reasoning_tokens)
 
 
 class _Session(NamedTuple):
@@ -112,15 +122,15 @@ class StateDb:
         totals: dict[tuple[str, Route], Total] = {}
         rest = row.counts
         for task, provider, url, model, first_seen, last_seen, *numbers in usage_rows:
-            purpose, counts = task or MAIN, tuple(numbers)
+            purpose, counts = task or MAIN, Counts(*numbers)
             route = self._route(provider, url, model, row.provider, row.url, row.model)
             first, last = first_seen or row.started, last_seen or row.started
             if not self._is_sane(counts, first, last):
                 continue
             if purpose == MAIN:
-                rest = tuple(map(int.__sub__, rest, counts))
+                rest = rest.beyond(counts)
             if same := totals.get((purpose, route)):
-                counts = tuple(map(int.__add__, counts, same.counts))
+                counts = counts.plus(same.counts)
                 first, last = min(first, same.first_at), max(last, same.last_at)
             totals[purpose, route] = Total(purpose, route, True, counts, first, last)
         has_rest = max(rest) > 0 and self._is_sane(row.counts, row.started, row.started)

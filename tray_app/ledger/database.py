@@ -11,15 +11,10 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.domain.zone import Zone
 from tray_app.ledger.meta import meta_value, zone_of
-from tray_app.ledger.schema import MIGRATIONS
+from tray_app.ledger.migrations import MIGRATIONS
 from tray_app.ledger.write.transaction import Transaction
 
 BUSY_TIMEOUT_S = 30
-
-# Adapters that change nothing. Without one, sqlite3 searches for it with every value of these
-# types, which takes longer than storing the row.
-sqlite3.register_adapter(type(None), dict[None, None]().get)
-sqlite3.register_adapter(bytes, bytes)
 
 
 class Ledger:
@@ -111,10 +106,8 @@ class Ledger:
         if number := self._format():
             self.copy_to(self.path.with_name(f"ledger-format-{number}.db"))
         with self._transaction("IMMEDIATE"):
-            for script in MIGRATIONS[self._format() :]:
-                # `executescript` would commit, and a kill could then leave half a migration.
-                for statement in script.split(";\n"):
-                    self.db.execute(statement)
+            for migration in MIGRATIONS[self._format() :]:
+                migration(self.db)
             self.db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _use_write_ahead_log(self) -> None:

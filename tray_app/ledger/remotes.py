@@ -3,17 +3,22 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tray_app.domain.entry import Entry
+from tray_app.domain.event import Event
 from tray_app.domain.session import SessionFacts
-from tray_app.ledger.sql import ENTRY_COLUMNS
+from tray_app.ledger.rows import (
+    ENTRIES,
+    RowFormat,
+    columns_of,
+    fetch,
+)
 from tray_app.ledger.write import intake
+from tray_app.ledger.write.intake import EVENTS
 from tray_app.ledger.write.transaction import Transaction
 
-_ENTRIES = f"SELECT id, {ENTRY_COLUMNS} FROM entries WHERE session = ?"
-_EVENTS = "SELECT at, tool, duration_ms, failed, fingerprint FROM events WHERE session = ?"
-_REVISABLE: dict[str, Any] = dict.fromkeys(Entry._fields[5:18])
+_EVENTS = f"SELECT {EVENTS.sql} FROM events WHERE session = ?"
 
 
 class Remote(NamedTuple):
@@ -26,6 +31,10 @@ class Remote(NamedTuple):
     error: str = ""
     heard_at: float | None = None
 
+    @property
+    def way_there(self) -> tuple[str, str, str]:
+        return self.target, self.ssh, self.program
+
 
 class StoredSession(NamedTuple):
     path: str
@@ -33,15 +42,15 @@ class StoredSession(NamedTuple):
     head: int
     facts: SessionFacts
     entries: list[tuple[Entry, bytes | None]]
-    events: list[Any]
+    events: list[Event]
 
 
 def remotes(db: sqlite3.Connection) -> list[Remote]:
-    return list(map(Remote._make, db.execute("SELECT * FROM remotes ORDER BY name")))
+    return fetch(db, Remote, f"SELECT {columns_of(Remote)} FROM remotes ORDER BY name")
 
 
 def save_remote(transaction: Transaction, remote: Remote) -> None:
-    transaction.db.execute("REPLACE INTO remotes VALUES (?, ?, ?, ?, ?, ?, ?)", remote)
+    RowFormat(Remote).insert(transaction.db, "remotes", [remote], "REPLACE")
 
 
 def note_remote(transaction: Transaction, name: str, **columns: object) -> bool:
@@ -75,9 +84,10 @@ def read_session(db: sqlite3.Connection, key: int) -> StoredSession:
         " JOIN homes ON homes.id = s.home LEFT JOIN sessions p ON p.id = s.parent WHERE s.id = ?",
         (key,),
     ).fetchone()
-    sized = _ENTRIES.replace("SELECT id", "SELECT (SELECT sizes FROM prompts WHERE entry = id)")
-    entries = [(Entry._make(row[1:]), row[0]) for row in db.execute(sized, (key,))]
-    events = [(*row[:3], bool(row[3]), row[4]) for row in db.execute(_EVENTS, (key,))]
+    sized = f"SELECT {ENTRIES.sql}, sizes FROM entries LEFT JOIN prompts ON entry = id"
+    rows = db.execute(f"{sized} WHERE session = ?", (key,))
+    entries = [(entry, sizes) for sizes, entry in ENTRIES.read_with_key(rows)]
+    events = [e._replace(failed=bool(e.failed)) for e in fetch(db, Event, _EVENTS, (key,))]
     return StoredSession(path, profile, head, SessionFacts(*facts), entries, events)
 
 
@@ -85,27 +95,32 @@ def mirror_session(
     transaction: Transaction,
     key: int,
     entries: Sequence[tuple[Entry, bytes | None]],
-    events: Sequence[tuple[float, str | None, int, bool, int]],
+    events: Sequence[Event],
 ) -> None:
     """Make a session hold exactly these. Receiving the same again changes nothing."""
     db = transaction.db
     held: dict[Entry, list[int]] = {}
-    for row in db.execute(_ENTRIES, (key,)):
-        held.setdefault(Entry._make(row[1:]), []).append(row[0])
+    for id_, entry in transaction.select("session = :key", key=key).items():
+        held.setdefault(entry, []).append(id_)
     new = []
     for entry, sizes in entries:
         if held.get(entry):
             held[entry].pop()
         else:
             new.append((entry, sizes))
-    gone = {entry._replace(**_REVISABLE): ids for entry, ids in held.items() if len(ids) == 1}
+    gone = {_identity(entry): ids for entry, ids in held.items() if len(ids) == 1}
     # A call that was only corrected keeps its id, so that exports do not see a new call.
-    corrected = {gone.pop(same)[0]: e for e, _ in new if (same := e._replace(**_REVISABLE)) in gone}
+    corrected = {gone.pop(same)[0]: e for e, _ in new if (same := _identity(e)) in gone}
     done = set(corrected.values())
     new = [pair for pair in new if pair[0] not in done]
     transaction.replace(corrected)
     ids = transaction.add([entry for entry, _ in new])
     transaction.remove([id_ for ids in held.values() for id_ in ids if id_ not in corrected])
     intake.add_prompts(transaction, [(id_, s) for id_, (_, s) in zip(ids, new, strict=True) if s])
-    unseen = Counter(events) - Counter(db.execute(_EVENTS, (key,)))
-    intake.add_events(transaction, [(key, *event) for event in unseen.elements()])
+    unseen = Counter(events) - Counter(fetch(db, Event, _EVENTS, (key,)))
+    intake.add_events(transaction, unseen.elements())
+
+
+def _identity(entry: Entry) -> object:
+    """What stays when a call's counts, cost or timing are corrected."""
+    return entry.route, entry.purpose, entry.at, entry.request

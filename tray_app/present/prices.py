@@ -73,8 +73,8 @@ def repriced_text(calls: int) -> str:
 
 
 def _amounts(price: Price) -> tuple[int | None, int | None]:
-    cost_nano = None if price.flags & Flag.UNPRICED else price.cost_nano
-    return cost_nano, price.list_nano if price.flags & Flag.LISTED else None
+    cost_nano = None if price.flags & Flag.UNPRICED else price.cost.cost_nano
+    return cost_nano, price.cost.list_nano if price.flags & Flag.LISTED else None
 
 
 def price_document(quote: Quote, price: Price) -> Document:

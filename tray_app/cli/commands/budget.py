@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.budgets import PERIODS, SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
-from tray_app.ledger.guard import quotas
+from tray_app.ledger.quotas import stored_quotas
 from tray_app.present.budgets import budget_use_fields, budgets_table, forecast_figure
 from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
@@ -71,7 +71,7 @@ def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
         from tray_app.service.features.quotas import refresh_quotas
 
         refresh_quotas(workspace)
-    known = quotas(workspace.ledger.db)
+    known = stored_quotas(workspace.ledger.db)
     if arguments.json:
         terminal.print_json(document(quotas=list(map(quota_fields, known))))
     else:

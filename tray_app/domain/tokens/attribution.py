@@ -87,7 +87,7 @@ class Attributor:
         expected = max(1, round(guess)) if prompt.toolset else 0
         if last is None:
             return Split(tokens, {}, expected_tokens=expected)
-        pause_s = entry.at - (entry.duration_ms or 0) / 1000 - last.entry.at
+        pause_s = entry.at - (entry.timing.duration_ms or 0) / 1000 - last.entry.at
         return Split(tokens, new or {}, change, last.entry.usage.prompt_tokens, pause_s, expected)
 
     def _growth(self, last: _Last, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
@@ -99,7 +99,7 @@ class Attributor:
         weights = {part: size * self._ratio(entry.route, part) for part, size in added.items()}
         answer = {part: weights[part] for part in WRITTEN_BY_MODEL if part in weights}
         # The last answer's own tokens were billed as output, so they are known.
-        written = last.entry.output_tokens - last.entry.reasoning_tokens * (
+        written = last.entry.usage.output_tokens - last.entry.usage.reasoning_tokens * (
             "reasoning" not in answer
         )
         guessed = sum(answer.values())

@@ -45,13 +45,13 @@ def packed(calls: Sequence[SplitCall]) -> bytes:
     words: dict[str, int] = {}
     rows = [
         (
-            *entry[7:12],
+            *entry.usage,
             *(quote.rates or _NO_RATES),
             words.setdefault(entry.purpose, len(words)),
             words.setdefault(job, len(words)),
             words.setdefault(split.change, len(words)),
             *(entry.session, entry.route, int(entry.at), entry.day, entry.flags, entry.calls),
-            *(entry.cost_nano, entry.step or 0, quote.tier_above_tokens),
+            *(entry.cost.cost_nano, entry.request.step or 0, quote.tier_above_tokens),
             *(split.previous_tokens, ceil(split.pause_s), split.expected_tokens),
         )
         for entry, quote, job, split in calls

@@ -8,7 +8,8 @@ from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.session import SUBAGENT
 from tray_app.domain.suggestions.suggestion import PerSession
 from tray_app.ledger.facets import SESSION
-from tray_app.ledger.sql import ENTRY_COLUMNS, TOKENS
+from tray_app.ledger.rows import ENTRIES
+from tray_app.ledger.sql import TOKENS
 
 # Enough of the days before to know what a resumed session's prompt was made of.
 LOOK_BACK_DAYS = 7
@@ -23,13 +24,13 @@ _RECORDED_SESSIONS = f"""
 def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[tuple[Entry, bytes | None, str]]:
     """With sizes and job, by session and time. Earlier calls of the same sessions come too."""
     rows = db.execute(
-        f"SELECT {ENTRY_COLUMNS}, sizes, job FROM sessions s"
+        f"SELECT {ENTRIES.sql}, sizes, job FROM sessions s"
         " CROSS JOIN entries e ON e.session = s.id LEFT JOIN prompts ON entry = e.id"
         " WHERE s.id IN (SELECT session FROM entries WHERE day = ?1)"
         f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?1 ORDER BY s.id, e.at",
         (day,),
     )
-    return ((Entry._make(row[:-2]), row[-2], row[-1]) for row in rows)
+    return ((ENTRIES.read(row), sizes, job) for *row, sizes, job in rows)
 
 
 def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:

@@ -4,7 +4,7 @@ import sqlite3
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
-from tray_app.ledger.sql import ENTRY_COLUMNS
+from tray_app.ledger.rows import ENTRIES
 
 _RECORDED = f"NOT flags & {Flag.SUMMED}"
 
@@ -12,11 +12,11 @@ _RECORDED = f"NOT flags & {Flag.SUMMED}"
 def calls_since(db: sqlite3.Connection, since: float) -> list[tuple[Entry, str]]:
     """With each one's cron job, oldest first."""
     rows = db.execute(
-        f"SELECT {ENTRY_COLUMNS}, job FROM sessions s CROSS JOIN entries e ON session = s.id"
+        f"SELECT {ENTRIES.sql}, job FROM sessions s CROSS JOIN entries e ON session = s.id"
         f" WHERE last_at >= ?1 AND at >= ?1 AND {_RECORDED} ORDER BY at",
         (since,),
     )
-    return [(Entry._make(row[:-1]), row[-1]) for row in rows]
+    return [(entry, job) for job, entry in ENTRIES.read_with_key(rows)]
 
 
 def last_events(db: sqlite3.Connection, session: int, most: int) -> list[tuple[str | None, int]]:
@@ -54,5 +54,5 @@ def calls_after(db: sqlite3.Connection, entry_id: int | None, most: int) -> tupl
     if entry_id is None:
         return [], last
     end = min(last, entry_id + most)
-    query = f"SELECT {ENTRY_COLUMNS} FROM entries e WHERE id > ? AND id <= ? AND {_RECORDED}"
-    return list(map(Entry._make, db.execute(query, (entry_id, end)))), end
+    query = f"SELECT {ENTRIES.sql} FROM entries e WHERE id > ? AND id <= ? AND {_RECORDED}"
+    return ENTRIES.read_all(db.execute(query, (entry_id, end))), end

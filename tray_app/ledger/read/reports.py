@@ -11,7 +11,13 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.totals import Sums, Totals
 from tray_app.ledger.facets import DIMENSIONS, HOME, Dimension
 from tray_app.ledger.meta import zone_of
-from tray_app.ledger.sql import SUMS, TOKENS, among
+from tray_app.ledger.rows import (
+    SELECT_SUMS,
+    SUMS,
+    fetch,
+    totals_of,
+)
+from tray_app.ledger.sql import TOKENS, among
 
 
 class ReportRow(NamedTuple):
@@ -40,13 +46,13 @@ class Bar(NamedTuple):
 
 
 def total(db: sqlite3.Connection, days: DayRange) -> Totals:
-    query = f"SELECT flags, {SUMS} FROM rollups WHERE facet = {HOME.id} AND day BETWEEN ? AND ?"
-    return Totals.of(db.execute(f"{query} GROUP BY key, flags", days))
+    query = f"{SELECT_SUMS} FROM rollups WHERE facet = {HOME.id} AND day BETWEEN ? AND ?"
+    return totals_of(db.execute(f"{query} GROUP BY key, flags", days))
 
 
 def home_total(db: sqlite3.Connection, home: int) -> Totals:
-    query = f"SELECT flags, {SUMS} FROM rollups WHERE facet = {HOME.id} AND key = ? GROUP BY flags"
-    return Totals.of(db.execute(query, (home,)))
+    query = f"{SELECT_SUMS} FROM rollups WHERE facet = {HOME.id} AND key = ? GROUP BY flags"
+    return totals_of(db.execute(query, (home,)))
 
 
 def recorded_days(db: sqlite3.Connection) -> DayRange | None:
@@ -60,13 +66,13 @@ def grouped(
     dimension = DIMENSIONS[by]
     sums: defaultdict[str, list[Sums]] = defaultdict(list)
     details: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for row in db.execute(
-        f"SELECT {dimension.label}, {dimension.detail}, flags, {SUMS}"
+    for *row, key, detail in db.execute(
+        f"{SELECT_SUMS}, {dimension.label}, {dimension.detail}"
         f" FROM rollups WHERE {_within(dimension, keys)} GROUP BY {dimension.group}, flags",
         _parameters(days, keys),
     ):
-        sums[row[0]].append(row[2:])
-        details[row[0]][row[1]] = None
+        sums[key].append(SUMS.read(row))
+        details[key][detail] = None
     return [
         ReportRow(key, ", ".join(filter(None, details[key])), Totals.of(rows))
         for key, rows in sums.items()
@@ -84,8 +90,8 @@ def labels(db: sqlite3.Connection, by: str, days: DayRange) -> list[Label]:
 
 
 def total_of(db: sqlite3.Connection, by: str, days: DayRange, keys: Sequence[object]) -> Totals:
-    query = f"SELECT flags, {SUMS} FROM rollups WHERE {_within(DIMENSIONS[by], keys)}"
-    return Totals.of(db.execute(f"{query} GROUP BY flags", _parameters(days, keys)))
+    query = f"{SELECT_SUMS} FROM rollups WHERE {_within(DIMENSIONS[by], keys)}"
+    return totals_of(db.execute(f"{query} GROUP BY flags", _parameters(days, keys)))
 
 
 def costliest_sessions(
@@ -103,12 +109,13 @@ def daily_bars(
     db: sqlite3.Connection, by: str | None, days: DayRange, keys: Sequence[object] | None = None
 ) -> list[Bar]:
     dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
-    rows = db.execute(
-        f"SELECT day, {dimension.label}, flags & {Flag.IMPORTED} > 0, cost_nano, {TOKENS}"
-        f" FROM rollups WHERE {_within(dimension, keys)}",
+    return fetch(
+        db,
+        Bar,
+        f"SELECT day slot, {dimension.label} key, flags & {Flag.IMPORTED} > 0 imported, cost_nano,"
+        f" {TOKENS} tokens FROM rollups WHERE {_within(dimension, keys)}",
         _parameters(days, keys),
     )
-    return list(map(Bar._make, rows))
 
 
 def hourly_bars(

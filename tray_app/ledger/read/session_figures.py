@@ -7,11 +7,37 @@ from typing import NamedTuple
 
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.speed import CHARTED_CALLS, Figures, TimedCall, ToolUse
-from tray_app.domain.totals import Totals
+from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN, REVIEW
-from tray_app.ledger.sql import ENTRY_COLUMNS, IN_CONVERSATION, SUMS
+from tray_app.ledger.rows import (
+    ENTRIES,
+    SUMMED_MEASURES,
+    SUMS,
+    columns_of,
+    fetch,
+)
+from tray_app.ledger.sql import CONVERSATION_PARTS, IN_CONVERSATION
 
 _ANSWERED = f"flags & {Flag.TIMED | Flag.FAILED | Flag.FOLDED} = {Flag.TIMED}"
+_SPAN = "min(at - coalesce(duration_ms, 0) / 1000.0) first_at, max(at) last_at"
+
+
+class _CallGroup(NamedTuple):
+    sums: Sums
+    is_main: bool
+    ttfts: str | None
+    """With commas between them."""
+    first_at: float
+    last_at: float
+
+
+class _EventGroup(NamedTuple):
+    tool: str | None
+    runs: int
+    errors: int
+    total_ms: int
+    first_at: float
+    last_at: float
 
 
 class ToolRun(NamedTuple):
@@ -26,65 +52,64 @@ def figures(db: sqlite3.Connection, since_by_conversation: Mapping[int, float]) 
     parts = [
         (session, since)
         for head, since in since_by_conversation.items()
-        for (session,) in db.execute(IN_CONVERSATION[1:-1], {"head": head})
+        for (session,) in db.execute(CONVERSATION_PARTS, {"head": head})
     ]
 
-    def select(columns: str, table: str, rest: str = "") -> sqlite3.Cursor:
-        return db.execute(
+    def select(columns: str, table: str, rest: str) -> tuple[str, tuple[str]]:
+        query = (
             "WITH part AS MATERIALIZED (SELECT json_extract(value, '$[0]') id,"
             " json_extract(value, '$[1]') since FROM json_each(?))"
             f" SELECT {columns} FROM part CROSS JOIN {table} ON session = part.id AND at > since"
-            f" {rest}",
-            (json.dumps(parts),),
         )
+        return f"{query} {rest}", (json.dumps(parts),)
 
-    groups = select(
-        f"flags, {SUMS}, purpose = '{MAIN}', group_concat(ttft_ms),"
-        " min(at - coalesce(duration_ms, 0) / 1000.0), max(at)",
-        "entries",
-        f"GROUP BY flags, purpose = '{MAIN}'",
-    ).fetchall()
-    own = [group for group in groups if group[11]]
-    latest = select(
-        "at, output_tokens, duration_ms",
-        "entries",
-        f"WHERE {_ANSWERED} ORDER BY at DESC LIMIT {CHARTED_CALLS}",
-    ).fetchall()
-    events = select(
-        "tool, count(*), sum(failed), sum(duration_ms), min(at - duration_ms / 1000.0), max(at)",
-        "events",
-        "GROUP BY tool ORDER BY 4 DESC",
-    ).fetchall()
-    times = [time for row in (*groups, *events) for time in row[-2:]]
+    columns = f"flags, {SUMMED_MEASURES}, purpose = '{MAIN}', group_concat(ttft_ms), {_SPAN}"
+    rows = db.execute(*select(columns, "entries", f"GROUP BY flags, purpose = '{MAIN}'"))
+    groups = [
+        _CallGroup(SUMS.read(sums), is_main, ttfts, a, b) for *sums, is_main, ttfts, a, b in rows
+    ]
+    own = [group for group in groups if group.is_main]
+    newest_first = f"WHERE {_ANSWERED} ORDER BY at DESC LIMIT {CHARTED_CALLS}"
+    latest = fetch(db, TimedCall, *select(columns_of(TimedCall), "entries", newest_first))
+    columns = f"tool, count(*) runs, sum(failed) errors, sum(duration_ms) total_ms, {_SPAN}"
+    events = fetch(
+        db, _EventGroup, *select(columns, "events", "GROUP BY tool ORDER BY total_ms DESC")
+    )
+    times = [at for group in groups for at in (group.first_at, group.last_at)]
+    times += [at for group in events for at in (group.first_at, group.last_at)]
     for head, since in since_by_conversation.items():
         span = db.execute("SELECT first_at, last_at FROM sessions WHERE id = ?", (head,)).fetchone()
         times += [time for time in span if time and time > since]
     return Figures(
-        Totals.of(group[:11] for group in groups),
-        [TimedCall(*row) for row in reversed(latest)],
-        sorted(ms for group in own for ms in json.loads(f"[{group[12] or ''}]")),
-        [ToolUse(*row[:4]) for row in events if row[0] is not None],
-        sum(row[1] for row in events if row[0] is None),
-        sum(group[10] for group in own),
-        min(times, default=None),
-        max(times, default=None),
+        totals=Totals.of(group.sums for group in groups),
+        latest_calls=list(reversed(latest)),
+        sorted_ttft_ms=sorted(ms for group in own for ms in json.loads(f"[{group.ttfts or ''}]")),
+        tools=[
+            ToolUse(name=e.tool, runs=e.runs, errors=e.errors, duration_ms=e.total_ms)
+            for e in events
+            if e.tool is not None
+        ],
+        turns=sum(group.runs for group in events if group.tool is None),
+        call_ms=sum(group.sums.duration_ms for group in own),
+        first_at=min(times, default=None),
+        last_at=max(times, default=None),
     )
 
 
 def latest_call(db: sqlite3.Connection, head: int) -> Entry | None:
     """The call that gives the session its model and its rates: a main one, if there is any."""
-    parts = db.execute(IN_CONVERSATION[1:-1], {"head": head}).fetchall()
-    query = f"SELECT {ENTRY_COLUMNS} FROM entries WHERE session = ? AND {{}} ORDER BY at DESC"
+    parts = db.execute(CONVERSATION_PARTS, {"head": head}).fetchall()
+    query = f"SELECT {ENTRIES.sql} FROM entries WHERE session = ? AND {{}} ORDER BY at DESC"
     for condition in (f"purpose = '{MAIN}'", f"purpose != '{REVIEW}'", "1"):
         rows = [db.execute(f"{query.format(condition)} LIMIT 1", part).fetchone() for part in parts]
-        if entries := [Entry._make(row) for row in rows if row]:
+        if entries := [ENTRIES.read(row) for row in rows if row]:
             return max(entries, key=lambda entry: entry.at)
     return None
 
 
 def calls(db: sqlite3.Connection, head: int) -> list[Entry]:
-    query = f"SELECT {ENTRY_COLUMNS} FROM entries WHERE session IN {IN_CONVERSATION} ORDER BY at"
-    return list(map(Entry._make, db.execute(query, {"head": head})))
+    query = f"SELECT {ENTRIES.sql} FROM entries WHERE session IN {IN_CONVERSATION} ORDER BY at"
+    return ENTRIES.read_all(db.execute(query, {"head": head}))
 
 
 def tool_runs(db: sqlite3.Connection, head: int) -> list[ToolRun]:

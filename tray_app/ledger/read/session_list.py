@@ -6,17 +6,24 @@ from collections.abc import Sequence
 
 from tray_app.domain.session import Session
 from tray_app.domain.writer import Writer
+from tray_app.ledger.rows import (
+    RowFormat,
+    columns_of,
+    fetch,
+)
 from tray_app.ledger.sql import IN_HISTORY, among
 
+_WRITERS = RowFormat(Writer)
 _SESSIONS = """
-    SELECT s.id, session_id, source, project, job, profile, host, coalesce(first_at, last_at, 0),
-        coalesce(last_at, 0), (SELECT p.head FROM sessions p WHERE p.id = s.parent)
+    SELECT s.id key, session_id, source, project, job, profile, host,
+        coalesce(first_at, last_at, 0) first_at, coalesce(last_at, 0) last_at,
+        (SELECT p.head FROM sessions p WHERE p.id = s.parent) parent_key
     FROM sessions s CROSS JOIN homes h ON h.id = s.home
 """
 
 
 def latest_session(db: sqlite3.Connection) -> Session | None:
-    return _one(db, "s.head = s.id AND session_id != '' AND last_at > 0 ORDER BY last_at DESC")
+    return _one(db, "s.head = s.id AND session_id != '' AND last_at > 0 ORDER BY s.last_at DESC")
 
 
 def session_named(db: sqlite3.Connection, session_id: str) -> Session | None:
@@ -33,12 +40,13 @@ def conversation_of(db: sqlite3.Connection, key: int | None) -> Session | None:
 
 
 def recent_sessions(db: sqlite3.Connection, since: float, most: int) -> list[Session]:
-    rows = db.execute(
+    return fetch(
+        db,
+        Session,
         f"{_SESSIONS} WHERE last_at >= ? AND s.head = s.id AND session_id != ''"
-        " ORDER BY last_at DESC LIMIT ?",
+        " ORDER BY s.last_at DESC LIMIT ?",
         (since, most),
     )
-    return list(map(Session._make, rows))
 
 
 def is_cleared(db: sqlite3.Connection, key: int) -> bool:
@@ -55,32 +63,33 @@ def count_in_history(db: sqlite3.Connection) -> int:
 def open_sessions(db: sqlite3.Connection, since: float) -> dict[int, Writer | None]:
     """Conversations active since a time and not closed, with the process that last wrote."""
     rows = db.execute(
-        f"SELECT s.id, {', '.join(f'w.{name}' for name in Writer._fields)}"
+        f"SELECT {columns_of(Writer, 'w')}, s.id"
         " FROM sessions s LEFT JOIN writers w ON w.id = s.writer"
         " WHERE s.last_at >= ? AND s.head = s.id AND session_id != ''"
         " AND coalesce(closed_at, 0) < s.last_at - 1",
         (since,),
     )
-    return {row[0]: Writer._make(row[1:]) if row[1] else None for row in rows}
+    return {key: writer if writer.id else None for key, writer in _WRITERS.read_with_key(rows)}
 
 
 def subagents(db: sqlite3.Connection, key: int) -> list[Session]:
     """Every descendant, in the order in which they began."""
-    rows = db.execute(
+    return fetch(
+        db,
+        Session,
         "WITH RECURSIVE family (id) AS (SELECT ?1 UNION"
         " SELECT s.id FROM family JOIN sessions s ON s.parent = family.id)"
-        f" {_SESSIONS} WHERE s.id IN family AND s.head = s.id AND s.id != ?1 ORDER BY first_at",
+        f" {_SESSIONS} WHERE s.id IN family AND s.head = s.id AND s.id != ?1 ORDER BY s.first_at",
         (key,),
     )
-    return list(map(Session._make, rows))
 
 
 def sessions_at(db: sqlite3.Connection, keys: Sequence[int]) -> list[Session]:
-    rows = db.execute(f"{_SESSIONS} WHERE s.id {among()}", (json.dumps(keys),))
-    sessions = {row[0]: Session._make(row) for row in rows}
+    found = fetch(db, Session, f"{_SESSIONS} WHERE s.id {among()}", (json.dumps(keys),))
+    sessions = {session.key: session for session in found}
     return [sessions[key] for key in keys]
 
 
 def _one(db: sqlite3.Connection, condition: str, *parameters: object) -> Session | None:
-    row = db.execute(f"{_SESSIONS} WHERE {condition} LIMIT 1", parameters).fetchone()
-    return Session._make(row) if row else None
+    found = fetch(db, Session, f"{_SESSIONS} WHERE {condition} LIMIT 1", parameters)
+    return next(iter(found), None)

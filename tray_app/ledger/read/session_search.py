@@ -12,7 +12,7 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
-from tray_app.domain.totals import Sums, Totals
+from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
 from tray_app.domain.zone import Zone
 from tray_app.ledger.facets import (
@@ -27,7 +27,11 @@ from tray_app.ledger.facets import (
 )
 from tray_app.ledger.meta import zone_of
 from tray_app.ledger.read.session_list import sessions_at
-from tray_app.ledger.sql import IN_CONVERSATION, IN_HISTORY, PROMPT_TOKENS, SUMS, TOKENS, among
+from tray_app.ledger.rows import (
+    SELECT_SUMS,
+    totals_by_key,
+)
+from tray_app.ledger.sql import IN_CONVERSATION, IN_HISTORY, PROMPT_TOKENS, TOKENS, among
 
 _TIMED = f"(flags & {Flag.TIMED} > 0)"
 MEASURE_SORTS = {
@@ -106,16 +110,18 @@ def listed(
     days: DayRange,
     only: tuple[str, str] | None = None,
 ) -> list[ListedSession]:
-    sums: dict[int, list[Sums]] = {session.key: [] for session in sessions}
+    keys = [session.key for session in sessions]
     chosen = f"key {among(':keys')}"
     if _calls_of(only):  # Entries are indexed by session, and not by conversation.
         chosen = f"session IN (SELECT id FROM sessions WHERE head {among(':keys')})"
-    for row in db.execute(
-        f"SELECT key, flags, {SUMS} {_sums_in_range(only)} AND {chosen} GROUP BY key, flags",
-        {"keys": json.dumps(list(sums)), "only": only and only[1], **days._asdict()},
-    ):
-        sums[row[0]].append(row[1:])
-    return [ListedSession(s, _model(db, s.key, only), Totals.of(sums[s.key])) for s in sessions]
+    rows = db.execute(
+        f"{SELECT_SUMS}, key {_sums_in_range(only)} AND {chosen} GROUP BY key, flags",
+        {"keys": json.dumps(keys), "only": only and only[1], **days._asdict()},
+    )
+    totals = totals_by_key(rows)
+    return [
+        ListedSession(s, _model(db, s.key, only), totals.get(s.key, Totals())) for s in sessions
+    ]
 
 
 def _model(db: sqlite3.Connection, key: int, only: tuple[str, str] | None) -> str:

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 from tray_app.domain.writer import Writer
 from tray_app.ledger.facets import HOME
+from tray_app.ledger.rows import (
+    columns_of,
+    fetch,
+)
 
 
 class StoredHome(NamedTuple):
     key: int
+    path: str
     state_signature: str
     state_read_at: float | None
     state_error: str
@@ -28,10 +33,8 @@ class Notice(NamedTuple):
 
 
 def stored_homes(db: sqlite3.Connection) -> dict[str, StoredHome]:
-    query = (
-        "SELECT path, id, state_signature, state_read_at, state_error FROM homes WHERE host = ''"
-    )
-    return {row[0]: StoredHome._make(row[1:]) for row in db.execute(query)}
+    query = "SELECT id key, path, state_signature, state_read_at, state_error FROM homes"
+    return {home.path: home for home in fetch(db, StoredHome, f"{query} WHERE host = ''")}
 
 
 def remote_errors(db: sqlite3.Connection) -> dict[str, str]:
@@ -44,7 +47,7 @@ def state_digests(db: sqlite3.Connection, home: int) -> str:
 
 def cursors(db: sqlite3.Connection, home: int) -> dict[str, Cursor]:
     rows = db.execute("SELECT file, position, size FROM cursors WHERE home = ?", (home,))
-    return {row[0]: Cursor(row[1], row[2]) for row in rows}
+    return {file: Cursor(position, size) for file, position, size in rows}
 
 
 def unsettled_sessions(db: sqlite3.Connection, home: int) -> list[int]:
@@ -62,17 +65,17 @@ def calls_taken_in(db: sqlite3.Connection) -> int:
 
 
 def latest_writer(db: sqlite3.Connection, home: int) -> Writer | None:
-    query = f"SELECT {', '.join(Writer._fields)} FROM writers WHERE home = ?"
-    row = db.execute(f"{query} ORDER BY last_at DESC LIMIT 1", (home,)).fetchone()
-    return Writer._make(row) if row else None
+    query = f"SELECT {columns_of(Writer)} FROM writers WHERE home = ? ORDER BY last_at DESC LIMIT 1"
+    return next(iter(fetch(db, Writer, query, (home,))), None)
 
 
 def notices(db: sqlite3.Connection, since: float) -> list[Notice]:
-    rows = db.execute(
-        "SELECT kind, subject, detail, at, count FROM notices WHERE at >= ?1 UNION ALL"
+    return fetch(
+        db,
+        Notice,
+        "SELECT kind, subject, detail, at, count times FROM notices WHERE at >= ?1 UNION ALL"
         " SELECT 'lost', '', '', max(last_at), sum(missing) FROM writers"
         " WHERE home IN (SELECT id FROM homes) AND last_at >= ?1 AND missing GROUP BY NULL"
         " ORDER BY 4 DESC",
         (since,),
     )
-    return list(map(Notice._make, rows))

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Collection
-from operator import add
+from functools import reduce
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Cost, Entry, Flag, Request, Timing
+from tray_app.domain.usage import Counts
 from tray_app.ledger.sql import IN_HISTORY, among
 from tray_app.ledger.write.transaction import Transaction
 
@@ -36,16 +37,23 @@ def fold(transaction: Transaction, sessions: list[int]) -> None:
     recorded = transaction.select(
         f"session {among(':ids')} AND NOT flags & {Flag.IMPORTED}", ids=ids
     )
-    folded: dict[object, Entry] = {}
+    alike: dict[object, list[Entry]] = {}
     for entry in recorded.values():
-        flags = entry.flags | Flag.FOLDED
-        key = (*entry[:3], entry.day, flags, entry.quote)
-        so_far = folded.get(key)
-        sums = map(add, so_far[6:15], entry[6:15]) if so_far else entry[6:15]
-        duration_ms = (entry.duration_ms or 0) + (so_far.duration_ms or 0 if so_far else 0)
-        at = max(entry.at, so_far.at if so_far else 0)
-        row = (*entry[:3], at, entry.day, flags, *sums, entry.quote, duration_ms, *[None] * 4)
-        folded[key] = Entry._make(row)
+        kind = (entry.session, entry.route, entry.purpose, entry.day, entry.quote)
+        alike.setdefault((kind, entry.flags | Flag.FOLDED), []).append(entry)
     transaction.remove(list(recorded))
-    transaction.add(list(folded.values()))
+    transaction.add([_folded(entries) for entries in alike.values()])
     transaction.db.execute(f"DELETE FROM events WHERE session {among()}", (ids,))
+
+
+def _folded(entries: list[Entry]) -> Entry:
+    last = max(entries, key=lambda entry: entry.at)
+    counts = reduce(Counts.plus, (entry.counts for entry in entries))
+    return last._replace(
+        flags=last.flags | Flag.FOLDED,
+        calls=counts.calls,
+        usage=counts.usage,
+        cost=reduce(Cost.plus, (entry.cost for entry in entries)),
+        timing=Timing(duration_ms=sum(entry.timing.duration_ms or 0 for entry in entries)),
+        request=Request(),
+    )

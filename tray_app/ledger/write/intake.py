@@ -1,15 +1,19 @@
 """What the collector stores besides entries: cursors, writers, events, prompt sizes and notices."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tray_app.domain.entry import Entry
+from tray_app.domain.event import Event
 from tray_app.domain.writer import NumberRuns, Writer
-from tray_app.ledger.sql import insert_rows
+from tray_app.ledger.read.sources import Cursor
+from tray_app.ledger.rows import (
+    RowFormat,
+    insert_rows,
+)
 from tray_app.ledger.write.transaction import Transaction
 
-EventRow = tuple[int, float, str | None, int, bool, int]
-"""Session, time, tool name (None for the end of a turn), duration, failure and fingerprint."""
+EVENTS = RowFormat(Event)
 
 
 def home_key(transaction: Transaction, path: str, profile: str, host: str = "") -> int:
@@ -21,8 +25,8 @@ def home_key(transaction: Transaction, path: str, profile: str, host: str = "") 
     return int(db.execute(query, (host, path)).fetchone()[0])
 
 
-def move_cursors(transaction: Transaction, home: int, to: Iterable[tuple[str, int, int]]) -> None:
-    rows = [(home, *cursor) for cursor in to]
+def move_cursors(transaction: Transaction, home: int, to: Mapping[str, Cursor]) -> None:
+    rows = [(home, file, cursor.position, cursor.size) for file, cursor in to.items()]
     transaction.db.executemany("REPLACE INTO cursors VALUES (?, ?, ?, ?)", rows)
 
 
@@ -57,7 +61,7 @@ def numbers_taken(transaction: Transaction, writer: str) -> NumberRuns:
 
 
 def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: NumberRuns) -> None:
-    optional = Writer._fields[2:]
+    optional = [name for name in Writer._fields if name not in ("id", "last_at")]
     transaction.db.execute(
         f"INSERT INTO writers (home, numbers, missing, {', '.join(Writer._fields)})"
         f" VALUES ({', '.join('?' * (len(Writer._fields) + 3))}) ON CONFLICT DO UPDATE SET"
@@ -68,8 +72,8 @@ def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: Nu
     )
 
 
-def add_events(transaction: Transaction, events: Sequence[EventRow]) -> None:
-    insert_rows(transaction.db, "INSERT INTO events VALUES {}", events)
+def add_events(transaction: Transaction, events: Iterable[Event]) -> None:
+    EVENTS.insert(transaction.db, "events", events)
 
 
 def add_prompts(transaction: Transaction, prompts: Sequence[tuple[int, bytes]]) -> None:

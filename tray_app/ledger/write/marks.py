@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from tray_app.domain.entry import Flag
-from tray_app.domain.remainder import Account, Counts, Mark
-from tray_app.ledger.sql import MEASURES, among, insert_rows
+from tray_app.domain.remainder import Account, Mark
+from tray_app.domain.usage import Counts
+from tray_app.ledger.rows import insert_rows
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
 _decode = msgspec.msgpack.Decoder(list[Mark]).decode
@@ -42,7 +44,7 @@ def unsettle(transaction: Transaction, sessions: Iterable[int]) -> None:
 def booked_calls(transaction: Transaction, sessions: Iterable[int]) -> dict[int, Booked]:
     rows = transaction.db.execute(
         "SELECT session, purpose, route, min(at), max(at),"
-        f" {', '.join(f'sum({measure})' for measure in MEASURES[:6])}"
+        f" {', '.join(f'sum({measure})' for measure in Counts._fields)}"
         f" FROM entries WHERE session {among()} AND flags & {Flag.BOOKED}"
         " GROUP BY session, purpose, route",
         (json.dumps([*sessions]),),
@@ -50,7 +52,7 @@ def booked_calls(transaction: Transaction, sessions: Iterable[int]) -> dict[int,
     result: dict[int, Booked] = {}
     for session, purpose, route, first_at, last_at, *counts in rows:
         booked = result.setdefault(session, Booked())
-        booked.counts[purpose, route] = tuple(counts)
+        booked.counts[purpose, route] = Counts(*counts)
         booked.first_at, booked.last_at = (
             min(booked.first_at, first_at),
             max(booked.last_at, last_at),

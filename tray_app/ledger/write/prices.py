@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from tray_app.domain.entry import Entry
 from tray_app.domain.prices import Quote, RouteRule
 from tray_app.domain.usage import Route
+from tray_app.ledger.rows import (
+    RowFormat,
+)
 from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
@@ -33,9 +36,9 @@ def note_charge(transaction: Transaction, route: int) -> None:
 def save_rules(transaction: Transaction, rules: Iterable[RouteRule]) -> None:
     """A rule that says nothing removes the stored one."""
     for rule in rules:
-        transaction.db.execute("DELETE FROM rules WHERE provider = ? AND model = ?", rule[:2])
-        if any(value is not None for value in rule[2:]):
-            transaction.db.execute("INSERT INTO rules VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rule)
+        transaction.db.execute("DELETE FROM rules WHERE provider = ? AND model = ?", rule.target)
+        if not rule.says_nothing:
+            RowFormat(RouteRule).insert(transaction.db, "rules", [rule])
     _pricing_changed(transaction)
 
 

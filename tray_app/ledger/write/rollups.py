@@ -4,7 +4,10 @@ import sqlite3
 
 from tray_app.domain.entry import Flag
 from tray_app.ledger.facets import FACETS, HOME, PURPOSE, ROUTE, SESSION
-from tray_app.ledger.sql import MEASURES, SUMS
+from tray_app.ledger.rows import (
+    MEASURES,
+    SUMMED_MEASURES,
+)
 
 _KEYS = ", ".join(facet.column for facet in FACETS)
 _ADD_TO_DELTA = f"""
@@ -23,7 +26,8 @@ _ROLL_UP = f"""
 _FEW_KEYS = (ROUTE, HOME, PURPOSE)
 _COARSE_KEYS = ", ".join([*(facet.column for facet in _FEW_KEYS), "flags", "day"])
 _COARSEN = f"""
-    INSERT INTO coarse SELECT {_COARSE_KEYS}, {SUMS} FROM delta GROUP BY day, {_COARSE_KEYS}
+    INSERT INTO coarse SELECT {_COARSE_KEYS}, {SUMMED_MEASURES}
+    FROM delta GROUP BY day, {_COARSE_KEYS}
 """
 _DROP_EMPTY = f"""
     DELETE FROM rollups WHERE facet = {{id}} AND NOT ({" OR ".join(MEASURES)})

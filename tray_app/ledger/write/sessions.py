@@ -5,7 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts, job_of
-from tray_app.ledger.sql import among, insert_rows
+from tray_app.ledger.rows import (
+    fetch,
+    insert_rows,
+)
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
 
@@ -13,26 +17,26 @@ class _Row(NamedTuple):
     id: int
     session_id: str
     head: int
-    parent: int | None
-    link: str
-    source: str
-    project: str
     job: str
-    first_at: float | None
-    last_at: float | None
-    closed_at: float | None
-    writer: str
+    parent: int | None = None
+    link: str = ""
+    source: str = ""
+    project: str = ""
+    first_at: float | None = None
+    last_at: float | None = None
+    closed_at: float | None = None
+    writer: str = ""
 
     @property
     def labels(self) -> tuple[object, ...]:
-        return self[2:8]
+        return self.head, self.parent, self.link, self.source, self.project, self.job
 
 
 _COLUMNS = ", ".join(_Row._fields)
+_CHANGING = [name for name in (*_Row._fields, "revision") if name not in ("id", "session_id")]
 _SAVE = f"""
     INSERT INTO sessions ({_COLUMNS}, home, revision) VALUES {{}}
-    ON CONFLICT (id) DO UPDATE SET
-        {", ".join(f"{name} = excluded.{name}" for name in (*_Row._fields[2:], "revision"))}
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _CHANGING)}
 """
 
 
@@ -48,7 +52,7 @@ def note_sessions(
     for name in names:
         if name not in keys:
             key = keys[name] = last_key = last_key + 1
-            rows[key] = _Row(key, name, key, None, "", "", "", job_of(name), None, None, None, "")
+            rows[key] = _Row(id=key, session_id=name, head=key, job=job_of(name))
     for fact in facts:
         key = keys[fact.session_id]
         rows[key] = _merged(rows[key], fact, keys[fact.parent_id] if fact.link else None, overrule)
@@ -67,25 +71,25 @@ def note_sessions(
 
 def _load(transaction: Transaction, column: str, values: Iterable[object]) -> dict[int, _Row]:
     query = f"SELECT {_COLUMNS} FROM sessions WHERE {column} {among()}"
-    return {r[0]: _Row._make(r) for r in transaction.db.execute(query, (json.dumps([*values]),))}
+    return {row.id: row for row in fetch(transaction.db, _Row, query, (json.dumps([*values]),))}
 
 
 def _merged(row: _Row, fact: SessionFacts, parent: int | None, overrule: bool) -> _Row:
     link = fact.link or row.link
     source = (fact.source or row.source) if overrule else (row.source or fact.source)
     return _Row(
-        row.id,
-        row.session_id,
-        row.head,
-        parent or row.parent,
-        link,
-        SUBAGENT if link == SUBAGENT else source,
-        (fact.project or row.project) if overrule else (row.project or fact.project),
-        row.job,
-        _earlier(row.first_at, fact.first_at),
-        _later(row.last_at, fact.last_at),
-        _later(row.closed_at, fact.closed_at),
-        fact.writer or row.writer,
+        id=row.id,
+        session_id=row.session_id,
+        head=row.head,
+        job=row.job,
+        parent=parent or row.parent,
+        link=link,
+        source=SUBAGENT if link == SUBAGENT else source,
+        project=(fact.project or row.project) if overrule else (row.project or fact.project),
+        first_at=_earlier(row.first_at, fact.first_at),
+        last_at=_later(row.last_at, fact.last_at),
+        closed_at=_later(row.closed_at, fact.closed_at),
+        writer=fact.writer or row.writer,
     )
 
 

@@ -9,7 +9,8 @@ from functools import cached_property
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.zone import Zone
 from tray_app.ledger.meta import meta_value, zone_of
-from tray_app.ledger.sql import ENTRY_COLUMNS, among, insert_rows
+from tray_app.ledger.rows import ENTRIES, insert_rows
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.rollups import PendingRollups
 
 _AMONG = among(":ids")
@@ -41,7 +42,7 @@ class Transaction:
         ids = range(first, first + len(entries))
         if entries:
             # SQLite numbers them on from the last id.
-            insert_rows(self.db, f"INSERT INTO entries ({ENTRY_COLUMNS}) VALUES {{}}", entries)
+            ENTRIES.insert(self.db, "entries", entries)
             # Sums of calls are seldom alike, and sorting them would only cost time.
             are_sums = entries[0].flags & Flag.SUMMED > 0
             self._rollups.count(1, "e.id >= :first", singly=are_sums, first=first)
@@ -51,8 +52,8 @@ class Transaction:
         if entries:
             ids = json.dumps(list(entries))
             self._rollups.count(-1, f"e.id {_AMONG}", ids=ids)
-            rows = [(id_, *entry) for id_, entry in entries.items()]
-            insert_rows(self.db, "REPLACE INTO entries VALUES {}", rows)
+            rows = [(id_, *ENTRIES.row_of(entry)) for id_, entry in entries.items()]
+            insert_rows(self.db, f"REPLACE INTO entries (id, {ENTRIES.sql}) VALUES {{}}", rows)
             self._rollups.count(1, f"e.id {_AMONG}", ids=ids)
 
     def remove(self, entry_ids: Sequence[int]) -> None:
@@ -63,8 +64,8 @@ class Transaction:
             self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", {"ids": ids})
 
     def select(self, condition: str, **parameters: object) -> dict[int, Entry]:
-        query = f"SELECT id, {ENTRY_COLUMNS} FROM entries WHERE {condition}"
-        return {row[0]: Entry._make(row[1:]) for row in self.db.execute(query, parameters)}
+        query = f"SELECT {ENTRIES.sql}, id FROM entries WHERE {condition}"
+        return dict(ENTRIES.read_with_key(self.db.execute(query, parameters)))
 
     def of_sessions(self, sessions: Iterable[int], flags: int) -> dict[int, Entry]:
         """The sessions' entries that have any of the flags, oldest first."""

@@ -14,7 +14,6 @@ from tray_app.present.documents import (
 )
 from tray_app.present.export import as_csv
 from tray_app.present.meter.status_document import session_fields, view_fields
-from tray_app.present.sessions.tables import entry_totals
 from tray_app.service.features.sessions.history import SessionDetail
 
 
@@ -35,10 +34,10 @@ def detail_document(detail: SessionDetail) -> Document:
             "model": route.model,
             "provider": route.provider or None,
             "purpose": entry.purpose,
-            "duration_ms": entry.duration_ms,
-            "ttft_ms": entry.ttft_ms,
-            "http_status": entry.http_status,
-            **totals_fields(entry_totals(entry)),
+            "duration_ms": entry.timing.duration_ms,
+            "ttft_ms": entry.timing.ttft_ms,
+            "http_status": entry.request.http_status,
+            **totals_fields(Totals.of_entry(entry)),
             "pricing": quote_fields(quote),
         }
         for entry, route, quote in detail.calls

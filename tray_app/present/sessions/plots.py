@@ -15,7 +15,13 @@ DRAWN_STEPS = 2000
 
 def timeline(detail: SessionDetail) -> Plot | None:
     steps = [
-        (c.entry.at, c.entry.duration_ms or 0, 1, c.route.model, bool(c.entry.flags & Flag.FAILED))
+        (
+            c.entry.at,
+            c.entry.timing.duration_ms or 0,
+            1,
+            c.route.model,
+            bool(c.entry.flags & Flag.FAILED),
+        )
         for c in detail.calls
         if not c.entry.flags & Flag.SUMMED
     ]
@@ -69,7 +75,9 @@ def context_growth(detail: SessionDetail) -> Plot | None:
     prompts = [call.usage.prompt_tokens for call in calls]
     line = _("Call {n}: {prompt} prompt tokens, {cached} from the cache")
     readouts = [
-        Readout(n, [line.format(n=n, prompt=f"{prompt:,}", cached=f"{call.cache_read_tokens:,}")])
+        Readout(
+            n, [line.format(n=n, prompt=f"{prompt:,}", cached=f"{call.usage.cache_read_tokens:,}")]
+        )
         for n, prompt, call in zip(numbers, prompts, calls, strict=True)
     ]
     return Plot(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
@@ -126,13 +126,15 @@ def steps_table(detail: SessionDetail, money: Money) -> Table:
 
 
 def _call_cells(call: Call, money: Money) -> list[Cell]:
-    entry, totals = call.entry, entry_totals(call.entry)
+    entry, totals = call.entry, Totals.of_entry(call.entry)
     notes = [wording.purpose_name(entry.purpose)] * (entry.purpose != MAIN)
     if entry.flags & Flag.SUMMED:
         notes.append(_("imported") if entry.flags & Flag.IMPORTED else _("cleared"))
         notes.append(f"{entry.calls:,}×")
     if totals.failed_calls:
-        notes.append(f"HTTP {entry.http_status}" if entry.http_status else _("failed"))
+        notes.append(
+            f"HTTP {entry.request.http_status}" if entry.request.http_status else _("failed")
+        )
     tone = ERROR if totals.failed_calls else ""
     cost = cost_cell(totals, money)
     if call.quote:
@@ -143,16 +145,12 @@ def _call_cells(call: Call, money: Money) -> list[Cell]:
     counts = [wording.tokens(totals, n) for n in (totals.prompt_tokens, totals.output_tokens)]
     return [
         Cell(one_line(call.route.model), call.route.model, " · ".join(notes), tone=tone),
-        Cell(formats.duration(entry.duration_ms), entry.duration_ms),
-        Cell(formats.duration(entry.ttft_ms), entry.ttft_ms),
+        Cell(formats.duration(entry.timing.duration_ms), entry.timing.duration_ms),
+        Cell(formats.duration(entry.timing.ttft_ms), entry.timing.ttft_ms),
         *(Cell(formats.count(number), number) for number in counts),
         cost,
         wording.basis(totals),
     ]
-
-
-def entry_totals(entry: Entry) -> Totals:
-    return Totals.of([(entry.flags & Flag.IN_TOTALS, *entry[6:15], entry.duration_ms or 0)])
 
 
 def subagents_table(detail: SessionDetail, money: Money, today: int) -> Table:

@@ -6,7 +6,7 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.totals import Totals
-from tray_app.ledger import guard
+from tray_app.ledger import budgets
 from tray_app.ledger.read import reports
 from tray_app.service.workspace import Workspace
 
@@ -16,7 +16,7 @@ MOST = {USD: 10**9, TOKENS: 10**15}
 def budget_uses(workspace: Workspace) -> list[BudgetUse]:
     """The fullest first. A budget in dollars sees cash only, never a plan's list value."""
     db, found = workspace.ledger.db, []
-    for budget in guard.budgets(db):
+    for budget in budgets.stored_budgets(db):
         days = budget.days(workspace.today)
         if budget.scope:
             rows = reports.grouped(db, budget.scope, days)
@@ -48,13 +48,13 @@ def set_budget(
         raise WrongInputError(_("Name the profile, model or job."))
     budget = Budget(period, scope, _target(workspace, scope, target), unit, limit)
     with workspace.ledger.writing() as transaction:
-        guard.save_budget(transaction, budget)
+        budgets.save_budget(transaction, budget)
     return budget
 
 
 def remove_budget(workspace: Workspace, period: str, scope: str, target: str) -> None:
     with workspace.ledger.writing() as transaction:
-        if not guard.remove_budget(transaction, period, scope, _target(workspace, scope, target)):
+        if not budgets.remove_budget(transaction, period, scope, _target(workspace, scope, target)):
             raise WrongInputError(_("There is no such budget."))
 
 

@@ -57,7 +57,7 @@ def check_health(workspace: Workspace) -> Health:
         ]
         homes = []
         for profile in found.profiles:
-            known = stored.get(str(profile.home.path), sources.StoredHome(0, "", None, ""))
+            known = stored.get(str(profile.home.path), sources.StoredHome(0, "", "", None, ""))
             homes.append(
                 HomeHealth(
                     profile,
@@ -85,7 +85,7 @@ def check_health(workspace: Workspace) -> Health:
 
 
 def _hermes_tokens(home: Home) -> int | None:
-    if not home.state_db.exists():
+    if not home.state_signature():
         return None
     try:
         with closing(StateTables(home.state_db)) as tables:

@@ -1,7 +1,7 @@
 """Plan quota from Hermes' own account-usage call. The app reads no credentials."""
 
 from tray_app.domain.quotas import Quota
-from tray_app.ledger import guard
+from tray_app.ledger import quotas
 from tray_app.ledger.read import prices
 from tray_app.service.features.connection.connection import ask_bridge
 from tray_app.service.workspace import Workspace
@@ -19,4 +19,4 @@ def refresh_quotas(workspace: Workspace) -> None:
         windows = ask_bridge(workspace, "quota", {"providers": providers}, TIMEOUT_S)["windows"]
         with workspace.ledger.writing() as transaction:
             found = [Quota(**window, remaining=None, at=workspace.now()) for window in windows]
-            guard.save_quotas(transaction, found)
+            quotas.save_quotas(transaction, found)

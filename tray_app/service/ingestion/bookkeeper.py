@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Cost, Entry, Flag
 from tray_app.domain.prices import UNPRICED, Quote, price_of
 from tray_app.domain.usage import Route, Usage
 from tray_app.ledger.read import prices as stored
@@ -17,6 +18,12 @@ from tray_app.service.ingestion.backlog import rate_files_stamp
 from tray_app.service.workspace import Workspace
 
 ANY_PRICE = Flag.PRICING | Flag.NO_USAGE
+
+
+class Priced(NamedTuple):
+    flags: int
+    cost: Cost
+    quote: int
 
 
 class Pricers:
@@ -83,15 +90,16 @@ class Bookkeeper:
         if route not in self._schedules:
             self._schedules[route] = self.pricer.schedule(self.routes[route])
             for (catalogue, model), tariff in self.pricer.live_rates_seen.items():
-                prices.remember_rate(self._transaction, catalogue, model, *tariff[1:])
+                prices.remember_rate(
+                    self._transaction, catalogue, model, tariff.as_of, tariff.periods
+                )
             self.pricer.live_rates_seen.clear()
         return self._schedules[route].quote(at, prompt_tokens, flags & Flag.LONG_CACHE > 0)
 
     def priced(
         self, flags: int, calls: int, usage: Usage, quote: Quote, charge_nano: int | None = None
-    ) -> tuple[int, ...]:
-        """An entry's fields from `flags` to `quote`."""
-        pricing, cost_nano, list_nano, savings_nano = price_of(usage, quote, charge_nano)
+    ) -> Priced:
+        pricing, cost = price_of(usage, quote, charge_nano)
         if flags & Flag.FAILED:
             pricing = 0
         elif flags & Flag.NO_USAGE:
@@ -100,16 +108,15 @@ class Bookkeeper:
             pricing |= Flag.APPROXIMATE
         if not (key := self._quote_keys.get(quote)):
             key = self._quote_keys[quote] = prices.quote_key(self._transaction, quote)
-        flags = flags & ~Flag.PRICING | pricing
-        return (flags, calls, *usage, cost_nano, list_nano, savings_nano, key)
+        return Priced(flags=flags & ~Flag.PRICING | pricing, cost=cost, quote=key)
 
     def repriced(self, entry: Entry, quote: Quote | None = None) -> Entry:
         """A tier belongs to one call, so a sum of calls is priced by its average prompt."""
         prompt_tokens = entry.usage.prompt_tokens // max(1, entry.calls)
         quote = quote or self.quote(entry.route, entry.at, prompt_tokens, entry.flags)
-        charge_nano = entry.cost_nano if entry.flags & Flag.BILLED else None
+        charge_nano = entry.cost.cost_nano if entry.flags & Flag.BILLED else None
         priced = self.priced(entry.flags, entry.calls, entry.usage, quote, charge_nano)
-        return Entry._make((*entry[:5], *priced, *entry[16:]))
+        return entry._replace(flags=priced.flags, cost=priced.cost, quote=priced.quote)
 
     def reprice(self, routes: Iterable[int], flags: int) -> int:
         """Price anew the routes' entries that have any of the flags. Returns the calls changed."""
@@ -134,5 +141,8 @@ class Bookkeeper:
                 prices.note_charge(self._transaction, route)
             self.pricer = self._pricers.renew()
             self._schedules.clear()
-            charging = {self.routes[route][:3] for route in new}
-            self.reprice([k for k, r in self.routes.items() if r[:3] in charging], Flag.LOCAL)
+            charging = {self.routes[route]._replace(inferred=False) for route in new}
+            self.reprice(
+                [k for k, r in self.routes.items() if r._replace(inferred=False) in charging],
+                Flag.LOCAL,
+            )

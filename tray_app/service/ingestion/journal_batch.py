@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Entry, Flag, Request, Timing
+from tray_app.domain.event import Event
 from tray_app.domain.quotas import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
 from tray_app.domain.usage import MAIN, Usage
 from tray_app.domain.writer import NumberRuns, Writer
 from tray_app.hermes import records
 from tray_app.hermes.records import AnyRecord, Call, Supplement
-from tray_app.ledger import guard
+from tray_app.ledger import quotas
 from tray_app.ledger.write import intake, marks
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
@@ -119,16 +120,19 @@ class JournalBatch:
             intake.hold_supplement(self._transaction, supplement.writer, supplement.call, held)
         stored = intake.recorded_call(self._transaction, session, supplement.at, supplement.call)
         for key, old in stored.items():
-            entry = old._replace(
-                duration_ms=_whole(supplement.duration_ms) or old.duration_ms,
-                ttft_ms=_whole(supplement.ttft_ms) if old.ttft_ms is None else old.ttft_ms,
+            duration_ms = _whole(supplement.duration_ms) or old.timing.duration_ms
+            ttft_ms = (
+                _whole(supplement.ttft_ms) if old.timing.ttft_ms is None else old.timing.ttft_ms
             )
+            entry = old._replace(timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms))
             if supplement.usage and any(supplement.usage):
-                reasoning = supplement.usage[4] or old.reasoning_tokens
+                usage = Usage(*supplement.usage)
+                reasoning = usage.reasoning_tokens or old.usage.reasoning_tokens
                 flags = old.flags & ~Flag.NO_USAGE | Flag.BOOKED | Flag.REASONING * (reasoning > 0)
-                flags |= _timed(old.purpose, flags, entry.duration_ms)
-                counted = (flags, 1, *supplement.usage[:4], reasoning)
-                entry = Entry._make((*entry[:5], *counted, *entry[12:]))
+                flags |= _timed(old.purpose, flags, duration_ms)
+                entry = entry._replace(
+                    flags=flags, usage=usage._replace(reasoning_tokens=reasoning)
+                )
             if entry.usage != old.usage:
                 entry = self._bookkeeper.repriced(entry)
             self._transaction.replace({key: entry} if entry != old else {})
@@ -144,14 +148,24 @@ class JournalBatch:
             flags |= self._route_flags(call, route, usage)
             flags |= _timed(call.purpose, flags, call.duration_ms)
             quote = bookkeeper.quote(route, call.at, usage.prompt_tokens, flags)
-            row = (
-                *(sessions[call.session], route, call.purpose, call.at, zone.day_of(call.at)),
-                *bookkeeper.priced(flags, 1, usage, quote, charge_nano),
-                _whole(call.duration_ms),
-                _whole(call.ttft_ms) if call.outcome in ("ok", "cut") else None,
-                *(call.http_status, call.step, call.n),
+            priced = bookkeeper.priced(flags, 1, usage, quote, charge_nano)
+            ttft_ms = _whole(call.ttft_ms) if call.outcome in ("ok", "cut") else None
+            entries.append(
+                Entry(
+                    session=sessions[call.session],
+                    route=route,
+                    purpose=call.purpose,
+                    at=call.at,
+                    day=zone.day_of(call.at),
+                    flags=priced.flags,
+                    calls=1,
+                    usage=usage,
+                    cost=priced.cost,
+                    quote=priced.quote,
+                    timing=Timing(duration_ms=_whole(call.duration_ms), ttft_ms=ttft_ms),
+                    request=Request(http_status=call.http_status, step=call.step, number=call.n),
+                )
             )
-            entries.append(Entry._make(row))
         keys = self._transaction.add(entries)
         prompts = [(key, bytes(c.prompt)) for key, c in zip(keys, calls, strict=True) if c.prompt]
         intake.add_prompts(self._transaction, prompts)
@@ -159,7 +173,7 @@ class JournalBatch:
             c.endpoint if c.provider == "custom" else c.provider: c for c in calls if c.limits
         }
         for provider, call in limited.items():
-            guard.save_quotas(self._transaction, quotas_in(call.limits or {}, provider, call.at))
+            quotas.save_quotas(self._transaction, quotas_in(call.limits or {}, provider, call.at))
 
     def _route_flags(self, call: Call, route: int, usage: Usage) -> int:
         flags = 0
@@ -189,14 +203,14 @@ def _start_of(record: AnyRecord) -> float:
     return record.at - (getattr(record, "duration_ms", None) or 0) / 1000
 
 
-def _event(record: records.Tool | records.TurnEnd, session: int) -> intake.EventRow:
-    if isinstance(record, records.Tool):
-        return (
-            session,
-            record.at,
-            record.name,
-            round(record.duration_ms),
-            record.failed,
-            int(record.arguments, 16),
-        )
-    return session, record.at, None, 0, False, 0
+def _event(record: records.Tool | records.TurnEnd, session: int) -> Event:
+    if isinstance(record, records.TurnEnd):
+        return Event(session=session, at=record.at, tool=None)
+    return Event(
+        session=session,
+        at=record.at,
+        tool=record.name,
+        duration_ms=round(record.duration_ms),
+        failed=record.failed,
+        fingerprint=int(record.arguments, 16),
+    )

@@ -41,7 +41,7 @@ class JournalReader:
     def _read_batch(self, home: Home, key: int, due: dict[str, tuple[int, int]]) -> None:
         """Takes files from the end of `due`. Cursors move in the same transaction as the rows."""
         batch: list[AnyRecord] = []
-        cursors: dict[str, tuple[str, int, int]] = {}
+        cursors: dict[str, sources.Cursor] = {}
         problems: list[tuple[str, str, int]] = []
         while due and len(batch) < BATCH_RECORDS:
             file, (position, size) = due.popitem()
@@ -49,21 +49,23 @@ class JournalReader:
                 reading = journal.read_on(home.journal / file, position)
             except FileNotFoundError:
                 problems.append(("journal_removed", day_in_name(file), 1))
-                cursors[file] = (file, size, size)
+                cursors[file] = sources.Cursor(size, size)
                 continue
             except OSError as error:
                 problems.append(("unreadable", error.strerror or "", 1))
                 continue
             batch += reading.records
             problems += [("rejected", "", reading.rejected), ("too_new", "", reading.too_new)]
-            cursors[file] = (file, reading.position, reading.size if not reading.too_new else size)
+            cursors[file] = sources.Cursor(
+                reading.position, reading.size if not reading.too_new else size
+            )
             if position < reading.position and reading.size < size and not reading.too_new:
                 due[file] = (reading.position, size)
         with self._workspace.ledger.writing() as transaction:
             if batch:
                 bookkeeper = Bookkeeper(transaction, self._pricers)
                 JournalBatch(transaction, bookkeeper, key, long_cache(home)).book(batch)
-            intake.move_cursors(transaction, key, cursors.values())
+            intake.move_cursors(transaction, key, cursors)
             now = self._workspace.now()
             for kind, detail, count in problems:
                 if count:

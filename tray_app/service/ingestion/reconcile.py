@@ -3,20 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.remainder import (
     NOTHING,
     Account,
-    Counts,
     Mark,
     accounts_of,
-    beyond,
-    plus,
     raised,
     remainders,
     spread,
 )
-from tray_app.domain.usage import Usage
+from tray_app.domain.usage import Counts
 from tray_app.domain.zone import Zone
 from tray_app.hermes.state_db import SessionTotals, Span, StateDb
 from tray_app.ledger.read import prices
@@ -29,7 +26,6 @@ SETTLE_S = 5
 # Hermes stamps an answer's message a little after it books the call.
 MESSAGE_LAG_S = 120
 SHORT_SPAN_S = 3600
-_NO_DETAIL = (None,) * 5
 
 
 class _Growth(NamedTuple):
@@ -71,7 +67,7 @@ class Reconciler:
         grown, touched = {}, []
         for session, totals in readings:
             key = keys[session.session_id]
-            read = [Mark._make((its[0], route_key(its[1]), *its[2:])) for its in totals]
+            read = [total.mark(route_key(total.route)) for total in totals]
             if key not in stored:
                 grown[key] = read
             elif (new := raised(stored[key], read, changed_at)) != stored[key]:
@@ -97,14 +93,14 @@ class Reconciler:
                 due = remainders(due, booked.counts)
             for account, held in pieces.get(session, {}).items():
                 counts = _sum(held.values())
-                excess = beyond(counts, due.get(account, NOTHING))
-                due[account] = beyond(due.get(account, NOTHING), counts)
+                excess = counts.beyond(due.get(account, NOTHING))
+                due[account] = due.get(account, NOTHING).beyond(counts)
                 if any(excess) and booked and self._is_unsettled(booked, held):
                     waiting.append(session)
                 elif any(excess):
                     self._shrink(held, excess)
             for account, growth in due.items():
-                if any(growth[:5]):
+                if growth.calls or growth.usage.total_tokens:
                     mark = accounts[account]
                     span = (
                         self._span(session, mark)
@@ -129,13 +125,13 @@ class Reconciler:
         for key, piece in reversed(list(held.items())):
             if not any(excess):
                 break
-            had: Counts = piece[6:12]
-            left, excess = beyond(had, excess), beyond(excess, had)
+            had = piece.counts
+            left, excess = had.beyond(excess), excess.beyond(had)
             if not any(left):
                 self._transaction.remove([key])
             elif left != had:
                 quote = prices.quote(self._transaction.db, piece.quote or 0)
-                smaller = Entry._make((*piece[:6], *left, *piece[12:]))
+                smaller = piece._replace(calls=left.calls, usage=left.usage)
                 self._transaction.replace({key: self._bookkeeper.repriced(smaller, quote)})
 
     def _span(self, session: int, mark: Mark) -> Span | None:
@@ -152,26 +148,46 @@ class Reconciler:
             mark.last_at,
         )
         flags = Flag.IMPORTED | self._known_about(route, growth)
-        prompt_tokens = (growth[1] + growth[2] + growth[3]) // (growth[0] or 1)
+        prompt_tokens = growth.usage.prompt_tokens // (growth.calls or 1)
         pieces, last_day = [(last_at, growth)], self._zone.day_of(last_at)
         if answer_times:
             pieces = spread(growth, _unrecorded_times(answer_times, mark, grown.booked))
         for at, counts in pieces:
             day = last_day if at == last_at else self._zone.day_of(at)
             quote = bookkeeper.quote(route, at, prompt_tokens, flags)
-            priced = bookkeeper.priced(flags, counts[0], Usage._make(counts[1:]), quote)
+            usage = counts.usage
+            priced = bookkeeper.priced(flags, counts.calls, usage, quote)
             self._added.append(
-                Entry._make((session, route, purpose, at, day, *priced, *_NO_DETAIL))
+                Entry(
+                    session=session,
+                    route=route,
+                    purpose=purpose,
+                    at=at,
+                    day=day,
+                    flags=priced.flags,
+                    calls=counts.calls,
+                    usage=usage,
+                    cost=priced.cost,
+                    quote=priced.quote,
+                    timing=Timing(),
+                    request=Request(),
+                )
             )
 
     def _known_about(self, route_key: int, growth: Counts) -> int:
         route = self._bookkeeper.routes[route_key]
         # Hermes stores 0 where it was told no reasoning count, as it never is for Claude.
         counted = self._state and self._state.counts_reasoning and "claude" not in route.model
-        flags = Flag.REASONING if growth[5] or (counted and not route.drops_thinking) else 0
-        if growth[3] and self._long_cache_configured():
+        flags = (
+            Flag.REASONING
+            if growth.reasoning_tokens or (counted and not route.drops_thinking)
+            else 0
+        )
+        if growth.cache_write_tokens and self._long_cache_configured():
             flags |= Flag.LONG_CACHE
-        return flags | Flag.AT_LEAST if route.drops_thinking and not growth[5] else flags
+        return (
+            flags | Flag.AT_LEAST if route.drops_thinking and not growth.reasoning_tokens else flags
+        )
 
 
 def _is_brief(mark: Mark, zone: Zone) -> bool:
@@ -193,5 +209,5 @@ def _unrecorded_times(times: list[float], mark: Mark, booked: marks.Booked | Non
 def _sum(pieces: Iterable[Entry]) -> Counts:
     total = NOTHING
     for piece in pieces:
-        total = plus(total, piece[6:12])
+        total = total.plus(piece.counts)
     return total

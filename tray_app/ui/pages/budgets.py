@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from tray_app.domain.budgets import Budget, BudgetUse
 from tray_app.domain.i18n import _
-from tray_app.ledger.guard import quotas
+from tray_app.ledger.quotas import stored_quotas
 from tray_app.present.actions import Action
 from tray_app.present.alerts import alerts_table
 from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone, forecast_figure
@@ -60,7 +60,7 @@ class BudgetsPage(Page):
                 [(s, budget_name(s.budget, jobs), budget_use_text(s, money)) for s in budget_uses],
                 forecast_figure(budgets.month_forecast(workspace), budget_uses, money),
                 alerts_table(stored.list_alerts(workspace), money, now, today),
-                quotas_table(quotas(workspace.ledger.db), money, now, today),
+                quotas_table(stored_quotas(workspace.ledger.db), money, now, today),
             )
 
         self.load(content, self._show)

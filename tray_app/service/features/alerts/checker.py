@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tray_app.domain.alerts import LOOP_RUNS, RULES, WINDOW_S, Alert, Norm, Pace, RecentCalls
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry
-from tray_app.ledger import guard
+from tray_app.ledger import alerts
 from tray_app.ledger.read import prices, recent
 from tray_app.service.features.budgets import budget_uses
 from tray_app.service.workspace import Workspace
@@ -31,11 +31,11 @@ class AlertChecker:
                 found += [
                     alert for rule in RULES for alert in rule(recent_calls, self._todays_norm())
                 ]
-            new = [alert for alert in found if not guard.has_fired(db, alert)]
+            new = [alert for alert in found if not alerts.has_fired(db, alert)]
         if new:
             with workspace.ledger.writing() as transaction:
                 for alert in new:
-                    guard.add_alert(transaction, alert, workspace.now())
+                    alerts.add_alert(transaction, alert, workspace.now())
 
     def _budget_alerts(self) -> Iterator[Alert]:
         workspace = self._workspace
@@ -47,7 +47,7 @@ class AlertChecker:
                 f"{days.first} {budget.limit} {use.level}",
             )
             alert = Alert("budget", subject, occasion, None, facts)
-            if use.level and not guard.has_fired(workspace.ledger.db, alert):
+            if use.level and not alerts.has_fired(workspace.ledger.db, alert):
                 since = workspace.ledger.meta("watching_since") or workspace.now()
                 if session := recent.last_spender(workspace.ledger.db, days, since):
                     yield alert._replace(session=session)

@@ -7,7 +7,7 @@ from tray_app.domain.alerts import Alert
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
-from tray_app.ledger import guard
+from tray_app.ledger import alerts
 from tray_app.ledger.read import session_list
 from tray_app.service.workspace import Workspace
 
@@ -24,7 +24,7 @@ class SessionAlert(NamedTuple):
 
 
 def list_alerts(workspace: Workspace, since: float = 0) -> list[SessionAlert]:
-    return _with_sessions(workspace, guard.alerts(workspace.ledger.db, since))
+    return _with_sessions(workspace, alerts.stored_alerts(workspace.ledger.db, since))
 
 
 def current_alerts(workspace: Workspace) -> list[SessionAlert]:
@@ -34,16 +34,16 @@ def current_alerts(workspace: Workspace) -> list[SessionAlert]:
 
 def take_undelivered(workspace: Workspace, channel: int) -> list[SessionAlert]:
     now = workspace.now()
-    waiting = guard.undelivered(workspace.ledger.db, channel, now, now - DELIVERED_WITHIN_S)
+    waiting = alerts.undelivered(workspace.ledger.db, channel, now, now - DELIVERED_WITHIN_S)
     if waiting:
         with workspace.ledger.writing() as transaction:
-            waiting = [alert for alert in waiting if guard.claim(transaction, alert, channel)]
+            waiting = [alert for alert in waiting if alerts.claim(transaction, alert, channel)]
     return _with_sessions(workspace, waiting)
 
 
 def snooze(workspace: Workspace, alert_id: int, hours: float = SNOOZE_HOURS) -> None:
     with workspace.ledger.writing() as transaction:
-        if not guard.snooze(transaction, alert_id, workspace.now() + 3600 * hours):
+        if not alerts.snooze(transaction, alert_id, workspace.now() + 3600 * hours):
             raise WrongInputError(_("There is no alert {id}.").format(id=alert_id))
 
 

@@ -61,21 +61,23 @@ def _filled(workspace: Workspace, batch: Batch, keys: Sequence[int], live: set[i
             path, profile, head, facts, entries, events = remotes.read_session(db, key)
             # Only this machine can tell that a session's process has exited.
             closed_at = facts.closed_at if head in live else facts.last_at
-            sent = [
-                WireEntry(
-                    e.route,
-                    e.purpose,
-                    e.at,
-                    e.flags,
-                    e[6:12],
-                    e[12:15],
-                    e.quote,
-                    e[16:],
-                    sizes.decode() if sizes else None,
+            sent = [WireEntry.of(entry, sizes) for entry, sizes in entries]
+            batch.sessions.append(
+                WireSession(
+                    path,
+                    profile,
+                    facts.session_id,
+                    facts.first_at,
+                    facts.last_at,
+                    facts.source,
+                    facts.project,
+                    facts.parent_id,
+                    facts.link,
+                    closed_at,
+                    sent,
+                    [(e.at, e.tool, e.duration_ms, e.failed, e.fingerprint) for e in events],
                 )
-                for e, sizes in entries
-            ]
-            batch.sessions.append(WireSession(path, profile, *facts[:7], closed_at, sent, events))
+            )
             for quote in {entry.quote for entry in sent if entry.quote} - batch.quotes.keys():
                 batch.quotes[quote] = prices.quote(db, quote)
             for fingerprint, sizes in prompts.toolsets_of(db, key):

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 import msgspec
 
 from tray_app.domain.activity import Activity
-from tray_app.domain.entry import Entry
 from tray_app.domain.errors import TrayError
+from tray_app.domain.event import Event
 from tray_app.domain.i18n import N_, _
 from tray_app.domain.session import SessionFacts
 from tray_app.ledger import remotes
@@ -128,7 +128,16 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
     for place, sessions in by_home.items():
         home = intake.home_key(transaction, *place, host)
         facts = [
-            SessionFacts._make(getattr(s, name, "") for name in SessionFacts._fields)
+            SessionFacts(
+                s.session_id,
+                s.first_at,
+                s.last_at,
+                s.source,
+                s.project,
+                s.parent_id,
+                s.link,
+                closed_at=s.closed_at,
+            )
             for s in sessions
         ]
         keys = note_sessions(transaction, home, facts, overrule=True)
@@ -136,20 +145,11 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
             key = keys[session.session_id]
             entries = [
                 (
-                    Entry(
-                        key,
-                        routes[e.route],
-                        e.purpose,
-                        e.at,
-                        zone.day_of(e.at),
-                        e.flags,
-                        *e.counts,
-                        *e.money,
-                        quotes.get(e.quote or 0),
-                        *e.detail,
-                    ),
+                    e.entry(key, routes[e.route], quotes.get(e.quote or 0), zone.day_of(e.at)),
                     e.sizes.encode() if e.sizes else None,
                 )
                 for e in session.entries
             ]
-            remotes.mirror_session(transaction, key, entries, session.events)
+            remotes.mirror_session(
+                transaction, key, entries, [Event(key, *event) for event in session.events]
+            )

@@ -30,7 +30,7 @@ def add_remote(workspace: Workspace, remote: Remote) -> None:
         raise WrongInputError(_("“{value}” is not an ssh target.").format(value=remote.target))
     with workspace.ledger.writing() as transaction:
         for other in remotes.remotes(transaction.db):
-            if other.name == remote.name or other[1:4] == remote[1:4]:
+            if other.name == remote.name or other.way_there == remote.way_there:
                 raise WrongInputError(
                     _("That remote is already there as {name}.").format(name=other.name)
                 )

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from tray_app.domain.activity import Activity
+from tray_app.domain.entry import Cost, Entry, Request, Timing
 from tray_app.domain.prices import Quote
-from tray_app.domain.usage import Route
+from tray_app.domain.usage import Counts, Route
 from tray_app.hermes.records import Name, Time
 
 MAX_LINE_BYTES = 256 * 2**20
@@ -27,6 +28,40 @@ class WireEntry(Struct, array_like=True):
     quote: Small | None
     detail: tuple[Small | None, Small | None, Small | None, Small | None, Count | None]
     sizes: str | None
+
+    @classmethod
+    def of(cls, entry: Entry, sizes: bytes | None) -> "WireEntry":
+        return cls(
+            route=entry.route,
+            purpose=entry.purpose,
+            at=entry.at,
+            flags=entry.flags,
+            counts=entry.counts,
+            money=entry.cost,
+            quote=entry.quote,
+            detail=(*entry.timing, *entry.request),
+            sizes=sizes.decode() if sizes else None,
+        )
+
+    def entry(self, session: int, route: int, quote: int | None, day: int) -> Entry:
+        counts, (duration_ms, ttft_ms, http_status, step, number) = (
+            Counts(*self.counts),
+            self.detail,
+        )
+        return Entry(
+            session=session,
+            route=route,
+            purpose=self.purpose,
+            at=self.at,
+            day=day,
+            flags=self.flags,
+            calls=counts.calls,
+            usage=counts.usage,
+            cost=Cost(*self.money),
+            quote=quote,
+            timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms),
+            request=Request(http_status=http_status, step=step, number=number),
+        )
 
 
 class WireSession(Struct):

@@ -1,6 +1,3 @@
-"""Numbered migrations. A released one never changes: the next format adds another."""
-
-_FORMAT_1 = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 -- What has been read, and from where.
@@ -220,7 +217,4 @@ CREATE TABLE session_routes (
 ) WITHOUT ROWID;
 CREATE TABLE day_summaries (
     day INTEGER NOT NULL, kind TEXT NOT NULL, summary BLOB NOT NULL, PRIMARY KEY (day, kind)
-)
-"""
-
-MIGRATIONS = (_FORMAT_1,)
+);
