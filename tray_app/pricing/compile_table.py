@@ -23,7 +23,14 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.domain.resources import bundled
 from tray_app.pricing.routes import is_private_host
-from tray_app.pricing.tariff import Period, Tier, iso_date, tier_from, tiers_from_models_dev
+from tray_app.pricing.tariff import (
+    TIER_RATES,
+    Period,
+    Tier,
+    iso_date,
+    tier_from,
+    tiers_from_models_dev,
+)
 
 MAX_CATALOGUE_BYTES = 100 * 2**20
 # genai-prices' provider ids, where they differ from those of models.dev.
@@ -140,7 +147,7 @@ def _periods(model: types.ModelInfo) -> Periods:
 
 
 def _tiers(price: types.ModelPrice) -> tuple[Tier, ...]:
-    streams = {name: getattr(price, f"{name}_mtok", None) for name in Tier._fields[1:]}
+    streams = {name: getattr(price, f"{name}_mtok", None) for name in TIER_RATES}
     tiered = [rate for rate in streams.values() if isinstance(rate, types.TieredPrices)]
     thresholds = sorted({0, *(tier.start for rate in tiered for tier in rate.tiers)})
 

@@ -59,7 +59,9 @@ def _documents(paths: Sequence[Path]) -> Iterator[tuple[str, dict[str, msgspec.R
 
 def _openrouter_tier(model: dict[str, Any]) -> Tier | None:
     pricing = _mapping(model.get("pricing"))
-    return tier_from(0, {ours: pricing.get(its) for ours, its in _OPENROUTER_NAMES.items()}, 1e6)
+    return tier_from(
+        0, {ours: pricing.get(theirs) for ours, theirs in _OPENROUTER_NAMES.items()}, 1e6
+    )
 
 
 def _mapping(value: object) -> dict[str, Any]:

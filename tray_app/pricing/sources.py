@@ -76,7 +76,7 @@ class Sources:
             for lender in sorted(listing, key=lambda c: (*_LENDERS, c).index(c)):
                 found = self._in_catalogue(lender, name)
                 # Someone else's zero is a plan or a promotion, not this route's price.
-                if found and all(any(t.periods[-1].tiers[0][1:3]) for t in found.tariffs):
+                if found and not any(tariff.is_free_now for tariff in found.tariffs):
                     return found._replace(borrowed=True)
         return None
 

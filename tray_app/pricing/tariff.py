@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from tray_app.domain.prices import MAX_RATE_USD, PICO_PER_RATE, Rates
 
+TIER_RATES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+
 
 class Tier(NamedTuple):
     """US dollars per million tokens, for a call whose whole prompt is above `above_tokens`."""
@@ -53,6 +55,11 @@ class Tariff(NamedTuple):
             source, as_of, tuple(Period(s, tuple(Tier(*t) for t in ts)) for s, ts in periods)
         )
 
+    @property
+    def is_free_now(self) -> bool:
+        base = self.periods[-1].tiers[0]
+        return not (base.input or base.output)
+
     def period_at(self, at: float) -> Period:
         return self.periods[max(0, bisect_right([p.start for p in self.periods], at) - 1)]
 
@@ -64,13 +71,14 @@ def iso_date(at: float) -> str:
 def tier_from(above_tokens: Any, cost: Mapping[str, Any], scale: float = 1) -> Tier | None:
     """A catalogue's figures as a tier, or None if they are missing or absurd."""
     try:
-        given = [cost.get(name) for name in Tier._fields[1:]]
+        given = [cost.get(name) for name in TIER_RATES]
         rates: list[Any] = [None if r is None else round(float(r) * scale, 6) for r in given]
         above = int(above_tokens)
     except (AttributeError, TypeError, ValueError, OverflowError):
         return None
     sane = all(0 <= rate <= MAX_RATE_USD for rate in rates if rate is not None)
-    return Tier(above, *rates) if sane and None not in rates[:2] else None
+    tier = Tier(above, *rates)
+    return tier if sane and None not in (tier.input, tier.output) else None
 
 
 def tiers_from_models_dev(cost: Any) -> tuple[Tier, ...]:

@@ -11,6 +11,9 @@ from pathlib import Path
 from tray_app.system.files import save_atomically
 from tray_app.system.programs import own_command
 
+if sys.platform == "win32":
+    import winreg
+
 BUNDLE_ID = "app.hermes-tray.HermesTray"
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 _FOLDER_VARIABLES = ("HERMES_HOME", "HERMES_TRAY_HOME")
@@ -54,8 +57,6 @@ def _set_file(path: Path, content: bytes | None) -> None:
 
 def _set_run_value(wanted: bool) -> None:
     if sys.platform == "win32":
-        import winreg
-
         program, *arguments = own_command()
         without_console = Path(program).with_name(
             "pythonw.exe" if arguments else "hermes-tray-gui.exe"

@@ -1,6 +1,7 @@
 """settings.toml. A bad value is reported and passed over, and the user's text is never lost."""
 
 import threading
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -36,7 +37,6 @@ def load_settings(path: Path, last_good: Settings) -> Settings:
     """What cannot be read keeps its value from `last_good`."""
     if not path.exists():
         return Settings({})
-    import tomllib
 
     kept = {setting.key: last_good[setting] for setting in ALL}
     try:
@@ -56,7 +56,7 @@ def load_settings(path: Path, last_good: Settings) -> Settings:
 
 def save_settings(path: Path, changes: Mapping[str, object]) -> None:
     """All of the changes or none. Comments, order and other values stay as they are."""
-    import tomlkit
+    import tomlkit  # Slow to load, and only a change needs it.
 
     checked = {(s := setting_named(key)).key: s.checked(value) for key, value in changes.items()}
     with _saving:

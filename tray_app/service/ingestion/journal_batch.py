@@ -193,9 +193,12 @@ def _whole(milliseconds: float | None) -> int | None:
     return None if milliseconds is None else round(milliseconds)
 
 
-def _span(its: list[AnyRecord]) -> SessionFacts:
-    first, last = min(its, key=_start_of), max(its, key=lambda record: record.at)
-    source = next((record.source for record in its if isinstance(record, Call)), "")
+def _span(session_records: list[AnyRecord]) -> SessionFacts:
+    first, last = (
+        min(session_records, key=_start_of),
+        max(session_records, key=lambda record: record.at),
+    )
+    source = next((record.source for record in session_records if isinstance(record, Call)), "")
     return SessionFacts(last.session, _start_of(first), last.at, source, writer=last.writer)
 
 

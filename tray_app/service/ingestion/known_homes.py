@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from tray_app.hermes.config_file import optional_section
 from tray_app.hermes.homes import Home
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake
@@ -25,10 +26,6 @@ def long_cache(home: Home) -> Callable[[], bool]:
 
     @cache
     def configured() -> bool:
-        if not home.config.is_file():
-            return False
-        from tray_app.hermes.config_file import optional_section
-
         return optional_section(home, "prompt_caching").get("cache_ttl") == "1h"
 
     return configured

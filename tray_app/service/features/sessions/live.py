@@ -10,6 +10,7 @@ from tray_app.ledger.read import session_list
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
+from tray_app.system.loopback import ask
 
 LIVE_FOR_S = 1800
 REMEMBERED_RESETS = 200
@@ -29,10 +30,8 @@ def live_sessions(workspace: Workspace) -> list[int]:
 
 def ask_activities(workspace: Workspace) -> dict[str, Activity]:
     """Only a running collector hears what the sessions are doing."""
-    from tray_app.system.loopback import ask
-
     answer = ask(workspace.paths.collector_endpoint, "activity", 0.2) or {}
-    return {name: Activity(*its) for name, its in answer.items()}
+    return {name: Activity(*fields) for name, fields in answer.items()}
 
 
 def find_session(workspace: Workspace, session_id: str) -> Session:
