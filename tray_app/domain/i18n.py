@@ -3,19 +3,30 @@
 import gettext
 from pathlib import Path
 
-_catalogue = [gettext.NullTranslations()]
+
+class _Language:
+    code = "en"
+    catalogue = gettext.NullTranslations()
+
+
+_in_use = _Language()
 
 
 def use_language(language: str, folder: Path) -> None:
-    _catalogue[0] = gettext.translation("hermes-tray", folder, [language], fallback=True)
+    _in_use.code = language
+    _in_use.catalogue = gettext.translation("hermes-tray", folder, [language], fallback=True)
+
+
+def current_language() -> str:
+    return _in_use.code
 
 
 def _(message: str) -> str:
-    return _catalogue[0].gettext(message)
+    return _in_use.catalogue.gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalogue[0].ngettext(singular, plural, count)
+    return _in_use.catalogue.ngettext(singular, plural, count)
 
 
 def N_(message: str) -> str:

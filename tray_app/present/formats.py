@@ -1,15 +1,38 @@
 """Numbers, money and times as text. Unknown is a dash, and a cost above zero is never $0.00."""
 
 from datetime import date, datetime
+from functools import cache
+from typing import TYPE_CHECKING
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.i18n import _
+from tray_app.domain.i18n import _, current_language
 from tray_app.domain.prices import NANO_PER_USD, PICO_PER_RATE
 from tray_app.system import settings
 from tray_app.system.settings_file import Settings
 
+if TYPE_CHECKING:
+    from tray_app.present.cldr import Conventions
+
 UNKNOWN = "—"
-_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "JPY": "¥", "INR": "₹", "KRW": "₩"}
+# One call often costs less than a cent, so a small amount gets more decimals than a coin has.
+SMALL_AMOUNT, SMALL_AMOUNT_DECIMALS = 0.1, 4
+
+
+@cache
+def _conventions_of(language: str) -> "Conventions":
+    # Babel loads with the first figure put into words, so that JSON and CSV do not wait for it.
+    from tray_app.present.cldr import Conventions
+
+    return Conventions(language)
+
+
+def _conventions() -> "Conventions":
+    return _conventions_of(current_language())
+
+
+def decimal(value: float, decimals: int = 0, *, up_to: int = 0) -> str:
+    """With thousands marked. `up_to` allows more decimals, where they are not zeros."""
+    return _conventions().number(value, decimals, max(decimals, up_to))
 
 
 class Money:
@@ -17,8 +40,17 @@ class Money:
 
     def __init__(self, values: Settings) -> None:
         code, per_usd = values[settings.CURRENCY].upper(), values[settings.CURRENCY_PER_USD]
-        self.code, self._per_usd = (code, per_usd) if per_usd and code != "USD" else ("USD", 1.0)
-        self.symbol = _SYMBOLS.get(self.code, f"{self.code} ")
+        is_converted = per_usd > 0 and code != "USD"
+        self.code = code if is_converted else "USD"
+        self._per_usd = per_usd if is_converted else 1.0
+
+    @property
+    def symbol(self) -> str:
+        return _conventions().currency_symbol(self.code)
+
+    @property
+    def decimals(self) -> int:
+        return _conventions().currency_decimals(self.code)
 
     def amount(self, nano: float) -> float:
         return nano * self._per_usd / NANO_PER_USD
@@ -26,29 +58,27 @@ class Money:
     def __call__(self, nano: float | None) -> str:
         if nano is None:
             return UNKNOWN
-        sign, amount = "−" if nano < 0 else "", abs(self.amount(nano))
-        if 0 < amount < 0.00005:
-            return f"{sign}<{self.symbol}0.0001"
-        digits = f"{amount:,.2f}" if amount >= 1 else _trimmed(f"{amount:.4f}")
-        return f"{sign}{self.symbol}{f'{amount:.2f}' if 0.1 <= amount < 1 else digits}"
+        sign = "−" if nano < 0 else ""
+        amount, decimals = abs(self.amount(nano)), self.decimals
+        most_decimals = SMALL_AMOUNT_DECIMALS if decimals and amount < SMALL_AMOUNT else decimals
+        if nano and round(amount, most_decimals) == 0:
+            return f"{sign}<{self.symbol}{decimal(10**-most_decimals, most_decimals)}"
+        return sign + self.symbol + decimal(amount, decimals, up_to=most_decimals)
 
     def rough(self, nano: float) -> str:
         amount = self.amount(nano)
-        return f"{self.symbol}{amount:,.0f}" if amount >= 10 else self(nano)
-
-
-def _trimmed(digits: str) -> str:
-    whole, _point, decimals = digits.partition(".")
-    return f"{whole}.{decimals.rstrip('0'):0<2}"
+        return self.symbol + decimal(amount) if amount >= 10 else self(nano)
 
 
 def rate(pico_per_token: float) -> str:
     """Rates are published in US dollars, and are shown so whatever the currency."""
-    return "$" + _trimmed(f"{pico_per_token / PICO_PER_RATE:.6f}").removesuffix(".00")
+    usd = round(pico_per_token / PICO_PER_RATE, 6)
+    digits = decimal(usd) if usd == round(usd) else decimal(usd, 2, up_to=6)
+    return _conventions().currency_symbol("USD") + digits
 
 
 def count(number: int | None) -> str:
-    return UNKNOWN if number is None else f"{number:,}"
+    return UNKNOWN if number is None else decimal(number)
 
 
 def compact(number: float | None) -> str:
@@ -58,22 +88,31 @@ def compact(number: float | None) -> str:
     rounded = float(f"{number:.3g}")
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(rounded) >= size:
-            return f"{rounded / size:g}{suffix}"
-    return f"{number:.0f}"
+            return f"{decimal(rounded / size, up_to=2)}{suffix}"
+    return decimal(number)
 
 
 def percent(value: float | None) -> str:
     if value is None:
         return UNKNOWN
-    return "<1%" if 0 < value < 0.5 else ">99%" if 99.5 <= value < 100 else f"{value:.0f}%"
+    if 0 < value < 0.5:
+        return "<1%"
+    if 99.5 <= value < 100:
+        return ">99%"
+    return f"{decimal(value)}%"
 
 
 def change(pct: float | None) -> str:
-    return UNKNOWN if pct is None else f"{pct:+.0f}%".replace("-", "−") if round(pct) else "0%"
+    if pct is None:
+        return UNKNOWN
+    if round(pct) == 0:
+        return "0%"
+    sign = "+" if pct > 0 else "−"
+    return f"{sign}{decimal(abs(pct))}%"
 
 
 def tps(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:,.1f}"
+    return UNKNOWN if value is None else decimal(value, 1)
 
 
 def duration(milliseconds: float | None) -> str:
@@ -82,7 +121,7 @@ def duration(milliseconds: float | None) -> str:
     if milliseconds < 999.5:
         return _("{n} ms").format(n=round(milliseconds))
     if milliseconds < 9995:
-        return _("{n} s").format(n=f"{milliseconds / 1000:.2f}")
+        return _("{n} s").format(n=decimal(milliseconds / 1000, 2))
     return span(milliseconds / 1000)
 
 
@@ -99,16 +138,14 @@ def span(seconds: float) -> str:
 
 
 def day(ordinal: int, *, with_year: bool = False) -> str:
-    moment = date.fromordinal(ordinal)
-    month = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec").split()[moment.month - 1]
-    form = _("{month} {day}, {year}") if with_year else _("{month} {day}")
-    return form.format(month=month, day=moment.day, year=moment.year)
+    return _conventions().day(date.fromordinal(ordinal), with_year=with_year)
 
 
 def day_range(days: DayRange, today: int) -> str:
     """With the year at both ends, unless all of it is in this year."""
-    years = {date.fromordinal(one).year for one in (*days, today)}
-    return " – ".join(day(end, with_year=len(years) > 1) for end in dict.fromkeys(days))
+    years = {date.fromordinal(one).year for one in (days.first, days.last, today)}
+    first, last = (day(end, with_year=len(years) > 1) for end in (days.first, days.last))
+    return first if days.first == days.last else f"{first} – {last}"
 
 
 def moment(at: float, today: int) -> str:

@@ -70,7 +70,7 @@ def totals_cells(totals: Totals, money: Money) -> list[Cell]:
         Cell(formats.percent(totals.cache_hit_pct), totals.cache_hit_pct, hint=split),
         Cell(money(saved), saved, hint=no_savings, tone=ERROR if saved and saved < 0 else ""),
         cost_cell(totals, money),
-        wording.basis(totals),
+        wording.cost_badge(totals),
     ]
 
 

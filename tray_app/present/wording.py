@@ -145,7 +145,7 @@ def cost_split(totals: Totals, money: Money) -> str:
     return _(", ").join(text for flag, text in parts if totals.flags & flag)
 
 
-def basis(totals: Totals) -> Cell:
+def cost_badge(totals: Totals) -> Cell:
     """One word on where the cost comes from."""
     flags = totals.flags
     if flags & Flag.UNPRICED:

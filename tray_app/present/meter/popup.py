@@ -82,7 +82,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         session_figures.headline(figures, money),
         [tokens_per_second([call]) or 0 for call in figures.latest_calls],
         cost_note,
-        wording.basis(figures.totals),
+        wording.cost_badge(figures.totals),
         session_figures.tools_text(figures),
         session_figures.details(figures, view),
         [

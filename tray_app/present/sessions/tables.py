@@ -87,7 +87,7 @@ def history_table(
             Cell(formats.percent(totals.cache_hit_pct)),
             Cell(formats.tps(totals.average_tps), hint=speed_hint),
             cost_cell(totals, money),
-            Cell(_("imported")) if imported else wording.basis(totals),
+            Cell(_("imported")) if imported else wording.cost_badge(totals),
         ]
         rows.append(Row(cells, session.key))
     return Table(history_columns(), rows, empty=_("No session matches."))
@@ -98,7 +98,9 @@ def cards(detail: SessionDetail, money: Money) -> list[Figure]:
     head = figures.headline(its, money)
     rolled_up = _("{cost} with subagents").format(cost=wording.short_cost(detail.rolled_up, money))
     return [
-        head.cost._replace(note=rolled_up if detail.subagents else wording.basis(its.totals).text),
+        head.cost._replace(
+            note=rolled_up if detail.subagents else wording.cost_badge(its.totals).text
+        ),
         head.average_tps._replace(note=f"{head.ttft.label} {head.ttft.text}"),
         head.tokens._replace(note=f"{head.cache_hit.label} {head.cache_hit.text}"),
         head.calls._replace(note=formats.duration(its.duration_ms)),
@@ -149,7 +151,7 @@ def _call_cells(call: Call, money: Money) -> list[Cell]:
         Cell(formats.duration(entry.timing.ttft_ms), entry.timing.ttft_ms),
         *(Cell(formats.count(number), number) for number in counts),
         cost,
-        wording.basis(totals),
+        wording.cost_badge(totals),
     ]
 
 
