@@ -1,7 +1,9 @@
 """Prometheus metrics. They are gauges: a repricing or a late record can lower a total."""
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
@@ -15,16 +17,70 @@ from tray_app.service.workspace import Workspace
 # The first ones seen keep their labels for good; later ones share "other".
 MOST_MODELS, MOST_HOSTS, MOST_BUDGETS = 50, 50, 50
 TOKEN_TYPES = ("input", "cache_read", "cache_write", "output")
-BY_MODEL: dict[str, tuple[str, Callable[[Totals], float | None]]] = {
-    "calls": ("LLM calls", lambda t: t.calls),
-    "failed_calls": ("LLM calls that failed", lambda t: t.failed_calls),
-    "cost_usd": ("Cash, billed or estimated", lambda t: usd(t.cost_nano)),
-    "plan_list_usd": ("Plan use at list price", lambda t: usd(t.plan_list_nano)),
-    "cache_savings_usd": ("Saved by the cache", lambda t: usd(t.savings_nano)),
-    "unpriced_tokens": ("Tokens that are in no cost", lambda t: t.unpriced_tokens),
-    "timed_output_tokens": ("Output tokens of timed calls", lambda t: t.timed_output_tokens),
-    "timed_seconds": ("Duration of timed calls", lambda t: t.timed_ms / 1000),
-}
+
+
+class ModelMetric(NamedTuple):
+    name: str
+    about: str
+    value_of: Callable[[Totals], float | None]
+
+
+class ModelLabels(NamedTuple):
+    model: str
+    provider: str
+
+
+OTHER_MODELS = ModelLabels(model="other", provider="other")
+BY_MODEL = (
+    ModelMetric(name="calls", about="LLM calls", value_of=lambda totals: totals.calls),
+    ModelMetric(
+        name="failed_calls",
+        about="LLM calls that failed",
+        value_of=lambda totals: totals.failed_calls,
+    ),
+    ModelMetric(
+        name="cost_usd",
+        about="Cash, billed or estimated",
+        value_of=lambda totals: usd(totals.cost_nano),
+    ),
+    ModelMetric(
+        name="plan_list_usd",
+        about="Plan use at list price",
+        value_of=lambda totals: usd(totals.plan_list_nano),
+    ),
+    ModelMetric(
+        name="cache_savings_usd",
+        about="Saved by the cache",
+        value_of=lambda totals: usd(totals.savings_nano),
+    ),
+    ModelMetric(
+        name="unpriced_tokens",
+        about="Tokens that are in no cost",
+        value_of=lambda totals: totals.unpriced_tokens,
+    ),
+    ModelMetric(
+        name="timed_output_tokens",
+        about="Output tokens of timed calls",
+        value_of=lambda totals: totals.timed_output_tokens,
+    ),
+    ModelMetric(
+        name="timed_seconds",
+        about="Duration of timed calls",
+        value_of=lambda totals: totals.timed_ms / 1000,
+    ),
+)
+
+
+def _totals_by_model(db: sqlite3.Connection) -> dict[ModelLabels, Totals]:
+    labels_of = {
+        key: ModelLabels(model=route.model, provider=route.provider)
+        for key, route in sorted(prices.routes(db).items())
+    }
+    named = list(dict.fromkeys(labels_of.values()))[:MOST_MODELS]
+    parts: defaultdict[ModelLabels, list[Totals]] = defaultdict(list)
+    for key, totals in prices.route_totals(db, DayRange()).items():
+        parts[labels_of[key] if labels_of[key] in named else OTHER_MODELS].append(totals)
+    return {labels: Totals.merged(totals) for labels, totals in parts.items()}
 
 
 def metrics_text(workspace: Workspace) -> bytes:
@@ -34,33 +90,29 @@ def metrics_text(workspace: Workspace) -> bytes:
         return Gauge(f"hermes_tray_{name}", about, labels, registry=registry)
 
     with workspace.ledger.reading() as db:
-        routes, totals = prices.routes(db), prices.route_totals(db, DayRange())
-        hosts, snapshot = (
-            reports.grouped(db, "host", DayRange()),
-            take_snapshot(workspace, detail=False),
-        )
-    named = list(dict.fromkeys((routes[key].model, routes[key].provider) for key in sorted(routes)))
-    labelled: defaultdict[tuple[str, str], list[Totals]] = defaultdict(list)
-    for key, its in totals.items():
-        labels = (routes[key].model, routes[key].provider)
-        labelled[labels if labels in named[:MOST_MODELS] else ("other", "other")].append(its)
-    by_model = {labels: Totals.merged(parts) for labels, parts in labelled.items()}
-    for name, (about, value_of) in BY_MODEL.items():
-        metric = gauge(name, f"{about}, all time.", "model", "provider")
-        for labels, its in by_model.items():
-            if (value := value_of(its)) is not None:
-                metric.labels(*labels).set(value)
+        by_model = _totals_by_model(db)
+        hosts = reports.grouped(db, "host", DayRange())
+        snapshot = take_snapshot(workspace, detail=False)
+    for metric in BY_MODEL:
+        values = gauge(metric.name, f"{metric.about}, all time.", "model", "provider")
+        for labels, totals in by_model.items():
+            if (value := metric.value_of(totals)) is not None:
+                values.labels(model=labels.model, provider=labels.provider).set(value)
     tokens = gauge("tokens", "Billed tokens, all time.", "model", "provider", "type")
-    for labels, its in by_model.items():
+    for labels, totals in by_model.items():
         for kind in TOKEN_TYPES:
-            tokens.labels(*labels, kind).set(getattr(its, f"{kind}_tokens"))
+            count = getattr(totals, f"{kind}_tokens")
+            tokens.labels(model=labels.model, provider=labels.provider, type=kind).set(count)
     by_host = gauge("host_cost_usd", "Cash by machine, all time.", "host")
     for place, row in enumerate(hosts):
         if (cost := usd(row.totals.cost_nano)) is not None:
             by_host.labels(row.key if place < MOST_HOSTS else "other").inc(cost)
     budgets = gauge("budget_used_ratio", "Use over the limit.", "period", "scope", "target", "unit")
     for use in sorted(snapshot.budgets)[:MOST_BUDGETS]:
-        budgets.labels(*use.budget[:4]).set(use.share)
+        budget = use.budget
+        budgets.labels(
+            period=budget.period, scope=budget.scope, target=budget.target, unit=budget.unit
+        ).set(use.share)
     today = usd(snapshot.today.cost_nano)
     gauge("today_cost_usd", "Cash today.").set(float("nan") if today is None else today)
     gauge("live_sessions", "Sessions that are live.").set(len(snapshot.live))

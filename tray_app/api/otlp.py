@@ -49,7 +49,7 @@ class OtlpExport:
                 ("operation.time_to_first_chunk", "s", SECONDS_BUCKETS),
             )
         )
-        self._last_id = recent.calls_after(workspace.ledger.db, None, 0)[1]
+        _no_calls, self._last_id = recent.calls_after(workspace.ledger.db, None, 0)
 
     def hear(self, reading: Reading) -> None:
         db, before = self._workspace.ledger.db, -1

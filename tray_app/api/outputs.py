@@ -4,7 +4,8 @@ import json
 import logging
 import subprocess
 import threading
-from typing import Protocol
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import N_, _
@@ -17,6 +18,7 @@ from tray_app.service.recovery import EXPECTED_ERRORS
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 from tray_app.system.programs import NO_CONSOLE, child_environment, split_command
+from tray_app.system.settings_file import Settings
 
 COMMAND_TIMEOUT_S = 60
 _log = logging.getLogger(__name__)
@@ -27,28 +29,77 @@ class Output(Protocol):
     def close(self) -> None: ...
 
 
+Address = TypeVar("Address", int, str)
+
+
+class SwitchedOutput(Generic[Address]):
+    """An output that runs at the address that the settings give, and is off without one."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        address_in: Callable[[Settings], Address | None],
+        start: Callable[[Workspace, Address], Output],
+    ) -> None:
+        self._workspace = workspace
+        self._address_in: Callable[[Settings], Address | None] = address_in
+        self._start: Callable[[Workspace, Address], Output] = start
+        self._address: Address | None = None
+        self._running: Output | None = None
+
+    def hear(self, reading: Reading) -> None:
+        address = self._address_in(reading.settings)
+        if address != self._address:
+            self.close()
+            self._address = address
+        if not address:
+            return
+        if self._running is None:
+            self._running = self._start(self._workspace, address)
+        self._running.hear(reading)
+
+    def close(self) -> None:
+        running, self._running = self._running, None
+        if running is not None:
+            running.close()
+
+
+def _api_port(values: Settings) -> int | None:
+    return values[settings.API_PORT] if values[settings.API] else None
+
+
+def _start_api(workspace: Workspace, port: int) -> Output:
+    from tray_app.api.server import Server  # Loads aiohttp.
+
+    return Server(workspace, port)
+
+
+def _otlp_endpoint(values: Settings) -> str:
+    return values[settings.OTLP_ENDPOINT]
+
+
+def _start_otlp(workspace: Workspace, endpoint: str) -> Output:
+    from tray_app.api.otlp import OtlpExport  # Loads OpenTelemetry.
+
+    return OtlpExport(workspace, endpoint)
+
+
 class Outputs:
     """Runs on the collector's thread, with its workspace. Libraries load only when turned on."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._running: dict[str, tuple[object, Output]] = {}
+        self._outputs: list[Output] = [
+            SwitchedOutput(workspace, _api_port, _start_api),
+            SwitchedOutput(workspace, _otlp_endpoint, _start_otlp),
+        ]
 
     def hear(self, reading: Reading) -> None:
         """An output that fails keeps no other from working; its error is raised at the end."""
-        values, errors = reading.settings, []
-        wanted = {
-            "api": values[settings.API] and values[settings.API_PORT],
-            "otlp": values[settings.OTLP_ENDPOINT],
-        }
-        for name, choice in wanted.items():
-            if name in self._running and self._running[name][0] != choice:
-                self._running.pop(name)[1].close()
+        errors = []
+        for output in self._outputs:
             try:
-                if choice and name not in self._running:
-                    self._running[name] = choice, self._start(name, choice)
-                if choice:
-                    self._running[name][1].hear(reading)
+                output.hear(reading)
             except EXPECTED_ERRORS as error:
                 errors.append(error)
         self._deliver_alerts(reading)
@@ -56,24 +107,16 @@ class Outputs:
             raise errors[0]
 
     def close(self) -> None:
-        while self._running:
-            self._running.popitem()[1][1].close()
-
-    def _start(self, name: str, choice: object) -> Output:
-        if name == "api":
-            from tray_app.api.server import Server
-
-            return Server(self._workspace, int(str(choice)))
-        from tray_app.api.otlp import OtlpExport
-
-        return OtlpExport(self._workspace, str(choice))
+        for output in reversed(self._outputs):
+            output.close()
 
     def _deliver_alerts(self, reading: Reading) -> None:
         money, command = Money(reading.settings), reading.settings[settings.ALERT_COMMAND]
-        for raised in take_undelivered(self._workspace, COMMAND):
-            _log.warning("%s. %s", *alert_words(raised, money)[:2])
+        for alert in take_undelivered(self._workspace, COMMAND):
+            words = alert_words(alert, money)
+            _log.warning("%s. %s", words.title, words.text)
             if command:
-                text = json.dumps({"schema": 1, **alert_fields(raised, money)})
+                text = json.dumps({"schema": 1, **alert_fields(alert, money)})
                 threading.Thread(target=self._run, args=(command, text), daemon=True).start()
 
     def _run(self, command: str, text: str) -> None:

@@ -33,7 +33,7 @@ MOST_HISTORY = 200
 LOCAL_ONLY = (settings.ALERT_COMMAND, settings.HERMES_COMMAND, settings.OTLP_ENDPOINT)
 
 
-class Call(NamedTuple):
+class Request(NamedTuple):
     workspace: Workspace
     fields: Mapping[str, object]
     reading: Reading | None
@@ -53,80 +53,86 @@ class Call(NamedTuple):
             raise WrongInputError(f"{name}: {allowed}.")
         return value
 
+    def day(self, name: str) -> int | None:
+        return parse_day(self.text(name)) if name in self.fields else None
+
     def only(self, *names: str) -> None:
         if unknown := self.fields.keys() - set(names):
             raise WrongInputError(_("There is no field {name}.").format(name=ascii(min(unknown))))
 
 
-Route = Callable[[Call], Document]
+Route = Callable[[Request], Document]
 
 
-def snapshot(call: Call) -> Document:
-    call.only("session")
-    named, heard = call.text("session"), call.reading and call.reading.snapshot
-    pinned = find_session(call.workspace, named).key if named else None
-    taken = take_snapshot(call.workspace, pinned, detail=True)
+def snapshot(request: Request) -> Document:
+    request.only("session")
+    named = request.text("session")
+    heard = request.reading.snapshot if request.reading else None
+    pinned = find_session(request.workspace, named).key if named else None
+    taken = take_snapshot(request.workspace, pinned, detail=True)
     return status_document(taken._replace(activities=heard.activities if heard else {}))
 
 
-def _status(call: Call) -> Document:
-    importing = call.reading and call.reading.importing
+def _status(request: Request) -> Document:
+    importing = request.reading.importing if request.reading else None
     collector = {
         "version": __version__,
-        "importing_pct": importing and round(100 * importing.share),
-        "problem": (call.reading and call.reading.problem) or None,
+        "importing_pct": round(100 * importing.share) if importing else None,
+        "problem": request.reading.problem if request.reading and request.reading.problem else None,
     }
-    return {**snapshot(call), "collector": collector}
+    return {**snapshot(request), "collector": collector}
 
 
-def _live_sessions(call: Call) -> Document:
-    live = take_snapshot(call.workspace, detail=False).live
-    return history_document(listed(call.workspace.ledger.db, live, DayRange()))
+def _live_sessions(request: Request) -> Document:
+    live = take_snapshot(request.workspace, detail=False).live
+    return history_document(listed(request.workspace.ledger.db, live, DayRange()))
 
 
-def _history(call: Call) -> Document:
-    call.only("limit", "search")
-    limit = call.text("limit", default="50")
+def _history(request: Request) -> Document:
+    request.only("limit", "search")
+    limit = request.text("limit", default="50")
     if not (limit.isdecimal() and len(limit) < 9 and 1 <= int(limit) <= MOST_HISTORY):
         allowed = _("a whole number from {least} to {most}").format(least=1, most=MOST_HISTORY)
         raise WrongInputError(f"limit: {allowed}.")
     return history_document(
-        history(call.workspace, SessionQuery(search=call.text("search"), limit=int(limit)))
+        history(request.workspace, SessionQuery(search=request.text("search"), limit=int(limit)))
     )
 
 
-def _report(call: Call) -> Document:
-    call.only("range", "since", "until", "by")
-    ends = [parse_day(call.text(end)) if end in call.fields else None for end in ("since", "until")]
-    named = call.text("range", RANGE_NAMES) if "range" in call.fields else None
-    days = call.workspace.chosen_days(named, ends[0], ends[1], "today")
+def _report(request: Request) -> Document:
+    request.only("range", "since", "until", "by")
+    since, until = request.day("since"), request.day("until")
+    named = request.text("range", RANGE_NAMES) if "range" in request.fields else None
+    days = request.workspace.chosen_days(named, since, until, "today")
     return report_document(
-        reports.report(call.workspace, call.text("by", wording.DIMENSIONS, "model"), days)
+        reports.report(request.workspace, request.text("by", wording.DIMENSIONS, "model"), days)
     )
 
 
-def _configure(call: Call) -> Document:
-    for setting in map(setting_named, call.fields):
+def _configure(request: Request) -> Document:
+    for setting in map(setting_named, request.fields):
         if setting in LOCAL_ONLY:
             raise WrongInputError(
                 _("{key} cannot be changed through the API.").format(key=setting.key)
             )
-    change_settings(call.workspace, call.fields)
-    return settings_document(call.workspace.settings)
+    change_settings(request.workspace, request.fields)
+    return settings_document(request.workspace.settings)
 
 
-def _reset(call: Call) -> Document:
-    call.only("session", "all")
-    everything = truth_of(call.fields.get("all", False))
+def _reset(request: Request) -> Document:
+    request.only("session", "all")
+    everything = truth_of(request.fields.get("all", False))
     if everything is None:
         raise WrongInputError("all: " + _("true or false") + ".")
-    return document(session_id=reset_counters(call.workspace, call.text("session"), everything))
+    return document(
+        session_id=reset_counters(request.workspace, request.text("session"), everything)
+    )
 
 
-def _clear_history(call: Call) -> Document:
-    call.only()
-    cleared = clear_history(call.workspace)
-    wake_others(call.workspace)
+def _clear_history(request: Request) -> Document:
+    request.only()
+    cleared = clear_history(request.workspace)
+    wake_others(request.workspace)
     return document(cleared_sessions=cleared)
 
 
@@ -136,10 +142,10 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/sessions"): _live_sessions,
     ("GET", "/history"): _history,
     ("GET", "/report"): _report,
-    ("GET", "/health"): lambda call: health_document(
-        check_health(call.workspace), call.workspace.today
+    ("GET", "/health"): lambda request: health_document(
+        check_health(request.workspace), request.workspace.today
     ),
-    ("GET", "/config"): lambda call: settings_document(call.workspace.settings),
+    ("GET", "/config"): lambda request: settings_document(request.workspace.settings),
     ("POST", "/config"): _configure,
     ("POST", "/reset"): _reset,
     ("POST", "/clear-history"): _clear_history,

@@ -116,8 +116,8 @@ class Server:
         return web.Response(text=await self._json(route, fields), content_type="application/json")
 
     async def _json(self, route: routes.Route, fields: dict[str, object]) -> str:
-        call = routes.Call(self._workspace, fields, self._reading)
-        return await self._loop.run_in_executor(self._worker, lambda: json.dumps(route(call)))
+        asked = routes.Request(workspace=self._workspace, fields=fields, reading=self._reading)
+        return await self._loop.run_in_executor(self._worker, lambda: json.dumps(route(asked)))
 
     async def _metrics(self, _request: web.Request) -> web.Response:
         text = await self._loop.run_in_executor(self._worker, metrics_text, self._workspace)
