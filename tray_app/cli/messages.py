@@ -28,21 +28,23 @@ def confirm(question: str, given: bool) -> None:
 
 def catch_up(workspace: Workspace) -> None:
     """Bring the ledger up to date, and say so if it is not."""
-    shown: list[backlog.Progress] = []
+    has_shown_progress = False
 
     def show(progress: backlog.Progress) -> None:
+        nonlocal has_shown_progress
         text = _("Importing history: {share}").format(share=f"{progress.share:.0%}")
         if sys.stderr.isatty():
             print(f"\r{text} ({one_line(progress.profile)})", end="", file=sys.stderr, flush=True)
-        elif not shown:
+        elif not has_shown_progress:
             tell(text)
-        shown.append(progress)
+        has_shown_progress = True
 
     if not catching_up.catch_up(workspace, show):
         tell(_("Another process is still importing; these figures are not complete yet."))
-    if shown and sys.stderr.isatty():
+    if has_shown_progress and sys.stderr.isatty():
         print("\r\x1b[K", end="", file=sys.stderr)
     if sources.remote_errors(workspace.ledger.db):
+        # Loads all of ingestion, which a ledger without remotes need not wait for.
         from tray_app.service.features.remotes.hosts import pull_unless_followed
 
         pull_unless_followed(workspace)

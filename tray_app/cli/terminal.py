@@ -23,16 +23,18 @@ def print_table(table: Table) -> None:
     if not table.rows:
         print(table.empty)
         return
-    rows = [*table.rows, *filter(None, [table.total])]
-    lines = [[column.title for column in table.columns]]
-    lines += [[f"{cell.text} {cell.note}".rstrip() for cell in row.cells] for row in rows]
-    widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
-    lines.insert(1, ["─" * w * bool(c.title) for w, c in zip(widths, table.columns, strict=True)])
+    rows = [*table.rows, table.total] if table.total else table.rows
+    titles = [column.title for column in table.columns]
+    body = [[f"{cell.text} {cell.note}".rstrip() for cell in row.cells] for row in rows]
+    widths = [max(map(_width, cells)) for cells in zip(titles, *body, strict=True)]
+    rule = ["─" * width if title else "" for title, width in zip(titles, widths, strict=True)]
+    lines = [titles, rule, *body]
     if table.total:
-        lines.insert(-1, lines[1])
+        lines.insert(-1, rule)
     for line in lines:
         cells = zip(line, widths, table.columns, strict=True)
-        print("  ".join(_padded(t, width, c.is_numeric) for t, width, c in cells).rstrip())
+        padded = (_padded(text, width, right=column.is_numeric) for text, width, column in cells)
+        print("  ".join(padded).rstrip())
     for note in table.notes:
         print(note)
 
@@ -41,13 +43,15 @@ def print_figures(figures: Iterable[Figure]) -> None:
     listed = list(figures)
     width = max(_width(figure.label) for figure in listed)
     for figure in listed:
-        print(f"{_padded(figure.label, width, False)}  {figure.text}  {figure.note}".rstrip())
+        print(f"{_padded(figure.label, width)}  {figure.text}  {figure.note}".rstrip())
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
+    if text.isascii():
+        return len(text)
+    return sum(2 if east_asian_width(character) in ("W", "F") else 1 for character in text)
 
 
-def _padded(text: str, width: int, right: bool) -> str:
+def _padded(text: str, width: int, *, right: bool = False) -> str:
     space = " " * (width - _width(text))
     return space + text if right else text + space

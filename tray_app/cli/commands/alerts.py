@@ -6,7 +6,7 @@ from tray_app.cli import messages, options, terminal
 from tray_app.present.alerts import alert_fields, alerts_table
 from tray_app.present.documents import document
 from tray_app.present.formats import Money
-from tray_app.present.table import Cell, Column
+from tray_app.present.table import Cell, Column, Row
 from tray_app.service.features.alerts.checker import AlertChecker
 from tray_app.service.features.alerts.stored import SNOOZE_HOURS, list_alerts, snooze
 from tray_app.service.waking import wake_others
@@ -29,17 +29,16 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         wake_others(workspace)
     alerts, money, now = list_alerts(workspace), Money(workspace.settings), workspace.now()
     if arguments.json:
-        terminal.print_json(document(alerts=[alert_fields(raised, money) for raised in alerts]))
+        terminal.print_json(document(alerts=[alert_fields(alert, money) for alert in alerts]))
         return
     table = alerts_table(alerts, money, now, workspace.today)
-    rows = [
-        row._replace(
-            cells=[
-                Cell(str(alert.id)),
-                *row.cells[:2],
-                row.cells[2] if alert.snoozed_until > now else Cell(""),
-            ]
-        )
-        for row, (alert, *_rest) in zip(table.rows, alerts, strict=True)
-    ]
+    rows = []
+    for row, listed in zip(table.rows, alerts, strict=True):
+        # The badge is a button in the window; here it only says that an alert is snoozed.
+        is_snoozed = listed.alert.snoozed_until > now
+        cells = [
+            Cell("") if column.is_badge and not is_snoozed else cell
+            for column, cell in zip(table.columns, row.cells, strict=True)
+        ]
+        rows.append(Row([Cell(str(listed.alert.id)), *cells]))
     terminal.print_table(table._replace(columns=[Column("ID"), *table.columns], rows=rows))

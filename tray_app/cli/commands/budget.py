@@ -11,6 +11,7 @@ from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
 from tray_app.present.quotas import quota_fields, quotas_table
 from tray_app.service.features import budgets
+from tray_app.service.features.quotas import refresh_quotas
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
@@ -19,7 +20,7 @@ PASSED = 3
 
 def declare(parser: ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True)
-    setting, removing, *others = (
+    setting, removing, listing, checking, quota = (
         verbs.add_parser(name) for name in ("set", "remove", "list", "check", "quota")
     )
     for verb in (setting, removing):
@@ -29,10 +30,8 @@ def declare(parser: ArgumentParser) -> None:
             scopes.add_argument(f"--{scope}", metavar="NAME")
     setting.add_argument("amount", metavar="USD")
     setting.add_argument("--tokens", action="store_true", help=_("the amount is in tokens"))
-    others[-1].add_argument(
-        "--refresh", action="store_true", help=_("have Hermes ask the provider")
-    )
-    for verb in (setting, removing, *others):
+    quota.add_argument("--refresh", action="store_true", help=_("have Hermes ask the provider"))
+    for verb in (setting, removing, listing, checking, quota):
         options.add_json(verb)
 
 
@@ -56,20 +55,19 @@ def run(workspace: Workspace, arguments: Namespace) -> int:
     money = Money(workspace.settings)
     month = forecast_figure(forecast, budget_uses, money)
     if arguments.json:
-        ahead = {"month_usd": usd(forecast and forecast.month_nano), "method": month.hint}
+        ahead = {"month_usd": usd(forecast.month_nano) if forecast else None, "method": month.hint}
         terminal.print_json(
             document(budgets=list(map(budget_use_fields, budget_uses)), forecast=ahead)
         )
     else:
         terminal.print_table(budgets_table(budget_uses, workspace.job_names(), money))
         terminal.print_figures([month._replace(note=month.hint)])
-    return PASSED * (arguments.verb == "check" and any(s.level == 100 for s in budget_uses))
+    is_passed = any(use.level == 100 for use in budget_uses)
+    return PASSED if arguments.verb == "check" and is_passed else 0
 
 
 def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.refresh:
-        from tray_app.service.features.quotas import refresh_quotas
-
         refresh_quotas(workspace)
     known = stored_quotas(workspace.ledger.db)
     if arguments.json:

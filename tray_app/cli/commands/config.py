@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import options, terminal
 from tray_app.present.documents import document
 from tray_app.present.settings import settings_document, settings_table, value_text
+from tray_app.service.features.settings import change_settings
 from tray_app.service.workspace import Workspace
 from tray_app.system.settings_file import setting_named
 
@@ -28,8 +29,6 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         return
     setting = setting_named(arguments.key)
     if arguments.verb == "set":
-        from tray_app.service.features.settings import change_settings
-
         change_settings(workspace, {setting.key: arguments.value})
     value = workspace.settings[setting]
     if arguments.json:

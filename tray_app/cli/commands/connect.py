@@ -44,7 +44,7 @@ def show(workspace: Workspace, survey: Survey, as_json: bool) -> None:
         terminal.print_json(document(profiles=profiles, restart=restart))
     else:
         terminal.print_figures(
-            Figure(one_line(p.home.profile), profile_state(p._replace(error="")))
+            Figure(label=one_line(p.home.profile), text=profile_state(p._replace(error="")))
             for p in survey.profiles
         )
         if survey.to_restart:

@@ -28,9 +28,10 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     found = checks(facts, workspace.today)
     if arguments.json:
         terminal.print_json(health_document(facts, workspace.today))
-    for check in () if arguments.json else found:
-        print(f"{MARKS[check.tone]} {check.title}\n  {check.text}")
-        if check.command and check.tone != GOOD:
-            print(f"  → hermes-tray {check.command}")
+    else:
+        for check in found:
+            print(f"{MARKS[check.tone]} {check.title}\n  {check.text}")
+            if check.command and check.tone != GOOD:
+                print(f"  → hermes-tray {check.command}")
     if failed := next((check for check in found if check.tone == ERROR), None):
         raise TrayError(f"{failed.title}.")

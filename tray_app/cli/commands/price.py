@@ -31,7 +31,12 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     route = route_named(arguments.provider, arguments.base_url, arguments.model)
-    usage = Usage(arguments.input, arguments.cache_read, arguments.cache_write, arguments.output)
+    usage = Usage(
+        input_tokens=arguments.input,
+        cache_read_tokens=arguments.cache_read,
+        cache_write_tokens=arguments.cache_write,
+        output_tokens=arguments.output,
+    )
     at = workspace.now() if arguments.at is None else arguments.at
     quote, price = price_call(workspace, route, at, usage, arguments.cache_ttl == "1h")
     if arguments.json:

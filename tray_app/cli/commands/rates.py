@@ -42,10 +42,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         _list(workspace, arguments)
         return
     if arguments.verb == "update":
+        # Loads genai-prices, which no other verb needs.
         from tray_app.service.features.prices.update import update_rates
 
-        as_of, models, calls = update_rates(workspace, arguments.source)
-        result = document(as_of=as_of, models=models, priced_calls=calls)
+        updated = update_rates(workspace, arguments.source)
+        calls = updated.newly_priced_calls
+        result = document(as_of=updated.as_of, models=updated.models, priced_calls=calls)
     else:
         rules = _rules(workspace, arguments)
         messages.catch_up(workspace)
@@ -67,10 +69,10 @@ def _rules(workspace: Workspace, arguments: Namespace) -> list[RouteRule]:
         return sheet.rules
     given = {name: value for name, value in vars(arguments).items() if name in RouteRule._fields}
     rule = own_prices.checked_rule(RouteRule(**given))
-    if arguments.verb == "set" and all(value is None for value in rule[2:]):
+    if arguments.verb == "set" and rule.says_nothing:
         raise WrongInputError(_("Give --input and --output, --alias or --kind."))
-    stored = (own[:2] for own in own_prices.list_rates(workspace).rules)
-    if arguments.verb == "remove" and rule[:2] not in stored:
+    stored = (own.target for own in own_prices.list_rates(workspace).rules)
+    if arguments.verb == "remove" and rule.target not in stored:
         raise WrongInputError(_("You have set nothing for that model and provider."))
     return [rule]
 

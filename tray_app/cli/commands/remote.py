@@ -30,7 +30,13 @@ def declare(parser: ArgumentParser) -> None:
 def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.verb == "add":
         hosts.add_remote(
-            workspace, Remote(arguments.name, arguments.target, arguments.ssh, arguments.program)
+            workspace,
+            Remote(
+                name=arguments.name,
+                target=arguments.target,
+                ssh=arguments.ssh,
+                program=arguments.program,
+            ),
         )
     elif arguments.verb == "remove":
         hosts.remove_remote(workspace, arguments.name)
@@ -42,5 +48,5 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         terminal.print_json(document(remotes=list(map(remote_fields, known))))
     elif known:
         terminal.print_figures(
-            Figure(c.title, c.text) for c in remote_checks(known, workspace.today)
+            Figure(label=c.title, text=c.text) for c in remote_checks(known, workspace.today)
         )

@@ -6,8 +6,8 @@ from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
 from tray_app.domain.tokens.categories import MCP, TOOLSET
-from tray_app.present import replay as shown
 from tray_app.present.formats import Money
+from tray_app.present.replay import assumptions, cards, replay_document, table
 from tray_app.service.features.replay import replay
 from tray_app.service.workspace import Workspace
 
@@ -27,8 +27,9 @@ def declare(parser: ArgumentParser) -> None:
 def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
     parts = [MCP + name for name in arguments.without_mcp]
+    parts += [TOOLSET + name for name in arguments.without_toolset]
     change = Change(
-        frozenset(parts + [TOOLSET + name for name in arguments.without_toolset]),
+        without=frozenset(parts),
         model=arguments.model,
         provider=arguments.provider,
         long_cache=bool(arguments.cache_ttl),
@@ -37,10 +38,10 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     result, money = replay(workspace, days, change), Money(workspace.settings)
     if arguments.json:
-        terminal.print_json(shown.replay_document(result))
+        terminal.print_json(replay_document(result))
         return
-    terminal.print_figures(shown.cards(result, money))
+    terminal.print_figures(cards(result, money))
     for by_day in (False, True):
         print()
-        terminal.print_table(shown.table(result, money, by_day=by_day))
-    print("", *shown.assumptions(result), sep="\n")
+        terminal.print_table(table(result, money, by_day=by_day))
+    print("", *assumptions(result), sep="\n")

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.present import wording
+from tray_app.present import reports, wording
 from tray_app.present.documents import report_document
+from tray_app.present.export import report_csv
 from tray_app.present.formats import Money
 from tray_app.service.features.reports import report
 from tray_app.service.workspace import Workspace
@@ -23,12 +24,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json(report_document(result))
     elif arguments.csv:
-        from tray_app.present.export import report_csv
-
         terminal.print_csv(report_csv(report_document(result)))
     else:
-        from tray_app.present import reports
-
         money = Money(workspace.settings)
         table = reports.table(result, money)
         terminal.print_table(table._replace(notes=reports.notes(result.total, money)))

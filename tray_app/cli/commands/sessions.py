@@ -33,7 +33,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.id:
         _show_one(workspace, arguments)
         return
-    query = SessionQuery(days, arguments.search, sort=arguments.sort, limit=arguments.limit)
+    query = SessionQuery(
+        days=days, search=arguments.search, sort=arguments.sort, limit=arguments.limit
+    )
     listed = history(workspace, query)
     if arguments.json:
         terminal.print_json(documents.history_document(listed))
@@ -42,9 +44,12 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     else:
         money = Money(workspace.settings)
         table = tables.history_table(listed, workspace.job_names(), money, workspace.today)
-        rows = [row._replace(cells=[Cell(row.cells[0].hint), *row.cells]) for row in table.rows]
+        rows = [
+            row._replace(cells=[Cell(formats.one_line(one.session.session_id)), *row.cells])
+            for one, row in zip(listed, table.rows, strict=True)
+        ]
         terminal.print_table(
-            table._replace(columns=[Column("ID", False), *table.columns], rows=rows)
+            table._replace(columns=[Column("ID", is_numeric=False), *table.columns], rows=rows)
         )
 
 

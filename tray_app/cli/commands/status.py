@@ -62,7 +62,9 @@ def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> Non
         }
         if snapshot.detail and snapshot.live:
             ranges[_("All live sessions")] = snapshot.detail.live_figures.totals
-        terminal.print_figures(Figure(name, wording.cost(t, money)) for name, t in ranges.items())
+        terminal.print_figures(
+            Figure(label=name, text=wording.cost(t, money)) for name, t in ranges.items()
+        )
         for notice in snapshot.notices:
             messages.tell(f"{notice_title(notice)}. {notice_text(notice)}")
 
@@ -82,6 +84,6 @@ def _show_session(snapshot: Snapshot, money: Money, now: float) -> None:
     )
     print(formats.one_line(" · ".join(filter(None, title))))
     head = figures.headline(view.figures, money)
-    cost = Figure(head.cost.label, wording.cost(view.figures.totals, money))
+    cost = Figure(label=head.cost.label, text=wording.cost(view.figures.totals, money))
     terminal.print_figures([*head._replace(cost=cost), *figures.details(view.figures, view)])
     print(*figures.pricing_lines(view), "* " + _(wording.AGENT_STEPS_NOTE), "", sep="\n")

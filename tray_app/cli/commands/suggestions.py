@@ -10,6 +10,7 @@ from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.suggestions import cards
 from tray_app.present.table import Figure
+from tray_app.service.features.suggestions import ai
 from tray_app.service.features.suggestions.stored import (
     decide,
     refresh_suggestions,
@@ -43,8 +44,6 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     refresh_suggestions(workspace)
     if arguments.ai:
-        from tray_app.service.features.suggestions import ai
-
         if arguments.preview:
             terminal.print_json(document(**ai.material(workspace).document()))
             return
@@ -58,30 +57,29 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 
 
 def _show(workspace: Workspace, as_json: bool) -> None:
-    advice, money = stored_suggestions(workspace), Money(workspace.settings)
+    suggestions, money = stored_suggestions(workspace), Money(workspace.settings)
     if as_json:
-        terminal.print_json(cards.suggestions_document(advice, money))
+        terminal.print_json(cards.suggestions_document(suggestions, money))
         return
-    print(cards.headline_text(advice.headline, money))
-    for one, words, saving, method, outcome in cards.cards(advice, money):
-        state = outcome or (_("dismissed") if one.status == DISMISSED else saving)
-        print(f"\n{one.id}  {words.title} · {state}")
-        if one.status == OPEN:
+    print(cards.headline_text(suggestions.headline, money))
+    for card in cards.cards(suggestions, money):
+        suggestion, words = card.suggestion, card.words
+        state = card.outcome or (_("dismissed") if suggestion.status == DISMISSED else card.saving)
+        print(f"\n{suggestion.id}  {words.title} · {state}")
+        if suggestion.status == OPEN:
             parts = (
                 (_("Evidence"), words.evidence),
-                (_("Saving"), method),
+                (_("Saving"), card.method),
                 (_("Risk"), words.risk),
             )
-            terminal.print_figures(Figure("  " + label, text) for label, text in parts)
+            terminal.print_figures(Figure(label="  " + label, text=text) for label, text in parts)
             print(*(f"    {line}" for line in words.plan.splitlines()), sep="\n")
-    if footer := cards.analysis_footer(advice, money):
+    if footer := cards.analysis_footer(suggestions, money):
         print(f"\n{footer}")
 
 
 def _evaluate(workspace: Workspace, as_json: bool) -> None:
-    from tray_app.service.features.suggestions.ai import examine_model
-
-    results = examine_model(workspace)
+    results = ai.examine_model(workspace)
     if as_json:
         listed = [
             {"quality": quality, "score": v.score, "refuted": v.refuted, "shown": v.is_shown}
