@@ -61,20 +61,32 @@ def report_with_chart(
         keys = [] if by == "day" else [row.key for row in table.rows[:CHARTED_KEYS]]
         if chosen is None:
             whole = bars_by(None, None)
-            parts = bars_by(by, top and top[:CHARTED_KEYS]) if keys else []
+            charted_sessions = None if top is None else top[:CHARTED_KEYS]
+            parts = bars_by(by, charted_sessions) if keys else []
         else:
             parts = bars_by(by, chosen)
             whole = [bar._replace(key=None) for bar in parts]
-        recorded = reports.recorded_days(db) or DayRange(workspace.today, workspace.today)
-    shown = DayRange(
-        recorded.first if days.first == DayRange().first else days.first,
-        max(recorded.last, workspace.today) if days.last == DayRange().last else days.last,
+        recorded = reports.recorded_days(db) or DayRange(
+            first=workspace.today, last=workspace.today
+        )
+    chart = Chart(
+        days=_charted_days(days, recorded, workspace.today),
+        is_hourly=days.first == days.last,
+        keys=keys,
+        bars=whole + [bar for bar in parts if bar.key in keys],
     )
-    if shown.last - shown.first > LONGEST_EMPTY_CHART_DAYS:
-        first = max(shown.first, min(recorded.first, shown.last))
-        shown = DayRange(first, max(first, min(shown.last, max(recorded.last, workspace.today))))
-    charted = whole + [bar for bar in parts if bar.key in keys]
-    return table, Chart(shown, days.first == days.last, keys, charted)
+    return table, chart
+
+
+def _charted_days(asked: DayRange, recorded: DayRange, today: int) -> DayRange:
+    """An open end, or a very long range, is cut to the days that can hold calls."""
+    all_time, latest = DayRange(), max(recorded.last, today)
+    first = recorded.first if asked.first == all_time.first else asked.first
+    last = latest if asked.last == all_time.last else asked.last
+    if last - first > LONGEST_EMPTY_CHART_DAYS:
+        first = max(first, min(recorded.first, last))
+        last = max(first, min(last, latest))
+    return DayRange(first=first, last=last)
 
 
 def _chosen_keys(
@@ -99,7 +111,7 @@ def _report(
     rows = reports.grouped(db, by, days, chosen if listed is None else listed)
     total = reports.total(db, days) if chosen is None else reports.total_of(db, by, days, chosen)
     if by == "day":
-        rows.sort()
+        rows.sort(key=lambda row: row.key)
     else:
         rows.sort(key=lambda row: (-(row.totals.cost_nano or 0), -row.totals.total_tokens, row.key))
     is_partial = listed is not None and len(listed) == LISTED_SESSIONS

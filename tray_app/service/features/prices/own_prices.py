@@ -34,7 +34,7 @@ def route_named(provider: str, base_url: str, model: str) -> Route:
     endpoint = endpoint_of(base_url)
     if base_url and not endpoint:
         raise WrongInputError(_("The base URL is not a URL."))
-    return Route(provider.strip(), endpoint, model.strip())
+    return Route(provider=provider.strip(), endpoint=endpoint, model=model.strip())
 
 
 def price_call(
@@ -48,24 +48,29 @@ def list_rates(workspace: Workspace) -> RateListing:
     pricer, db, now = Pricers(workspace).current(), workspace.ledger.db, workspace.now()
     totals, routes = stored.route_totals(db, DayRange()), stored.routes(db)
     in_use = [
-        RouteInUse(routes[key], pricer.schedule(routes[key]).quote(now, 0), its)
-        for key, its in sorted(totals.items(), key=lambda item: -item[1].total_tokens)
+        RouteInUse(
+            route=routes[key], quote=pricer.schedule(routes[key]).quote(now, 0), totals=totals[key]
+        )
+        for key in sorted(totals, key=lambda key: -totals[key].total_tokens)
     ]
-    return RateListing(stored.rules(db), in_use, pricer.table.as_of)
+    return RateListing(rules=stored.rules(db), in_use=in_use, table_as_of=pricer.table.as_of)
 
 
 def checked_rule(rule: RouteRule) -> RouteRule:
     """Ids are matched without regard to case; a URL stands for its host."""
     provider = endpoint_of(rule.provider) if "://" in rule.provider else rule.provider
     rule = rule._replace(provider=provider.strip().lower(), model=rule.model.strip().lower())
-    rates = rule[4:]
+    rates = rule.rates.values()
     if not rule.provider and not rule.model:
         raise WrongInputError(_("Name a model, a provider or both."))
-    if any(len(name) > 256 or not name.isprintable() for name in (*rule[:2], rule.alias or "")):
+    if any(
+        len(name) > 256 or not name.isprintable()
+        for name in (rule.provider, rule.model, rule.alias or "")
+    ):
         raise WrongInputError(_("A name must be one line of at most 256 characters."))
     if rule.kind not in (None, *KINDS):
         raise WrongInputError(_("The kind must be one of {kinds}.").format(kinds=", ".join(KINDS)))
-    if any(rate is not None for rate in rates) and None in rates[:2]:
+    if any(rate is not None for rate in rates) and None in (rule.input, rule.output):
         raise WrongInputError(_("A price needs both an input and an output rate."))
     if not all(rate is None or 0 <= rate <= MAX_RATE_USD for rate in rates):
         message = _("A rate must be from 0 to {most} US dollars per million tokens.")
@@ -83,8 +88,8 @@ def set_rules(
     rules = list(map(checked_rule, rules))
     with workspace.ledger.writing() as transaction:
         if merge:
-            before = {rule[:2]: rule for rule in stored.rules(transaction.db)}
-            rules = [_merged(before.get(rule[:2], rule), rule) for rule in rules]
+            before = {rule.target: rule for rule in stored.rules(transaction.db)}
+            rules = [_merged(before.get(rule.target, rule), rule) for rule in rules]
         prices.save_rules(transaction, rules)
         bookkeeper = Bookkeeper(transaction, Pricers(workspace))
         covered = [key for key, route in bookkeeper.routes.items() if rules_for(route, rules)]
@@ -93,5 +98,5 @@ def set_rules(
 
 
 def _merged(old: RouteRule, new: RouteRule) -> RouteRule:
-    rates = new[4:] if new.input is not None or new.alias else old[4:]
-    return RouteRule(*new[:2], new.kind or old.kind, new.alias or old.alias, *rates)
+    priced_by = new if new.input is not None or new.alias else old
+    return priced_by._replace(kind=new.kind or old.kind, alias=new.alias or old.alias)

@@ -19,7 +19,7 @@ _NUMBER = re.compile(
     r"(?:usd|us)?\$?\s*((?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d{1,3})?)\s*(?:\$|usd)?", re.ASCII
 )
 _ACCOUNTING_ZERO = re.compile(r"(?:(?:us)?\$|usd)\s*[-–—]|[-–—]\s*(?:\$|usd)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
 # Beside decimals, a mark between thousands cannot be mistaken: 1,200.50 or 1.200,50.
 _THOUSANDS_MARK = re.compile(r"(?<=\d)(?:[, ](?=\d{3}\.\d)|[. ](?=\d{3},\d))")
 _UNIT_AFTER_NUMBER = re.compile(r"/(?<!^n/)|\bper\b", re.IGNORECASE)
@@ -37,6 +37,11 @@ class _Conventions(NamedTuple):
     """Those that its unambiguous numbers use."""
     column_units: dict[str, set[int]]
     title_units: set[int]
+
+
+class _WrittenRate(NamedTuple):
+    number: str
+    unit: str
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -57,12 +62,15 @@ def parse_sheet(text: str) -> Sheet:
     for line, record in records.items():
         with errors_at(line_name(line)):
             rule = _rule(record, conventions)
-            if rules.setdefault((rule.provider, rule.model), rule) != rule:
+            if rules.setdefault(rule.target, rule) != rule:
                 raise WrongInputError(_("An earlier row gives this model another price."))
     if not rules:
         raise WrongInputError(_("There are no prices under the header."))
     named = zip(grid.header, columns, strict=True)
-    return Sheet(list(rules.values()), [title for title, name in named if title and not name])
+    return Sheet(
+        rules=list(rules.values()),
+        ignored_columns=[title for title, name in named if title and not name],
+    )
 
 
 def typed_rate(text: str) -> float | None:
@@ -94,7 +102,7 @@ def _conventions(grid: Grid, columns: list[str], records: list[dict[str, str]]) 
             message = _("“{title}” names another currency; rates must be in US dollars.")
             raise WrongInputError(message.format(title=label[:80]))
     cells = [record.get(name, "") for record in records for name in RATES]
-    numbers = [_split_unit(cell)[0] for cell in cells if cell]
+    numbers = [_split_unit(cell).number for cell in cells if cell]
     plain = [number for number in numbers if not _THOUSANDS_OR_DECIMALS.search(number)]
     return _Conventions(
         decimal_marks={mark for number in plain for mark in ".," if mark in number},
@@ -116,11 +124,12 @@ def _rule(record: dict[str, str], conventions: _Conventions) -> RouteRule:
 
 
 def _rate(record: dict[str, str], name: str, conventions: _Conventions) -> float | None:
-    number, own_unit = _split_unit(record.get(name, ""))
+    written = _split_unit(record.get(name, ""))
+    number = written.number
     figure = _figure(number, conventions.decimal_marks)
     if not figure:
         return None if figure is None else 0.0
-    stated = {_unit(cell) for cell in (own_unit, record.get("unit")) if cell}
+    stated = {_unit(cell) for cell in (written.unit, record.get("unit")) if cell}
     units = (stated | conventions.column_units[name]) or conventions.title_units
     if len(units) > 1:
         raise WrongInputError(_("The sheet gives “{value}” two units.").format(value=number))
@@ -136,10 +145,10 @@ def _rate(record: dict[str, str], name: str, conventions: _Conventions) -> float
     return float(figure)
 
 
-def _split_unit(cell: str) -> tuple[str, str]:
+def _split_unit(cell: str) -> _WrittenRate:
     """`$3 / MTok` is a number and a unit."""
     number, *unit = _UNIT_AFTER_NUMBER.split(cell, maxsplit=1)
-    return number.strip(), "".join(unit).strip()
+    return _WrittenRate(number=number.strip(), unit="".join(unit).strip())
 
 
 def _unit(cell: str) -> int:
@@ -160,7 +169,8 @@ def _figure(cell: str, decimal_marks: set[str]) -> Decimal | None:
     if match is None:
         raise WrongInputError(_("“{value}” is not a rate in US dollars.").format(value=cell[:40]))
     number = match[1]
-    if _THOUSANDS_OR_DECIMALS.fullmatch(number) and (decimal_marks or {"."}) != {number[-4]}:
+    ambiguous = _THOUSANDS_OR_DECIMALS.fullmatch(number)
+    if ambiguous and (decimal_marks or {"."}) != {ambiguous["mark"]}:
         message = _("“{value}” could have decimals or thousands; write it with a decimal point.")
         raise WrongInputError(message.format(value=cell))
     return Decimal(number.replace(",", "."))

@@ -49,4 +49,6 @@ def update_rates(workspace: Workspace, source: str | None = None) -> Updated:
     save_atomically(workspace.paths.rate_table, table.encode())
     with workspace.ledger.writing() as transaction:
         filled = Bookkeeper(transaction, Pricers(workspace)).fill_unpriced(workspace.now())
-    return Updated(as_of, table.count("\n") - table.count("\n@") - 1, filled)
+    # After the heading, each line is a model unless it begins with "@".
+    models = table.count("\n") - 1 - table.count("\n@")
+    return Updated(as_of=as_of, models=models, newly_priced_calls=filled)
