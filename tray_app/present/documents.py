@@ -1,16 +1,14 @@
 """The JSON that `--json`, the exports and the API give. Unknown is null; money is US dollars."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.entry import Flag
 from tray_app.domain.prices import NANO_PER_USD, PICO_PER_RATE, Quote
 from tray_app.domain.totals import Totals
 from tray_app.present import wording
-
-if TYPE_CHECKING:
-    from tray_app.service.features.reports import Report
+from tray_app.service.features.reports import Report
 
 Document = dict[str, Any]
 _TOKEN_KEYS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -35,8 +33,11 @@ def instant(at: float | None) -> str | None:
 
 
 def range_fields(days: DayRange) -> Document:
-    ends = zip(("since", "until"), days, DayRange(), strict=True)
-    return {name: None if end == open_end else iso(end) for name, end, open_end in ends}
+    all_time = DayRange()
+    return {
+        "since": None if days.first == all_time.first else iso(days.first),
+        "until": None if days.last == all_time.last else iso(days.last),
+    }
 
 
 def totals_fields(totals: Totals) -> Document:
@@ -61,17 +62,21 @@ def totals_fields(totals: Totals) -> Document:
 
 
 def quote_fields(quote: Quote | None) -> Document:
-    rates = quote and quote.rates
+    if quote is None:
+        return dict.fromkeys(("kind", "source", "source_id", "borrowed_from", "rates"))
+    rates = None
+    if quote.rates is not None:
+        rates = {name: pico / PICO_PER_RATE for name, pico in quote.rates._asdict().items()}
     return {
-        "kind": quote and quote.kind,
-        "source": quote and wording.rate_source(quote),
-        "source_id": (quote and quote.source) or None,
-        "borrowed_from": (quote and quote.borrowed_from) or None,
-        "rates": rates and {name: r / PICO_PER_RATE for name, r in rates._asdict().items()},
+        "kind": quote.kind,
+        "source": wording.rate_source(quote),
+        "source_id": quote.source or None,
+        "borrowed_from": quote.borrowed_from or None,
+        "rates": rates,
     }
 
 
-def report_document(report: "Report") -> Document:
+def report_document(report: Report) -> Document:
     rows = [
         {
             "key": row.key or None,

@@ -29,7 +29,7 @@ def report_csv(report: Document) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in ("\t", "\r")
+        is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
         return f"'{value}" if is_formula else value
     if isinstance(value, bool):
         return str(value).lower()

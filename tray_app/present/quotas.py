@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tray_app.domain.i18n import _
+from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.quotas import Quota
 from tray_app.present import formats
 from tray_app.present.documents import Document, instant
@@ -20,23 +21,24 @@ def quotas_table(quotas: Sequence[Quota], money: Money, now: float, today: int) 
         # After its reset time, a reading says nothing about the new window.
         is_current = quota.resets_at is None or quota.resets_at > now
         left = quota.remaining if is_current else None
+        if quota.name == "credits" and left is not None:
+            left_text = money(left * NANO_PER_USD)
+        else:
+            left_text = formats.compact(left)
         cells = [
-            Cell(one_line(quota.provider), quota.provider, one_line(quota.name)),
-            Cell(formats.percent(quota.used_pct if is_current else None), quota.used_pct),
-            Cell(
-                money(left and left * 1e9) if quota.name == "credits" else formats.compact(left),
-                left,
-            ),
+            Cell(one_line(quota.provider), value=quota.provider, note=one_line(quota.name)),
+            Cell(formats.percent(quota.used_pct if is_current else None), value=quota.used_pct),
+            Cell(left_text, value=left),
             Cell(
                 formats.moment(quota.resets_at, today) if quota.resets_at else UNKNOWN,
-                quota.resets_at,
+                value=quota.resets_at,
             ),
-            Cell(formats.moment(quota.at, today), quota.at),
+            Cell(formats.moment(quota.at, today), value=quota.at),
         ]
         rows.append(Row(cells))
     columns = [
-        Column(_("Quota"), False),
+        Column(_("Quota"), is_numeric=False),
         *map(Column, (_("Used"), _("Left"), _("Resets"), _("As of"))),
     ]
     empty = _("No quota is known. Turn on stream timing, or “Ask for plan quota”, in Settings.")
-    return Table(columns, rows, empty=empty)
+    return Table(columns=columns, rows=rows, empty=empty)

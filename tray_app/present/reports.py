@@ -1,7 +1,8 @@
 """The ledger: cards, a stacked chart and a table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
@@ -28,7 +29,12 @@ def cards(total: Totals, money: Money) -> list[Figure]:
     hint = wording.cost_hint(total, money)
     saved, hit = total.savings_nano, formats.percent(total.cache_hit_pct)
     return [
-        Figure(_("Spent"), wording.short_cost(total, money), hint.partition("\n")[0], hint),
+        Figure(
+            label=_("Spent"),
+            text=wording.short_cost(total, money),
+            note=hint.partition("\n")[0],
+            hint=hint,
+        ),
         figure(
             _("On plans, at list price"),
             money(total.plan_list_nano),
@@ -46,10 +52,14 @@ def cards(total: Totals, money: Money) -> list[Figure]:
 
 def totals_columns() -> list[Column]:
     titles = (_("Calls"), _("Prompt"), _("Output"), _("Cache hit"), _("Saved"), _("Cost"))
-    return [*map(Column, titles), Column("", False, is_badge=True)]
+    return [*map(Column, titles), Column("", is_numeric=False, is_badge=True)]
 
 
 def totals_cells(totals: Totals, money: Money) -> list[Cell]:
+    return [*_figure_cells(totals, money), wording.cost_badge(totals)]
+
+
+def _figure_cells(totals: Totals, money: Money) -> list[Cell]:
     split = _("{input} input, {read} cache read, {write} cache write").format(
         input=formats.count(totals.input_tokens),
         read=formats.count(totals.cache_read_tokens),
@@ -58,45 +68,60 @@ def totals_cells(totals: Totals, money: Money) -> list[Cell]:
     calls_hint = _("{failed} failed, {imported} imported").format(
         failed=formats.count(totals.failed_calls), imported=formats.count(totals.imported_calls)
     )
-    prompt, output = (
-        wording.tokens(totals, n) for n in (totals.prompt_tokens, totals.output_tokens)
-    )
+    prompt = wording.tokens(totals, totals.prompt_tokens)
+    output = wording.tokens(totals, totals.output_tokens)
     saved, no_usage = totals.savings_nano, _("No call has reported its usage.")
     no_savings = _("Savings need a metered route with known rates.") if saved is None else ""
     return [
-        Cell(formats.count(totals.calls), totals.calls, hint=calls_hint),
-        Cell(formats.compact(prompt), prompt, hint=no_usage if prompt is None else split),
-        Cell(formats.compact(output), output, hint=formats.count(output) if output else no_usage),
-        Cell(formats.percent(totals.cache_hit_pct), totals.cache_hit_pct, hint=split),
-        Cell(money(saved), saved, hint=no_savings, tone=ERROR if saved and saved < 0 else ""),
+        Cell(formats.count(totals.calls), value=totals.calls, hint=calls_hint),
+        Cell(formats.compact(prompt), value=prompt, hint=no_usage if prompt is None else split),
+        Cell(
+            formats.compact(output),
+            value=output,
+            hint=formats.count(output) if output else no_usage,
+        ),
+        Cell(formats.percent(totals.cache_hit_pct), value=totals.cache_hit_pct, hint=split),
+        Cell(money(saved), value=saved, hint=no_savings, tone=ERROR if saved and saved < 0 else ""),
         cost_cell(totals, money),
-        wording.cost_badge(totals),
     ]
 
 
 def cost_cell(totals: Totals, money: Money) -> Cell:
     hint = wording.cost_hint(totals, money)
-    return Cell(wording.short_cost(totals, money), totals.cost_nano, hint=hint)
+    return Cell(wording.short_cost(totals, money), value=totals.cost_nano, hint=hint)
 
 
 def table(report: Report, money: Money, charted: Sequence[str] | None = None) -> Table:
     rows = []
     names = {row.key: wording.key_name(report.by, row.key, report.job_names) for row in report.rows}
     uses = Counter(names.values())
-    for key, detail, totals in report.rows:
-        name = names[key]
+    for row in report.rows:
+        name = names[row.key]
         # A path tells namesakes apart, and shows what a filtered export is about to give away.
         shows_path = report.by == "project" and (report.is_filtered or uses[name] > 1)
-        note = wording.key_note(report.by, key if shows_path else detail)
-        first = Cell(name, name.lower(), note, formats.one_line(key))
-        colour = charted.index(key) if charted and key in charted else OTHERS if charted else None
-        rows.append(Row([first, *totals_cells(totals, money)], key, colour))
+        note = wording.key_note(report.by, row.key if shows_path else row.detail)
+        label = Cell(name, value=name.lower(), note=note, hint=formats.one_line(row.key))
+        rows.append(
+            Row(
+                [label, *totals_cells(row.totals, money)],
+                key=row.key,
+                colour=_colour(row.key, charted),
+            )
+        )
     title = _("Filtered total") if report.is_filtered else _("Total")
-    total = Row([Cell(title), *totals_cells(report.total, money)[:-1], Cell("")])
-    notes = [_("The costliest sessions are listed; the total covers all.")] * report.is_partial
-    columns = [Column(_(wording.DIMENSIONS[report.by]), False), *totals_columns()]
+    total = Row([Cell(title), *_figure_cells(report.total, money), Cell("")])
+    notes = []
+    if report.is_partial:
+        notes.append(_("The costliest sessions are listed; the total covers all."))
+    columns = [Column(_(wording.DIMENSIONS[report.by]), is_numeric=False), *totals_columns()]
     empty = _("No row matches the filter.") if report.is_filtered else _("No calls in this range.")
-    return Table(columns, rows, total, notes, empty)
+    return Table(columns=columns, rows=rows, total=total, notes=notes, empty=empty)
+
+
+def _colour(key: str, charted: Sequence[str] | None) -> int | None:
+    if not charted:
+        return None
+    return charted.index(key) if key in charted else OTHERS
 
 
 def notes(total: Totals, money: Money) -> list[str]:
@@ -112,55 +137,87 @@ def notes(total: Totals, money: Money) -> list[str]:
 def plot(report: Report, chart: Chart, money: Money) -> Plot:
     """Cash, or tokens where nothing was paid for."""
     in_cash = bool(report.total.cost_nano)
-    heights: defaultdict[tuple[str | None, bool], defaultdict[int, int]]
-    heights = defaultdict(lambda: defaultdict(int))
-    for bar in chart.bars:
-        value = bar.cost_nano if in_cash else bar.tokens
-        heights[bar.key, bar.imported][bar.slot] += value
-        if bar.key is not None:
-            heights[None, bar.imported][bar.slot] -= value
     scale = money.amount if in_cash else float
-    text = money if in_cash else lambda n: _("{n} tokens").format(n=formats.compact(n))
+    stacked: defaultdict[int, int] = defaultdict(int)
+    parts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    series = []
+    for layer in _layers(report, chart, in_cash=in_cash):
+        series.append(
+            Series(
+                name=layer.name,
+                colour=layer.colour,
+                x=list(layer.heights),
+                y=[scale(height) for height in layer.heights.values()],
+                base=[scale(stacked[slot]) for slot in layer.heights],
+                is_hatched=layer.is_imported,
+            )
+        )
+        for slot, height in layer.heights.items():
+            stacked[slot] += height
+            parts[slot][layer.name] += height
+    captions = [] if in_cash else [_("Tokens: nothing was paid for in this range")]
+    if any(one.is_hatched for one in series):
+        captions.append(_("Hatched: imported from Hermes' own records"))
+    top = scale(max(stacked.values(), default=0))
+    y_axis = axes.money_axis(top, money) if in_cash else axes.value_axis(top, formats.compact)
+    slots = _slots(chart)
+    hours = [(float(hour), f"{hour:02}:00") for hour in range(0, 24, 3)]
+    height_text = money if in_cash else _tokens_text
+    return Plot(
+        series=series,
+        x_range=(slots.first - 0.7, slots.last + 0.7),
+        x_ticks=hours if chart.is_hourly else axes.day_ticks(slots),
+        y_top=y_axis.top,
+        y_ticks=y_axis.ticks,
+        readouts=[_readout(chart, slot, parts[slot], height_text) for slot in sorted(parts)],
+        caption=" · ".join(captions),
+    )
+
+
+class _Layer(NamedTuple):
+    name: str
+    colour: int
+    is_imported: bool
+    heights: dict[int, int]
+    """By slot, which is an hour or a day."""
+
+
+def _layers(report: Report, chart: Chart, *, in_cash: bool) -> Iterator[_Layer]:
+    """From the bottom up. The key None has what the charted keys leave of the whole."""
+    heights: defaultdict[tuple[str | None, bool], Counter[int]] = defaultdict(Counter)
+    for bar in chart.bars:
+        height = bar.cost_nano if in_cash else bar.tokens
+        heights[bar.key, bar.imported][bar.slot] += height
+        if bar.key is not None:
+            heights[None, bar.imported][bar.slot] -= height
     names: dict[str | None, str] = {
         key: wording.key_name(report.by, key, report.job_names) for key in chart.keys
     }
     names[None] = _("Others") if chart.keys else ""
-    stacked: defaultdict[int, int] = defaultdict(int)
-    parts: defaultdict[int, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
-    series = []
     for place, (key, name) in enumerate(names.items()):
+        colour = OTHERS if key is None and chart.keys else place
         for imported in (True, False):
-            values = {slot: value for slot, value in heights[key, imported].items() if value > 0}
-            base = [scale(stacked[slot]) for slot in values]
-            for slot, value in values.items():
-                stacked[slot] += value
-                parts[slot][name] += value
-            colour = OTHERS if key is None and chart.keys else place
-            y = list(map(scale, values.values()))
-            series += [Series(name, colour, list(values), y, base, (), imported)] * bool(values)
-    top = scale(max(stacked.values(), default=0))
+            drawn = {slot: height for slot, height in heights[key, imported].items() if height > 0}
+            if drawn:
+                yield _Layer(name=name, colour=colour, is_imported=imported, heights=drawn)
+
+
+def _slots(chart: Chart) -> DayRange:
+    if chart.is_hourly:
+        return DayRange(first=0, last=23)
     # A few days leave room for those to come, where two bars would otherwise fill the chart.
-    first, last = chart.days
-    slots = (
-        DayRange(0, 23)
-        if chart.is_hourly
-        else DayRange(first, min(DayRange().last, max(last, first + 6)))
-    )
-    readouts = []
-    for slot in sorted(stacked):
-        title = f"{slot:02}:00" if chart.is_hourly else formats.day(slot, with_year=True)
-        lines = [f"{name}  {text(value)}" for name, value in parts[slot].items() if name]
-        key_day = chart.days.first if chart.is_hourly else slot
-        readouts.append(Readout(slot, [f"{title}  {text(stacked[slot])}", *lines], key_day))
-    captions = [_("Tokens: nothing was paid for in this range")] * (not in_cash)
-    if any(one.is_hatched for one in series):
-        captions.append(_("Hatched: imported from Hermes' own records"))
-    hours = [(float(hour), f"{hour:02}:00") for hour in range(0, 24, 3)]
-    return Plot(
-        series,
-        (slots.first - 0.7, slots.last + 0.7),
-        hours if chart.is_hourly else axes.day_ticks(slots),
-        *(axes.money_axis(top, money) if in_cash else axes.value_axis(top, formats.compact)),
-        readouts,
-        " · ".join(captions),
-    )
+    end_of_first_week = min(chart.days.first + 6, DayRange().last)
+    return DayRange(first=chart.days.first, last=max(chart.days.last, end_of_first_week))
+
+
+def _readout(
+    chart: Chart, slot: int, parts: Counter[str], height_text: Callable[[int], str]
+) -> Readout:
+    title = f"{slot:02}:00" if chart.is_hourly else formats.day(slot, with_year=True)
+    lines = [f"{title}  {height_text(parts.total())}"]
+    lines += [f"{name}  {height_text(height)}" for name, height in parts.items() if name]
+    return Readout(x=slot, lines=lines, key=chart.days.first if chart.is_hourly else slot)
+
+
+def _tokens_text(tokens: int) -> str:
+    return _("{n} tokens").format(n=formats.compact(tokens))

@@ -33,6 +33,6 @@ def value_text(value: object) -> str:
 
 
 def settings_table(values: Settings) -> Table:
-    columns = [Column(title, False) for title in (_("Key"), _("Value"), _("Meaning"))]
+    columns = [Column(title, is_numeric=False) for title in (_("Key"), _("Value"), _("Meaning"))]
     rows = [Row([Cell(s.key), Cell(value_text(values[s])), Cell(_(s.description))]) for s in ALL]
-    return Table(columns, rows)
+    return Table(columns=columns, rows=rows)

@@ -90,8 +90,10 @@ def key_name(by: str, key: str, job_names: Mapping[str, str]) -> str:
         return _(_NO_LABEL.get(by, N_("Unknown")))
     if by == "host" and key == "local":
         return _("This machine")
+    if by == "job":
+        return one_line(job_names.get(key, key))
     namers = {"source": source_name, "purpose": purpose_name, "project": project_name}
-    return namers.get(by, one_line)(job_names.get(key, key) if by == "job" else key)
+    return namers.get(by, one_line)(key)
 
 
 def key_note(by: str, detail: str) -> str:
@@ -150,7 +152,7 @@ def cost_badge(totals: Totals) -> Cell:
     flags = totals.flags
     if flags & Flag.UNPRICED:
         word = _("set a price") if totals.cost_nano is None else _("part unpriced")
-        return Cell(word, word, hint=_unpriced(totals), tone=WARNING)
+        return Cell(word, value=word, hint=_unpriced(totals), tone=WARNING)
     estimate = _("approximate") if flags & Flag.APPROXIMATE else _("estimated")
     words = (
         (Flag.BILLED, _("billed")),
@@ -159,8 +161,8 @@ def cost_badge(totals: Totals) -> Cell:
         (Flag.LOCAL, _("local")),
     )
     found = [word for flag, word in words if flags & flag]
-    word = found[0] if len(found) == 1 else _("mixed") if found else ""
-    return Cell(word, word, hint=_(", ").join(found))
+    word = _("mixed") if len(found) > 1 else "".join(found)
+    return Cell(word, value=word, hint=_(", ").join(found))
 
 
 def rate_source(quote: Quote) -> str:
@@ -172,14 +174,16 @@ def rate_source(quote: Quote) -> str:
         text = _("borrowed from {provider} ({source})").format(
             provider=one_line(quote.borrowed_from), source=text
         )
-    tier = _("tier above {n} tokens").format(n=formats.count(quote.tier_above_tokens))
-    conditions = (
-        (quote.tier_above_tokens, tier),
-        (quote.peak, _("peak hours")),
-        (quote.long_cache, _("1-hour cache")),
-        (quote.inferred, _("route inferred")),
-    )
-    return _(", ").join([text, *(words for holds, words in conditions if holds)])
+    parts = [text]
+    if quote.tier_above_tokens:
+        parts.append(_("tier above {n} tokens").format(n=formats.count(quote.tier_above_tokens)))
+    if quote.peak:
+        parts.append(_("peak hours"))
+    if quote.long_cache:
+        parts.append(_("1-hour cache"))
+    if quote.inferred:
+        parts.append(_("route inferred"))
+    return _(", ").join(parts)
 
 
 def rates(quote: Quote) -> str:

@@ -1,5 +1,8 @@
 """A session's timeline and context growth."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import _
 from tray_app.domain.usage import MAIN
@@ -11,57 +14,113 @@ from tray_app.service.features.sessions.history import SessionDetail
 # Pauses are drawn no longer than this, or a session resumed next day would be two thin lines.
 LONGEST_DRAWN_PAUSE_S = 20
 DRAWN_STEPS = 2000
+SHORTEST_DRAWN_STEP_S = 0.02
+TOOLS_LANE, CALLS_LANE = 0, 1
+LANE_COLOURS = {CALLS_LANE: 0, TOOLS_LANE: 1}
+
+
+class _Step(NamedTuple):
+    name: str
+    lane: int
+    ended_at: float
+    duration_ms: float
+    failed: bool
+
+
+class _Bar(NamedTuple):
+    step: _Step
+    began_at: float
+    middle: float
+    width: float
 
 
 def timeline(detail: SessionDetail) -> Plot | None:
-    steps = [
-        (
-            c.entry.at,
-            c.entry.timing.duration_ms or 0,
-            1,
-            c.route.model,
-            bool(c.entry.flags & Flag.FAILED),
-        )
-        for c in detail.calls
-        if not c.entry.flags & Flag.SUMMED
-    ]
-    steps += [(run.at, run.duration_ms, 0, run.name, run.failed) for run in detail.tool_runs]
-    if not steps:
+    bars = _bars(_steps(detail)[-DRAWN_STEPS:])
+    if not bars:
         return None
-    bars: dict[tuple[int, bool], list[tuple[float, float]]] = {}
-    readouts, ticks = [], []
-    skipped, reached = 0.0, None
-    steps.sort(key=lambda step: step[0] - step[1] / 1000)
-    for ended_at, duration_ms, lane, name, failed in steps[-DRAWN_STEPS:]:
-        width = max(duration_ms / 1000, 0.02)
-        began_at = ended_at - width
-        skipped += (
-            began_at if reached is None else max(0, began_at - reached - LONGEST_DRAWN_PAUSE_S)
-        )
-        reached = max(reached or 0, ended_at)
-        middle = began_at - skipped + width / 2
-        bars.setdefault((lane, failed), []).append((middle, width))
-        title = f"{formats.clock(began_at)}  {one_line(name)}"
-        readouts.append(
-            Readout(middle, [title, formats.duration(duration_ms)] + [_("failed")] * failed)
-        )
-        ticks.append((middle, formats.clock(began_at)))
-    end = (reached or 0) - skipped
-    series = []
-    for (lane, failed), its in bars.items():
-        middles, widths = zip(*its, strict=True)
-        heights, bases = [0.7] * len(its), [lane + 0.15] * len(its)
-        series.append(
-            Series("", OTHERS if failed else 1 - lane, middles, heights, bases, widths, failed)
-        )
-    nearest = {
-        min(ticks, key=lambda tick: abs(tick[0] - end * share)) for share in (0.15, 0.5, 0.85)
-    }
-    lanes = [(0.5, _("Tools")), (1.5, _("Calls"))]
-    caption = _("Timeline. Long pauses are shortened; failures are hatched.")
+    end = max(bar.middle + bar.width / 2 for bar in bars)
+    labelled = {_nearest(bars, end * share) for share in (0.15, 0.5, 0.85)}
     return Plot(
-        series, (-end / 100, end * 1.01), sorted(nearest), 2, lanes, sorted(readouts), caption
+        series=_series(bars),
+        x_range=(-end / 100, end * 1.01),
+        x_ticks=sorted({(bar.middle, formats.clock(bar.began_at)) for bar in labelled}),
+        y_top=2,
+        y_ticks=[(TOOLS_LANE + 0.5, _("Tools")), (CALLS_LANE + 0.5, _("Calls"))],
+        readouts=sorted(map(_readout, bars), key=lambda readout: readout.x),
+        caption=_("Timeline. Long pauses are shortened; failures are hatched."),
     )
+
+
+def _steps(detail: SessionDetail) -> list[_Step]:
+    """In the order in which they began."""
+    calls = [
+        _Step(
+            name=call.route.model,
+            lane=CALLS_LANE,
+            ended_at=call.entry.at,
+            duration_ms=call.entry.timing.duration_ms or 0,
+            failed=bool(call.entry.flags & Flag.FAILED),
+        )
+        for call in detail.calls
+        if not call.entry.flags & Flag.SUMMED
+    ]
+    tools = [
+        _Step(
+            name=run.name,
+            lane=TOOLS_LANE,
+            ended_at=run.at,
+            duration_ms=run.duration_ms,
+            failed=run.failed,
+        )
+        for run in detail.tool_runs
+    ]
+    return sorted(calls + tools, key=lambda step: step.ended_at - step.duration_ms / 1000)
+
+
+def _bars(steps: list[_Step]) -> list[_Bar]:
+    bars: list[_Bar] = []
+    skipped_s = busy_until = 0.0
+    for step in steps:
+        width = max(step.duration_ms / 1000, SHORTEST_DRAWN_STEP_S)
+        began_at = step.ended_at - width
+        if bars:
+            skipped_s += max(0, began_at - busy_until - LONGEST_DRAWN_PAUSE_S)
+        else:
+            skipped_s = began_at
+        busy_until = max(busy_until, step.ended_at)
+        middle = began_at - skipped_s + width / 2
+        bars.append(_Bar(step=step, began_at=began_at, middle=middle, width=width))
+    return bars
+
+
+def _nearest(bars: list[_Bar], x: float) -> _Bar:
+    return min(bars, key=lambda bar: abs(bar.middle - x))
+
+
+def _series(bars: list[_Bar]) -> list[Series]:
+    groups: defaultdict[tuple[int, bool], list[_Bar]] = defaultdict(list)
+    for bar in bars:
+        groups[bar.step.lane, bar.step.failed].append(bar)
+    return [
+        Series(
+            name="",
+            colour=OTHERS if failed else LANE_COLOURS[lane],
+            x=[bar.middle for bar in group],
+            y=[0.7] * len(group),
+            base=[lane + 0.15] * len(group),
+            widths=[bar.width for bar in group],
+            is_hatched=failed,
+        )
+        for (lane, failed), group in groups.items()
+    ]
+
+
+def _readout(bar: _Bar) -> Readout:
+    title = f"{formats.clock(bar.began_at)}  {one_line(bar.step.name)}"
+    lines = [title, formats.duration(bar.step.duration_ms)]
+    if bar.step.failed:
+        lines.append(_("failed"))
+    return Readout(x=bar.middle, lines=lines)
 
 
 def context_growth(detail: SessionDetail) -> Plot | None:
@@ -74,17 +133,19 @@ def context_growth(detail: SessionDetail) -> Plot | None:
     numbers = range(1, len(calls) + 1)
     prompts = [call.usage.prompt_tokens for call in calls]
     line = _("Call {n}: {prompt} prompt tokens, {cached} from the cache")
-    readouts = [
-        Readout(
-            n, [line.format(n=n, prompt=f"{prompt:,}", cached=f"{call.usage.cache_read_tokens:,}")]
-        )
-        for n, prompt, call in zip(numbers, prompts, calls, strict=True)
-    ]
+    readouts = []
+    for n, call in zip(numbers, calls, strict=True):
+        prompt = formats.count(call.usage.prompt_tokens)
+        cached = formats.count(call.usage.cache_read_tokens)
+        readouts.append(Readout(x=n, lines=[line.format(n=n, prompt=prompt, cached=cached)]))
+    y_axis = axes.value_axis(max(prompts), formats.compact)
+    calls_between_ticks = len(calls) // 6 + 1
     return Plot(
-        [Series("", 0, numbers, prompts)],
-        (0.5, len(calls) + 0.5),
-        [(n, str(n)) for n in numbers[:: len(calls) // 6 + 1]],
-        *axes.value_axis(max(prompts), formats.compact),
-        readouts,
-        _("Context growth: prompt tokens by call."),
+        series=[Series(name="", colour=0, x=numbers, y=prompts)],
+        x_range=(0.5, len(calls) + 0.5),
+        x_ticks=[(n, str(n)) for n in numbers[::calls_between_ticks]],
+        y_top=y_axis.top,
+        y_ticks=y_axis.ticks,
+        readouts=readouts,
+        caption=_("Context growth: prompt tokens by call."),
     )

@@ -48,26 +48,30 @@ class SessionContent(NamedTuple):
 def content(detail: SessionDetail, money: Money, today: int) -> SessionContent:
     session = detail.view.session
     return SessionContent(
-        wording.session_name(session, detail.job_names),
-        f"{formats.moment(session.first_at, today)} · {one_line(session.session_id)}",
-        cards(detail, money),
-        timeline(detail),
-        context_growth(detail),
-        [steps_table(detail, money), subagents_table(detail, money, today), figures_table(detail)],
+        title=wording.session_name(session, detail.job_names),
+        session_id=f"{formats.moment(session.first_at, today)} · {one_line(session.session_id)}",
+        cards=cards(detail, money),
+        timeline=timeline(detail),
+        growth=context_growth(detail),
+        tables=[
+            steps_table(detail, money),
+            subagents_table(detail, money, today),
+            figures_table(detail),
+        ],
     )
 
 
 def history_columns() -> list[Column]:
     return [
-        Column(_("Session"), False, sort_key="source"),
-        Column(_("Last active"), False, sort_key="time"),
-        Column(_("Model"), False),
+        Column(_("Session"), is_numeric=False, sort_key="source"),
+        Column(_("Last active"), is_numeric=False, sort_key="time"),
+        Column(_("Model"), is_numeric=False),
         Column(_("Calls"), sort_key="calls"),
         Column(_("Tokens"), sort_key="tokens"),
         Column(_("Cache hit"), sort_key="cache_hit"),
         Column(_("Session Avg TPS"), sort_key="tps"),
         Column(_("Cost"), sort_key="cost"),
-        Column("", False, is_badge=True),
+        Column("", is_numeric=False, is_badge=True),
     ]
 
 
@@ -75,13 +79,14 @@ def history_table(
     sessions: Sequence[ListedSession], job_names: Mapping[str, str], money: Money, today: int
 ) -> Table:
     rows = []
-    for session, model, totals in sessions:
+    for listed in sessions:
+        session, totals = listed.session, listed.totals
         imported = totals.calls == totals.imported_calls
         speed_hint = _("Hermes' own records hold only totals.") if imported else ""
         cells = [
             Cell(wording.session_name(session, job_names), hint=one_line(session.session_id)),
             Cell(formats.moment(session.last_at, today)),
-            Cell(one_line(model)),
+            Cell(one_line(listed.model)),
             Cell(formats.count(totals.calls)),
             Cell(formats.compact(wording.tokens(totals, totals.total_tokens))),
             Cell(formats.percent(totals.cache_hit_pct)),
@@ -89,50 +94,68 @@ def history_table(
             cost_cell(totals, money),
             Cell(_("imported")) if imported else wording.cost_badge(totals),
         ]
-        rows.append(Row(cells, session.key))
-    return Table(history_columns(), rows, empty=_("No session matches."))
+        rows.append(Row(cells, key=session.key))
+    return Table(columns=history_columns(), rows=rows, empty=_("No session matches."))
 
 
 def cards(detail: SessionDetail, money: Money) -> list[Figure]:
-    its = detail.view.figures
-    head = figures.headline(its, money)
+    own = detail.view.figures
+    head = figures.headline(own, money)
     rolled_up = _("{cost} with subagents").format(cost=wording.short_cost(detail.rolled_up, money))
     return [
         head.cost._replace(
-            note=rolled_up if detail.subagents else wording.cost_badge(its.totals).text
+            note=rolled_up if detail.subagents else wording.cost_badge(own.totals).text
         ),
         head.average_tps._replace(note=f"{head.ttft.label} {head.ttft.text}"),
         head.tokens._replace(note=f"{head.cache_hit.label} {head.cache_hit.text}"),
-        head.calls._replace(note=formats.duration(its.duration_ms)),
+        head.calls._replace(note=formats.duration(own.duration_ms)),
     ]
+
+
+class _Step(NamedTuple):
+    ended_at: float
+    cells: list[Cell]
 
 
 def steps_table(detail: SessionDetail, money: Money) -> Table:
     """Calls and tools in the order in which they ended."""
-    columns = [Column(_("Time"), False), Column(_("Step"), False)]
+    columns = [Column(_("Time"), is_numeric=False), Column(_("Step"), is_numeric=False)]
     columns += map(Column, (_("Took"), _("TTFT"), _("Prompt"), _("Output"), _("Cost")))
-    rows = [(call.entry.at, _call_cells(call, money)) for call in detail.calls[-LISTED_STEPS:]]
+    columns.append(Column("", is_numeric=False, is_badge=True))
+    steps = [
+        _Step(ended_at=call.entry.at, cells=_call_cells(call, money))
+        for call in detail.calls[-LISTED_STEPS:]
+    ]
     for run in detail.tool_runs[-LISTED_STEPS:]:
         outcome = _("tool, failed") if run.failed else _("tool")
-        name = Cell(one_line(run.name), run.name, outcome, tone=ERROR if run.failed else "")
-        took = Cell(formats.duration(run.duration_ms), run.duration_ms)
-        rows.append((run.at, [name, took, *[Cell("")] * 5]))
-    rows.sort(key=lambda row: row[0])
-    is_cut = len(detail.calls) + len(detail.tool_runs) > LISTED_STEPS
+        name = Cell(
+            one_line(run.name), value=run.name, note=outcome, tone=ERROR if run.failed else ""
+        )
+        took = Cell(formats.duration(run.duration_ms), value=run.duration_ms)
+        steps.append(_Step(ended_at=run.at, cells=[name, took]))
+    steps.sort(key=lambda step: step.ended_at)
+    rows = []
+    for step in steps[-LISTED_STEPS:]:
+        cells = [Cell(formats.clock(step.ended_at), value=step.ended_at), *step.cells]
+        blanks = [Cell("")] * (len(columns) - len(cells))
+        rows.append(Row(cells + blanks))
+    notes = []
+    if len(detail.calls) + len(detail.tool_runs) > LISTED_STEPS:
+        notes.append(_("The latest {n} steps are listed.").format(n=formats.count(LISTED_STEPS)))
     return Table(
-        [*columns, Column("", False, is_badge=True)],
-        [Row([Cell(formats.clock(at), at), *cells]) for at, cells in rows[-LISTED_STEPS:]],
-        notes=[_("The latest {n} steps are listed.").format(n=f"{LISTED_STEPS:,}")] * is_cut,
+        columns=columns,
+        rows=rows,
+        notes=notes,
         empty=_("No call has finished yet."),
     )
 
 
 def _call_cells(call: Call, money: Money) -> list[Cell]:
     entry, totals = call.entry, Totals.of_entry(call.entry)
-    notes = [wording.purpose_name(entry.purpose)] * (entry.purpose != MAIN)
+    notes = [] if entry.purpose == MAIN else [wording.purpose_name(entry.purpose)]
     if entry.flags & Flag.SUMMED:
         notes.append(_("imported") if entry.flags & Flag.IMPORTED else _("cleared"))
-        notes.append(f"{entry.calls:,}×")
+        notes.append(f"{formats.count(entry.calls)}×")
     if totals.failed_calls:
         notes.append(
             f"HTTP {entry.request.http_status}" if entry.request.http_status else _("failed")
@@ -140,45 +163,45 @@ def _call_cells(call: Call, money: Money) -> list[Cell]:
     tone = ERROR if totals.failed_calls else ""
     cost = cost_cell(totals, money)
     if call.quote:
-        lines = (cost.hint, call.quote.rates and wording.rates(call.quote))
-        cost = cost._replace(
-            hint="\n".join([*filter(None, lines), wording.rate_source(call.quote)])
-        )
+        rates = wording.rates(call.quote) if call.quote.rates else ""
+        lines = (cost.hint, rates, wording.rate_source(call.quote))
+        cost = cost._replace(hint="\n".join(filter(None, lines)))
     counts = [wording.tokens(totals, n) for n in (totals.prompt_tokens, totals.output_tokens)]
     return [
-        Cell(one_line(call.route.model), call.route.model, " · ".join(notes), tone=tone),
-        Cell(formats.duration(entry.timing.duration_ms), entry.timing.duration_ms),
-        Cell(formats.duration(entry.timing.ttft_ms), entry.timing.ttft_ms),
-        *(Cell(formats.count(number), number) for number in counts),
+        Cell(one_line(call.route.model), value=call.route.model, note=" · ".join(notes), tone=tone),
+        Cell(formats.duration(entry.timing.duration_ms), value=entry.timing.duration_ms),
+        Cell(formats.duration(entry.timing.ttft_ms), value=entry.timing.ttft_ms),
+        *(Cell(formats.count(number), value=number) for number in counts),
         cost,
         wording.cost_badge(totals),
     ]
 
 
 def subagents_table(detail: SessionDetail, money: Money, today: int) -> Table:
-    columns = [Column(_("Subagent"), False), Column(_("Started"), False)]
+    columns = [Column(_("Subagent"), is_numeric=False), Column(_("Started"), is_numeric=False)]
     columns += map(Column, (_("Calls"), _("Tokens"), _("Own cost"), _("With its subagents")))
-    rows = [
-        Row(
-            [
-                Cell("    " * depth + "↳ " + one_line(model), place, one_line(session.session_id)),
-                Cell(formats.moment(session.first_at, today), session.first_at),
-                Cell(formats.count(own.calls), own.calls),
-                Cell(formats.compact(wording.tokens(own, own.total_tokens)), own.total_tokens),
-                cost_cell(own, money),
-                cost_cell(rolled_up, money),
-            ],
-            session.key,
-        )
-        for place, ((session, model, own), depth, rolled_up) in enumerate(detail.subagents)
-    ]
-    return Table(columns, rows, empty=_("This session started no subagent."))
+    rows = []
+    for place, subagent in enumerate(detail.subagents):
+        session, own = subagent.listed.session, subagent.listed.totals
+        name = "    " * subagent.depth + "↳ " + one_line(subagent.listed.model)
+        cells = [
+            Cell(name, value=place, note=one_line(session.session_id)),
+            Cell(formats.moment(session.first_at, today), value=session.first_at),
+            Cell(formats.count(own.calls), value=own.calls),
+            Cell(formats.compact(wording.tokens(own, own.total_tokens)), value=own.total_tokens),
+            cost_cell(own, money),
+            cost_cell(subagent.rolled_up, money),
+        ]
+        rows.append(Row(cells, key=session.key))
+    return Table(columns=columns, rows=rows, empty=_("This session started no subagent."))
 
 
 def figures_table(detail: SessionDetail) -> Table:
     rows = [
-        Row([Cell(one.label, place), Cell(one.text, place, hint=one.hint)])
+        Row([Cell(one.label, value=place), Cell(one.text, value=place, hint=one.hint)])
         for place, one in enumerate(figures.details(detail.view.figures, detail.view))
     ]
     notes = [*figures.pricing_lines(detail.view), "* " + _(wording.AGENT_STEPS_NOTE)]
-    return Table([Column(_("Figure"), False), Column(_("Value"))], rows, notes=notes)
+    return Table(
+        columns=[Column(_("Figure"), is_numeric=False), Column(_("Value"))], rows=rows, notes=notes
+    )
