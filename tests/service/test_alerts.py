@@ -142,7 +142,7 @@ def test_an_alert_is_delivered_once_across_restarts_and_a_snooze_covers_its_succ
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_thirty_ordinary_days_raise_none(tray, seed):
     rng, journal, workspace = random.Random(seed), tray.journal(), tray.workspace()
-    sentry, first_day = AlertChecker(workspace), workspace.today
+    checker, first_day = AlertChecker(workspace), workspace.today
     for day in range(30):
         starts = (
             local_zone().start_of(first_day + day) + 3600 * rng.uniform(8, 20)
@@ -157,7 +157,7 @@ def test_thirty_ordinary_days_raise_none(tray, seed):
             if record["at"] - checked_at > 300:
                 tray.now = checked_at = record["at"]
                 catch_up(workspace)
-                sentry.check()
+                checker.check()
     assert (tray.total()["calls"] > 3000, kinds(tray)) == (True, [])
 
 
@@ -170,7 +170,8 @@ def test_quota_comes_from_each_providers_headers():
         "anthropic-ratelimit-unified-5h-reset": "2026-10-14T13:00:00Z",
         "x-nous-credits-remaining-usd": "12.50",
     }
-    assert [quota[1:5] for quota in quotas_in(headers, "p", NOON)] == [
+    quotas = quotas_in(headers, "p", NOON)
+    assert [(q.name, q.used_pct, q.remaining, q.resets_at) for q in quotas] == [
         ("tokens", 75, 250, NOON + 360.5),
         ("unified-5h", 40, None, NOON + 3600),
         ("credits", None, 12.5, None),

@@ -10,6 +10,7 @@ PERIODS = ("day", "week", "month")
 SCOPES = ("profile", "model", "job")
 USD, TOKENS = "usd", "tokens"
 WARNING_SHARE = 0.8
+WITHIN, NEARLY_USED, USED_UP = 0, 80, 100
 PACE_DAYS = 14
 
 
@@ -22,11 +23,16 @@ class Budget(NamedTuple):
     limit: int
     """Nano-dollars of cash, or tokens."""
 
+    @property
+    def subject(self) -> str:
+        """Stored with its alerts, so the text never changes. A new limit is the same budget."""
+        return f"{self.period} {self.scope} {self.target} {self.unit}"
+
     def days(self, today: int) -> DayRange:
         """Weeks begin on Monday."""
         moment = date.fromordinal(today)
         passed = {"day": 0, "week": moment.weekday(), "month": moment.day - 1}[self.period]
-        return DayRange(today - passed, today)
+        return DayRange(first=today - passed, last=today)
 
 
 class BudgetUse(NamedTuple):
@@ -39,8 +45,9 @@ class BudgetUse(NamedTuple):
 
     @property
     def level(self) -> int:
-        """0, 80 or 100."""
-        return 100 if self.share >= 1 else 80 if self.share >= WARNING_SHARE else 0
+        if self.share >= 1:
+            return USED_UP
+        return NEARLY_USED if self.share >= WARNING_SHARE else WITHIN
 
 
 class Forecast(NamedTuple):
@@ -49,8 +56,16 @@ class Forecast(NamedTuple):
     pace_days: int
 
 
-def forecast(today: int, month_nano: int, today_nano: int, pace_nano: int, days: int) -> Forecast:
-    """The month so far, plus the mean of the last `days` whole days for each day that is left."""
-    moment, daily = date.fromordinal(today), pace_nano // days
-    left = calendar.monthrange(moment.year, moment.month)[1] - moment.day
-    return Forecast(month_nano + max(0, daily - today_nano) + left * daily, daily, days)
+def forecast(
+    today: int, *, month_nano: int, today_nano: int, pace_nano: int, pace_days: int
+) -> Forecast:
+    """The month so far, plus the mean of the last whole days for each day that is left."""
+    moment = date.fromordinal(today)
+    _first_weekday, days_in_month = calendar.monthrange(moment.year, moment.month)
+    daily_nano = pace_nano // pace_days
+    rest_of_today_nano = max(0, daily_nano - today_nano)
+    return Forecast(
+        month_nano=month_nano + rest_of_today_nano + (days_in_month - moment.day) * daily_nano,
+        daily_nano=daily_nano,
+        pace_days=pace_days,
+    )

@@ -31,7 +31,7 @@ class DayRange(NamedTuple):
     @classmethod
     def between(cls, first: int | None, last: int | None) -> "DayRange":
         """None leaves an end open."""
-        days = cls(first or cls().first, last or cls().last)
+        days = cls(first=first or cls().first, last=last or cls().last)
         if days.first > days.last:
             raise WrongInputError(_("The first day is after the last."))
         return days
@@ -41,4 +41,4 @@ class DayRange(NamedTuple):
         if name == "all":
             return cls()
         length = {"today": 1, "7d": 7, "month": date.fromordinal(today).day}[name]
-        return cls(today - length + 1, today)
+        return cls(first=today - length + 1, last=today)

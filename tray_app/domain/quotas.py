@@ -12,6 +12,7 @@ _HEADERS = (
     r"x-nous-(?P<name>credits)-(?P<field>remaining)-usd",
 )
 _UNIT_S = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
+_FURTHEST_RESET_S = 400 * 86_400
 
 
 class Quota(NamedTuple):
@@ -27,16 +28,25 @@ class Quota(NamedTuple):
 def quotas_in(headers: Mapping[str, str], provider: str, at: float) -> list[Quota]:
     windows: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for header, value in headers.items():
-        if match := next(filter(None, (re.fullmatch(form, header) for form in _HEADERS)), None):
-            windows[match["name"] or "requests"][match["field"]] = value
+        for form in _HEADERS:
+            if match := re.fullmatch(form, header):
+                windows[match["name"] or "requests"][match["field"]] = value
     found = []
     for name, fields in windows.items():
-        limit, left, share = (_number(fields.get(k)) for k in ("limit", "remaining", "utilization"))
-        if limit and left is not None:
-            share = 1 - left / limit
-        if share is not None or left is not None:
-            used_pct = None if share is None else 100 * share
-            found.append(Quota(provider, name, used_pct, left, _reset(fields.get("reset"), at), at))
+        limit, remaining = _number(fields.get("limit")), _number(fields.get("remaining"))
+        share = _number(fields.get("utilization"))
+        if limit and remaining is not None:
+            share = 1 - remaining / limit
+        if share is not None or remaining is not None:
+            quota = Quota(
+                provider=provider,
+                name=name,
+                used_pct=None if share is None else 100 * share,
+                remaining=remaining,
+                resets_at=_reset(fields.get("reset"), at),
+                at=at,
+            )
+            found.append(quota)
     return found
 
 
@@ -58,4 +68,4 @@ def _reset(text: str | None, at: float) -> float | None:
             moment = datetime.fromisoformat(text or "").timestamp()
         except (ValueError, OSError):
             return None
-    return moment if abs(moment - at) < 400 * 86_400 else None
+    return moment if abs(moment - at) < _FURTHEST_RESET_S else None

@@ -16,24 +16,17 @@ def stored_alerts(db: sqlite3.Connection, since: float = 0, most: int = 200) -> 
 
 
 def has_fired(db: sqlite3.Connection, alert: Alert) -> bool:
-    return bool(
-        _alerts(
-            db,
-            "WHERE kind = ? AND subject = ? AND occasion = ?",
-            alert.kind,
-            alert.subject,
-            alert.occasion,
-        )
-    )
+    condition = "WHERE kind = ? AND subject = ? AND occasion = ?"
+    return bool(_alerts(db, condition, alert.kind, alert.subject, alert.occasion))
 
 
 def add_alert(transaction: Transaction, alert: Alert, now: float) -> None:
     """It inherits a snooze from the earlier alerts of its kind and subject."""
     transaction.db.execute(
         "INSERT OR IGNORE INTO alerts (kind, subject, occasion, session, facts, at, snoozed_until)"
-        " SELECT ?1, ?2, ?3, ?4, ?5, ?6, coalesce(max(snoozed_until), 0) FROM alerts"
-        " WHERE kind = ?1 AND subject = ?2",
-        (alert.kind, alert.subject, alert.occasion, alert.session, json.dumps(alert.facts), now),
+        " SELECT :kind, :subject, :occasion, :session, :facts, :at, coalesce(max(snoozed_until), 0)"
+        " FROM alerts WHERE kind = :kind AND subject = :subject",
+        {**alert._asdict(), "facts": json.dumps(alert.facts), "at": now},
     )
 
 
@@ -49,8 +42,10 @@ def claim(transaction: Transaction, alert: Alert, channel: int) -> bool:
 
 
 def snooze(transaction: Transaction, alert_id: int, until: float) -> bool:
-    query = "UPDATE alerts SET snoozed_until = ? WHERE (kind, subject) = "
-    query += "(SELECT kind, subject FROM alerts WHERE id = ?)"
+    query = (
+        "UPDATE alerts SET snoozed_until = ?"
+        " WHERE (kind, subject) = (SELECT kind, subject FROM alerts WHERE id = ?)"
+    )
     return transaction.db.execute(query, (until, alert_id)).rowcount > 0
 
 

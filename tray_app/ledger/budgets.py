@@ -12,7 +12,11 @@ def stored_budgets(db: sqlite3.Connection) -> list[Budget]:
 
 
 def save_budget(transaction: Transaction, budget: Budget) -> None:
-    transaction.db.execute("REPLACE INTO budgets VALUES (?, ?, ?, ?, ?)", budget)
+    transaction.db.execute(
+        "REPLACE INTO budgets (period, scope, target, unit, amount)"
+        " VALUES (:period, :scope, :target, :unit, :limit)",
+        budget._asdict(),
+    )
 
 
 def remove_budget(transaction: Transaction, period: str, scope: str, target: str) -> int:

@@ -14,8 +14,10 @@ def stored_quotas(db: sqlite3.Connection) -> list[Quota]:
 
 def save_quotas(transaction: Transaction, seen: Iterable[Quota]) -> None:
     transaction.db.executemany(
-        "INSERT INTO quotas VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        "INSERT INTO quotas (provider, name, used_pct, remaining, resets_at, at)"
+        " VALUES (:provider, :name, :used_pct, :remaining, :resets_at, :at)"
+        " ON CONFLICT DO UPDATE SET"
         " used_pct = excluded.used_pct, remaining = excluded.remaining,"
         " resets_at = excluded.resets_at, at = excluded.at WHERE excluded.at >= at",
-        seen,
+        [quota._asdict() for quota in seen],
     )

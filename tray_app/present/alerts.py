@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.domain.budgets import USD, Budget, BudgetUse
+from tray_app.domain.budgets import USD, USED_UP, Budget, BudgetUse
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats, wording
 from tray_app.present.budgets import LEVEL_TONES, budget_name, budget_use_text
@@ -12,27 +12,6 @@ from tray_app.present.formats import Money, one_line
 from tray_app.present.table import ERROR, WARNING, Cell, Column, Row, Table
 from tray_app.service.features.alerts.stored import SessionAlert
 
-# Outside text stays in the title: some desktops take a notification's body for markup.
-_ALERTS = {
-    "fast_spend": (N_("{session} spent {cost} in 10 min"), N_("{times}× the usual pace.")),
-    "loop": (
-        N_("{session} seems to loop: {cost}"),
-        N_("Calls in this turn: {steps}. Hermes Tray does not stop it."),
-    ),
-    "fallback": (
-        N_("{session} fell back to {to}: {cost}"),
-        N_("It was on a plan or a local model, and now pays for each call."),
-    ),
-    "errors": (
-        N_("{session}: {errors} errors from {model}"),
-        N_("Within 5 minutes. Rate limits among them: {rate_limits}."),
-    ),
-    "cache": (
-        N_("{session}: the cache stopped hitting, {cost}"),
-        N_("{calls} calls in a row paid for their whole prompt."),
-    ),
-}
-
 
 class AlertWords(NamedTuple):
     title: str
@@ -40,26 +19,68 @@ class AlertWords(NamedTuple):
     tone: str
 
 
-def alert_words(raised: SessionAlert, money: Money) -> AlertWords:
-    alert, facts = raised.alert, raised.alert.facts
+# Outside text stays in the title: some desktops take a notification's body for markup.
+_WORDING = {
+    "fast_spend": AlertWords(
+        title=N_("{session} spent {cost} in 10 min"),
+        text=N_("{times}× the usual pace."),
+        tone=ERROR,
+    ),
+    "loop": AlertWords(
+        title=N_("{session} seems to loop: {cost}"),
+        text=N_("Calls in this turn: {steps}. Hermes Tray does not stop it."),
+        tone=ERROR,
+    ),
+    "fallback": AlertWords(
+        title=N_("{session} fell back to {to}: {cost}"),
+        text=N_("It was on a plan or a local model, and now pays for each call."),
+        tone=WARNING,
+    ),
+    "errors": AlertWords(
+        title=N_("{session}: {errors} errors from {model}"),
+        text=N_("Within 5 minutes. Rate limits among them: {rate_limits}."),
+        tone=WARNING,
+    ),
+    "cache": AlertWords(
+        title=N_("{session}: the cache stopped hitting, {cost}"),
+        text=N_("{calls} calls in a row paid for their whole prompt."),
+        tone=WARNING,
+    ),
+}
+
+
+def alert_words(listed: SessionAlert, money: Money) -> AlertWords:
+    alert, facts = listed.alert, listed.alert.facts
     name = (
-        wording.session_name(raised.session, raised.job_names) if raised.session else _("Session")
+        wording.session_name(listed.session, listed.job_names) if listed.session else _("Session")
     )
     if alert.kind == "budget":
-        use = BudgetUse(Budget(*(facts[field] for field in Budget._fields)), facts["used"])
-        budget = budget_name(use.budget, raised.job_names)
-        title = f"{budget}: {budget_use_text(use, money)} ({name})"
-        text = _("The budget is used up.") if use.level == 100 else _("80% of the budget is used.")
-        return AlertWords(title, text, LEVEL_TONES[use.level])
+        return _budget_words(listed, name, money)
+    template = _WORDING[alert.kind]
     fields = {**facts, "session": name, "cost": money(facts.get("cost_nano"))}
-    title, text = (one_line(_(form).format_map(fields)) for form in _ALERTS[alert.kind])
     if alert.kind == "fast_spend" and not facts["times"]:
         text = _("There is no usual pace to compare it with yet.")
-    return AlertWords(title, text, ERROR if alert.kind in ("fast_spend", "loop") else WARNING)
+    else:
+        text = one_line(_(template.text).format_map(fields))
+    title = one_line(_(template.title).format_map(fields))
+    return AlertWords(title=title, text=text, tone=template.tone)
 
 
-def alert_fields(raised: SessionAlert, money: Money) -> Document:
-    alert, words = raised.alert, alert_words(raised, money)
+def _budget_words(listed: SessionAlert, session_name: str, money: Money) -> AlertWords:
+    facts = listed.alert.facts
+    budget = Budget(**{field: facts[field] for field in Budget._fields})
+    use = BudgetUse(budget=budget, used=facts["used"])
+    name = budget_name(budget, listed.job_names)
+    is_used_up = use.level == USED_UP
+    return AlertWords(
+        title=f"{name}: {budget_use_text(use, money)} ({session_name})",
+        text=_("The budget is used up.") if is_used_up else _("80% of the budget is used."),
+        tone=LEVEL_TONES[use.level],
+    )
+
+
+def alert_fields(listed: SessionAlert, money: Money) -> Document:
+    alert, words = listed.alert, alert_words(listed, money)
     facts = alert.facts
     return {
         "id": alert.id,
@@ -68,8 +89,8 @@ def alert_fields(raised: SessionAlert, money: Money) -> Document:
         "at": instant(alert.at),
         "title": words.title,
         "text": words.text,
-        "session_id": raised.session and raised.session.session_id,
-        "host": raised.session and (raised.session.host or "local"),
+        "session_id": listed.session and listed.session.session_id,
+        "host": listed.session and (listed.session.host or "local"),
         "amount_usd": usd(facts["used"] if facts.get("unit") == USD else facts.get("cost_nano")),
         "snoozed_until": instant(alert.snoozed_until or None),
     }
@@ -77,18 +98,27 @@ def alert_fields(raised: SessionAlert, money: Money) -> Document:
 
 def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today: int) -> Table:
     rows = []
-    for raised in alerts:
-        alert, words = raised.alert, alert_words(raised, money)
+    for listed in alerts:
+        alert, words = listed.alert, alert_words(listed, money)
         cells = [
-            Cell(formats.moment(alert.at, today), alert.at),
-            Cell(words.title, words.title, words.text, f"{words.title}\n{words.text}", words.tone),
-            Cell(_("snoozed") if alert.snoozed_until > now else _("snooze"), alert.snoozed_until),
+            Cell(formats.moment(alert.at, today), value=alert.at),
+            Cell(
+                words.title,
+                value=words.title,
+                note=words.text,
+                hint=f"{words.title}\n{words.text}",
+                tone=words.tone,
+            ),
+            Cell(
+                _("snoozed") if alert.snoozed_until > now else _("snooze"),
+                value=alert.snoozed_until,
+            ),
         ]
-        rows.append(Row(cells, raised))
+        rows.append(Row(cells, key=listed))
     columns = [
-        Column(_("Time"), False),
-        Column(_("Alert"), False),
-        Column("", False, is_badge=True),
+        Column(_("Time"), is_numeric=False),
+        Column(_("Alert"), is_numeric=False),
+        Column("", is_numeric=False, is_badge=True),
     ]
     return Table(
         columns, rows, empty=_("No alerts. Runaway sessions are watched for without any set-up.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tray_app.domain.budgets import USD, Budget, BudgetUse, Forecast
+from tray_app.domain.budgets import NEARLY_USED, USD, USED_UP, WITHIN, Budget, BudgetUse, Forecast
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats
 from tray_app.present.documents import Document, rounded, usd
@@ -14,7 +14,7 @@ PERIOD_NAMES = {
     "week": N_("Weekly budget"),
     "month": N_("Monthly budget"),
 }
-LEVEL_TONES = {0: GOOD, 80: WARNING, 100: ERROR}
+LEVEL_TONES = {WITHIN: GOOD, NEARLY_USED: WARNING, USED_UP: ERROR}
 
 
 def budget_name(budget: Budget, job_names: Mapping[str, str]) -> str:
@@ -41,13 +41,10 @@ def budget_use_tone(use: BudgetUse) -> str:
 def budget_use_fields(use: BudgetUse) -> Document:
     budget = use.budget
     used, limit = (usd(n) if budget.unit == USD else n for n in (use.used, budget.limit))
-    named = {
+    return {
         "period": budget.period,
         "scope": budget.scope or None,
         "target": budget.target or None,
-    }
-    return {
-        **named,
         "unit": budget.unit,
         "limit": limit,
         "used": used,
@@ -58,19 +55,26 @@ def budget_use_fields(use: BudgetUse) -> Document:
 def forecast_figure(
     forecast: Forecast | None, budget_uses: Sequence[BudgetUse], money: Money
 ) -> Figure:
-    monthly = (s.budget.limit for s in budget_uses if s.budget[:4] == ("month", "", "", USD))
-    limit = next(monthly, None)
+    limit = _monthly_limit_nano(budget_uses)
     if forecast is None:
         return figure(_("Month forecast"), UNKNOWN, _("It needs one whole day with known costs."))
     method = _("This month so far, plus {daily} for each day left: the mean of the last {n} days.")
     pace = _("at {amount} a day").format(amount=money(forecast.daily_nano))
     return Figure(
-        _("Month forecast"),
-        money.rough(forecast.month_nano),
-        _("budget {amount}").format(amount=money.rough(limit)) if limit else pace,
-        method.format(daily=money(forecast.daily_nano), n=forecast.pace_days),
-        WARNING if limit and forecast.month_nano > limit else "",
+        label=_("Month forecast"),
+        text=money.rough(forecast.month_nano),
+        note=_("budget {amount}").format(amount=money.rough(limit)) if limit else pace,
+        hint=method.format(daily=money(forecast.daily_nano), n=forecast.pace_days),
+        tone=WARNING if limit and forecast.month_nano > limit else "",
     )
+
+
+def _monthly_limit_nano(budget_uses: Sequence[BudgetUse]) -> int | None:
+    """Of the budget that covers all cash, which is what the forecast is of."""
+    for budget in (use.budget for use in budget_uses):
+        if budget.period == "month" and not budget.scope and budget.unit == USD:
+            return budget.limit
+    return None
 
 
 def budgets_table(
@@ -79,15 +83,12 @@ def budgets_table(
     rows = [
         Row(
             [
-                Cell(budget_name(s.budget, job_names)),
-                Cell(budget_use_text(s, money)),
-                Cell(formats.percent(100 * s.share)),
+                Cell(budget_name(use.budget, job_names)),
+                Cell(budget_use_text(use, money)),
+                Cell(formats.percent(100 * use.share)),
             ]
         )
-        for s in budget_uses
+        for use in budget_uses
     ]
-    return Table(
-        [Column(_("Budget"), False), Column(_("Used")), Column("")],
-        rows,
-        empty=_("No budget is set."),
-    )
+    columns = [Column(_("Budget"), is_numeric=False), Column(_("Used")), Column("")]
+    return Table(columns, rows, empty=_("No budget is set."))

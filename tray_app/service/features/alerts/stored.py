@@ -18,6 +18,8 @@ DELIVERED_WITHIN_S = 86_400
 
 
 class SessionAlert(NamedTuple):
+    """An alert, with what is needed to name its session."""
+
     alert: Alert
     session: Session | None
     job_names: Mapping[str, str]
@@ -29,7 +31,8 @@ def list_alerts(workspace: Workspace, since: float = 0) -> list[SessionAlert]:
 
 def current_alerts(workspace: Workspace) -> list[SessionAlert]:
     now = workspace.now()
-    return [r for r in list_alerts(workspace, now - SHOWN_FOR_S) if r.alert.snoozed_until <= now]
+    recent = list_alerts(workspace, since=now - SHOWN_FOR_S)
+    return [listed for listed in recent if listed.alert.snoozed_until <= now]
 
 
 def take_undelivered(workspace: Workspace, channel: int) -> list[SessionAlert]:
@@ -47,9 +50,15 @@ def snooze(workspace: Workspace, alert_id: int, hours: float = SNOOZE_HOURS) -> 
             raise WrongInputError(_("There is no alert {id}.").format(id=alert_id))
 
 
-def _with_sessions(workspace: Workspace, alerts: list[Alert]) -> list[SessionAlert]:
-    db, names = workspace.ledger.db, workspace.job_names() if alerts else {}
+def _with_sessions(workspace: Workspace, found: list[Alert]) -> list[SessionAlert]:
+    if not found:
+        return []
+    db, job_names = workspace.ledger.db, workspace.job_names()
     return [
-        SessionAlert(alert, session_list.conversation_of(db, alert.session), names)
-        for alert in alerts
+        SessionAlert(
+            alert=alert,
+            session=session_list.conversation_of(db, alert.session),
+            job_names=job_names,
+        )
+        for alert in found
     ]
