@@ -1,7 +1,7 @@
 """Records to and from rows. A record's definition alone decides its columns and their order."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints
@@ -21,10 +21,12 @@ class RowFormat(Generic[Record]):
         self._record = record
         self._readers: list[Callable[[Row], Any]] = []
         self.columns: list[str] = []
+        self._defaults = dict(record._field_defaults)
         paths = []
         for name, kind in get_type_hints(record).items():
             inner, start = getattr(kind, "_fields", None), len(self.columns)
             self.columns += inner or [name]
+            self._defaults |= getattr(kind, "_field_defaults", {})
             paths += [f"{name}.{field}" for field in inner] if inner else [name]
             self._readers.append(_part_reader(kind, start) if inner else itemgetter(start))
         self.sql = ", ".join(self.columns)
@@ -33,6 +35,16 @@ class RowFormat(Generic[Record]):
     def read(self, row: Row) -> Record:
         """From a row that begins with these columns. Any further ones are left alone."""
         return tuple.__new__(self._record, [read(row) for read in self._readers])
+
+    def by_column(self, record: Record) -> dict[str, Any]:
+        """Without the columns that are at their defaults."""
+        pairs = zip(self.columns, self.row_of(record), strict=True)
+        return {c: value for c, value in pairs if (c, value) not in self._defaults.items()}
+
+    def read_by_column(self, values: Mapping[str, Any]) -> Record:
+        """A column that is not given takes its default, and one that is not known is left out."""
+        given = {**self._defaults, **values}
+        return self.read([given[column] for column in self.columns])
 
     def read_all(self, rows: Iterable[Row]) -> list[Record]:
         return list(map(self.read, rows))

@@ -11,7 +11,7 @@ from tray_app.domain.activity import Activity
 from tray_app.ledger import remotes
 from tray_app.ledger.read import prices, prompts
 from tray_app.service.features.catching_up import catch_up
-from tray_app.service.features.remotes.wire import Batch, WireEntry, WireSession
+from tray_app.service.features.remotes.wire import Batch, WireSession
 from tray_app.service.features.sessions.live import ask_activities, live_sessions
 from tray_app.service.workspace import Workspace
 
@@ -58,27 +58,9 @@ def _filled(workspace: Workspace, batch: Batch, keys: Sequence[int], live: set[i
     with workspace.ledger.reading() as db:
         batch.routes = prices.routes(db)
         for key in keys:
-            path, profile, head, facts, entries, events = remotes.read_session(db, key)
-            # Only this machine can tell that a session's process has exited.
-            closed_at = facts.closed_at if head in live else facts.last_at
-            sent = [WireEntry.of(entry, sizes) for entry, sizes in entries]
-            batch.sessions.append(
-                WireSession(
-                    path,
-                    profile,
-                    facts.session_id,
-                    facts.first_at,
-                    facts.last_at,
-                    facts.source,
-                    facts.project,
-                    facts.parent_id,
-                    facts.link,
-                    closed_at,
-                    sent,
-                    [(e.at, e.tool, e.duration_ms, e.failed, e.fingerprint) for e in events],
-                )
-            )
-            for quote in {entry.quote for entry in sent if entry.quote} - batch.quotes.keys():
+            stored = remotes.read_session(db, key)
+            batch.sessions.append(WireSession.of(stored, is_live=stored.head in live))
+            for quote in {e.quote for e, _sizes in stored.entries if e.quote} - batch.quotes.keys():
                 batch.quotes[quote] = prices.quote(db, quote)
             for fingerprint, sizes in prompts.toolsets_of(db, key):
                 batch.toolsets[fingerprint] = sizes.decode()

@@ -10,9 +10,7 @@ import msgspec
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.errors import TrayError
-from tray_app.domain.event import Event
 from tray_app.domain.i18n import N_, _
-from tray_app.domain.session import SessionFacts
 from tray_app.ledger import remotes
 from tray_app.ledger.remotes import Remote
 from tray_app.ledger.write import intake, prices
@@ -127,19 +125,7 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
         by_home.setdefault((session.path, session.profile), []).append(session)
     for place, sessions in by_home.items():
         home = intake.home_key(transaction, *place, host)
-        facts = [
-            SessionFacts(
-                s.session_id,
-                s.first_at,
-                s.last_at,
-                s.source,
-                s.project,
-                s.parent_id,
-                s.link,
-                closed_at=s.closed_at,
-            )
-            for s in sessions
-        ]
+        facts = [session.facts() for session in sessions]
         keys = note_sessions(transaction, home, facts, overrule=True)
         for session in sessions:
             key = keys[session.session_id]
@@ -151,5 +137,5 @@ def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
                 for e in session.entries
             ]
             remotes.mirror_session(
-                transaction, key, entries, [Event(key, *event) for event in session.events]
+                transaction, key, entries, [event.event(key) for event in session.events]
             )

@@ -1,14 +1,20 @@
 """What one ledger sends to another: a line of JSON for each batch of whole sessions."""
 
-from typing import Annotated, Literal
+from itertools import chain
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from tray_app.domain.activity import Activity
-from tray_app.domain.entry import Cost, Entry, Request, Timing
+from tray_app.domain.entry import Entry
+from tray_app.domain.event import Event
 from tray_app.domain.prices import Quote
+from tray_app.domain.session import SessionFacts
 from tray_app.domain.usage import Counts, Route
 from tray_app.hermes.records import Name, Time
+from tray_app.ledger.remotes import StoredSession
+from tray_app.ledger.rows import ENTRIES
 
 MAX_LINE_BYTES = 256 * 2**20
 Count = Annotated[int, Meta(ge=0, le=10**12)]
@@ -16,8 +22,18 @@ Nano = Annotated[int, Meta(ge=-(10**17), le=10**17)]
 Small = Annotated[int, Meta(ge=0, le=2**31)]
 
 
+Path = Annotated[str, Meta(max_length=4096)]
+Value = Nano | Name | None
+# The first format sent these in place. Any column added since goes by name, in `more`.
+_GROUPS = {
+    "counts": Counts._fields,
+    "money": ("cost_nano", "list_nano", "savings_nano"),
+    "detail": ("duration_ms", "ttft_ms", "http_status", "step", "number"),
+}
+
+
 class WireEntry(Struct, array_like=True):
-    """An entry without its session and its day, which is the receiver's own."""
+    """An entry without its session and its day, which are the receiver's own."""
 
     route: Small
     purpose: Name
@@ -28,55 +44,93 @@ class WireEntry(Struct, array_like=True):
     quote: Small | None
     detail: tuple[Small | None, Small | None, Small | None, Small | None, Count | None]
     sizes: str | None
+    more: dict[Name, Value] = {}
 
     @classmethod
     def of(cls, entry: Entry, sizes: bytes | None) -> "WireEntry":
+        every = dict(zip(ENTRIES.columns, ENTRIES.row_of(entry), strict=True))
+        groups: dict[str, Any] = {
+            g: [every[name] for name in names] for g, names in _GROUPS.items()
+        }
+        placed = {*chain(*_GROUPS.values()), *cls.__struct_fields__, "session", "day"}
         return cls(
             route=entry.route,
             purpose=entry.purpose,
             at=entry.at,
             flags=entry.flags,
-            counts=entry.counts,
-            money=entry.cost,
             quote=entry.quote,
-            detail=(*entry.timing, *entry.request),
             sizes=sizes.decode() if sizes else None,
+            more={c: value for c, value in ENTRIES.by_column(entry).items() if c not in placed},
+            **groups,
         )
 
     def entry(self, session: int, route: int, quote: int | None, day: int) -> Entry:
-        counts, (duration_ms, ttft_ms, http_status, step, number) = (
-            Counts(*self.counts),
-            self.detail,
-        )
-        return Entry(
-            session=session,
-            route=route,
-            purpose=self.purpose,
-            at=self.at,
-            day=day,
-            flags=self.flags,
-            calls=counts.calls,
-            usage=counts.usage,
-            cost=Cost(*self.money),
-            quote=quote,
-            timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms),
-            request=Request(http_status=http_status, step=step, number=number),
-        )
+        values: dict[str, object] = {**self.more, **asdict(self)}
+        for group, names in _GROUPS.items():
+            values.update(zip(names, getattr(self, group), strict=True))
+        ours = {"session": session, "route": route, "quote": quote, "day": day}
+        return ENTRIES.read_by_column(values | ours)
+
+
+class WireEvent(Struct, array_like=True):
+    at: Time
+    tool: Name | None
+    duration_ms: Small
+    failed: bool
+    fingerprint: Nano
+
+    @classmethod
+    def of(cls, event: Event) -> "WireEvent":
+        return cls(**{name: getattr(event, name) for name in cls.__struct_fields__})
+
+    def event(self, session: int) -> Event:
+        return Event(session=session, **asdict(self))
 
 
 class WireSession(Struct):
-    path: Annotated[str, Meta(max_length=4096)]
+    path: Path
     profile: Name
     session_id: Name
     first_at: Time | None
     last_at: Time | None
     source: Name
-    project: Annotated[str, Meta(max_length=4096)]
+    project: Path
     parent_id: Name
     link: Name
     closed_at: float | None
     entries: list[WireEntry]
-    events: list[tuple[Time, Name | None, Small, bool, Nano]]
+    events: list[WireEvent]
+
+    @classmethod
+    def of(cls, stored: StoredSession, *, is_live: bool) -> "WireSession":
+        facts = stored.facts
+        return cls(
+            path=stored.path,
+            profile=stored.profile,
+            session_id=facts.session_id,
+            first_at=facts.first_at,
+            last_at=facts.last_at,
+            source=facts.source,
+            project=facts.project,
+            parent_id=facts.parent_id,
+            link=facts.link,
+            # Only the sender can tell that a session's process has exited.
+            closed_at=facts.closed_at if is_live else facts.last_at,
+            entries=[WireEntry.of(entry, sizes) for entry, sizes in stored.entries],
+            events=list(map(WireEvent.of, stored.events)),
+        )
+
+    def facts(self) -> SessionFacts:
+        return SessionFacts(
+            session_id=self.session_id,
+            first_at=self.first_at,
+            last_at=self.last_at,
+            source=self.source,
+            project=self.project,
+            parent_id=self.parent_id,
+            link=self.link,
+            closed_at=self.closed_at,
+        )
 
 
 class Batch(Struct):
