@@ -7,8 +7,8 @@ from pathlib import Path
 
 DATA_FOLDERS = ("assets", "hook_bridge", "rates")
 EXCLUDED_MODULES = [
-    *("tkinter", "setuptools", "pkg_resources", "pydoc_data", "pyqtgraph.examples"),
-    *("pyqtgraph.opengl", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick"),
+    *("tkinter", "setuptools", "pkg_resources", "pydoc_data"),
+    *("PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick"),
     *("PySide6.QtTest", "PySide6.QtUiTools"),
     # Linux distributions do not agree on the names of the libraries behind these.
     *("bz2", "_bz2", "readline", "curses", "_curses"),
@@ -31,7 +31,7 @@ _PART_OF_LINUX = re.compile(r"(/usr)?/lib(64|/\w+-linux-gnu)/(?!(lib)?python)")
 
 
 def app_modules(root: Path) -> list[str]:
-    """Commands and pages are imported by name, which PyInstaller cannot follow."""
+    """Commands are imported by name, which PyInstaller cannot follow."""
     paths = (path.relative_to(root).with_suffix("") for path in root.glob("tray_app/**/*.py"))
     return sorted(".".join(path.parts).removesuffix(".__init__") for path in paths)
 

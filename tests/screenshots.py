@@ -9,13 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tray_app.present.actions import Connect, OpenSession
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtGui import QFont, QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
 from tests.rigs.app import open_page, open_popup, settle, start_shell, until
-from tray_app.present.actions import Action
 from tray_app.service.demo.run import running_demo
 from tray_app.service.features.settings import change_settings
 from tray_app.service.workspace import Workspace
@@ -65,7 +66,7 @@ def every_screen(shell, workspace, folder):
         for language in ("en", "zh_CN"):
             restyle(shell, workspace, theme, language)
             shots = {name: page(shell, name) for name in PAGES}
-            shell.act(Action("session", shell.reading.snapshot.session.session.key))
+            shell.act(OpenSession(shell.reading.snapshot.session.session.key))
             shots["session"] = page(shell, "sessions")
             settings = open_page(shell, "settings")
             settings.tabs.setCurrentIndex(2)
@@ -75,7 +76,7 @@ def every_screen(shell, workspace, folder):
             settle(shell)
             small.append(shell.popup.grab().toImage())
             shell.popup.hide()
-            shell.act(Action("connect"))
+            shell.act(Connect())
             shots["popup"] = side_by_side([*small, shell.dialog.grab().toImage()])
             shell.dialog.reject()
             for name, image in shots.items():

@@ -4,14 +4,19 @@ import gc
 import os
 import sys
 
-from tray_app.cli.main import run
+from tray_app.cli.main import Interface, run
 from tray_app.service.workspace import Workspace
 
 
-def start_tray(workspace: Workspace, is_demo: bool) -> int:
+def start_interface(workspace: Workspace, interface: Interface) -> int:
+    """No other command loads Qt, and the tray does not load the window's pages or numpy."""
+    if interface == "window":
+        from tray_app.ui.window.child import serve_window
+
+        return serve_window(workspace)
     from tray_app.ui.launch import launch
 
-    return launch(workspace, is_demo)
+    return launch(workspace, is_demo=interface == "demo")
 
 
 def tune_interpreter() -> None:
@@ -23,7 +28,7 @@ def tune_interpreter() -> None:
 
 def main() -> int:
     tune_interpreter()
-    status = run(sys.argv[1:], Workspace(os.environ), start_tray)
+    status = run(sys.argv[1:], Workspace(os.environ), start_interface)
     gc.freeze()  # Spares the interpreter a search for cycles as it exits.
     return status
 

@@ -74,7 +74,7 @@ def watched():
     import_as_the_command_does()
     from PySide6.QtWidgets import QSystemTrayIcon
 
-    from tray_app.ui import tray_icon
+    from tray_app.ui.meter import tray_icon
     from tray_app.ui.parts import sparklines
 
     def saying(owner, name, word, *, first=False):

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from PySide6.QtCore import QTimer
+
 from tests.benchmarks.data import (
     COMMAND,
     add_call,
@@ -19,16 +21,14 @@ from tests.benchmarks.data import (
     row,
     timed,
 )
+from tests.rigs import app
 from tray_app.__main__ import tune_interpreter
 from tray_app.domain.days import DayRange
-from tray_app.present.actions import Action
+from tray_app.domain.replay.change import Change
+from tray_app.present.actions import OpenPage, OpenSession, Refresh, Replay
 from tray_app.service.workspace import Workspace
+from tray_app.ui.window.window import PAGES
 
-# Not imported from the window, whose first opening includes importing it.
-PAGES = {
-    name: name.title()
-    for name in ("ledger", "sessions", "speed", "tokens", "replay", "budgets", "health", "settings")
-}
 REPLAYS = {
     "no change": {},
     "without a server": {"without": ["schemas:mcp:browser"]},
@@ -48,8 +48,6 @@ def run(seed):
 
 class Stopwatch:
     def __init__(self, app, shell):
-        from PySide6.QtCore import QTimer
-
         self._app, self._shell, self._ticks = app, shell, []
         self._timer = QTimer(interval=2)
         self._timer.timeout.connect(lambda: self._ticks.append(time.perf_counter()))
@@ -68,7 +66,6 @@ class Stopwatch:
             ticks.append(time.perf_counter())
             stalls.append(1000 * max(b - a for a, b in itertools.pairwise(ticks)))
         row(what, f"{median(times):.0f}", f"{median(stalls):.0f}")
-        return 1000 * (ticks[-1] - ticks[0])
 
 
 def time_ledger(measure, page):
@@ -92,12 +89,12 @@ def time_sessions(measure, page):
     for name, words in (("a model", "sonnet"), ("no match", "no-such-word")):
         listing.search.setText(words)
         measure(f"Sessions, search for {name}", listing.refresh)
-    measure("One session, first opening", partial(page.act, Action("session", key)), 1)
+    measure("One session, first opening", partial(page.act, OpenSession(key)), 1)
 
 
 def time_replays(measure, page):
     for name, change in REPLAYS.items():
-        measure(f"Replay, 7 days, {name}", partial(page.act, Action("replay", change)))
+        measure(f"Replay, 7 days, {name}", partial(page.act, Replay(Change.from_plain(change))))
     today = page.context.workspace.today
     measure("Replay, 30 days, the same", partial(page.range.choose, DayRange(today - 29, today)))
     measure("Replay, all, the same", partial(page.range.choose, "all"), 1)
@@ -105,30 +102,25 @@ def time_replays(measure, page):
 
 def pages(user):
     tune_interpreter()
-    __import__("tray_app.ui")
-    from tests.rigs import app
-
     Path(user, "tray/window.ini").unlink(missing_ok=True)
     shell = app.start_shell(Workspace(environment(user)))
     measure, page = Stopwatch(app, shell), partial(app.open_page, shell)
     print()
     row(f"Window, {user.name}", "ms until shown", "longest stall, ms")
-    for name, title in PAGES.items():
-        whole_ms = measure(f"{title}, first opening", partial(shell.act, Action("page", name)), 1)
-        if name == "ledger":
-            row("Its chart", f"{whole_ms:.0f}", "")
+    for name, kind in PAGES.items():
+        measure(f"{kind.title}, first opening", partial(shell.act, OpenPage(name)), 1)
     time_ledger(measure, page("ledger"))
     time_sessions(measure, page("sessions"))
     time_replays(measure, page("replay"))
     for name in ("speed", "tokens"):
-        measure(f"{PAGES[name]}, all", partial(page(name).range.choose, "all"))
+        measure(f"{PAGES[name].title}, all", partial(page(name).range.choose, "all"))
     for name in ("budgets", "health"):
-        measure(PAGES[name], page(name).refresh)
+        measure(PAGES[name].title, page(name).refresh)
 
     def call_arrives():
         calls = shell.reading.snapshot.today.calls
         add_call(user)
-        shell.act(Action("refresh"))
+        shell.act(Refresh())
         app.until(lambda: shell.reading.snapshot.today.calls > calls)
 
     if (user / "done").exists():

@@ -56,7 +56,7 @@ def first_call(folder):
         )
         meanwhile(lambda: hermes.run("-z", "hello"))
     assert states == {"waiting", "streaming", "tool"}, states
-    until(lambda: shell.icon.face.text == "3¢" and panel() != before)
+    until(lambda: shell.icon.icon_content.text == "3¢" and panel() != before)
     output("rig-click")
     popup = until(lambda: shell.popup.isActiveWindow() and shell.popup)
     usages = [request["usage"] for request in hermes.served]

@@ -139,7 +139,7 @@ def check_collector_serves_the_api(app: App) -> None:
 def check_tray_opens_every_page(app: App) -> None:
     endpoint = app.home / "tray.endpoint"
     window = (ROOT / "tray_app" / "ui" / "window" / "window.py").read_text("utf-8")
-    pages = re.findall(r'"(\w+)": N_\(', window)
+    pages = re.findall(r'"(\w+)": PageKind\(', window)
     assert "ledger" in pages
     for page in pages:
         endpoint.unlink(missing_ok=True)

@@ -5,9 +5,11 @@ import time
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QApplication
 
-from tray_app.present.actions import Action
+from tray_app.present.actions import OpenPage, ShowPopup
 from tray_app.service.features.meter.reading import first_reading
+from tray_app.ui.meter.tray_icon import TrayIcon
 from tray_app.ui.shell import Shell
+from tray_app.ui.window.host import WindowHost
 
 
 def until(condition, patience_s=30):
@@ -21,13 +23,25 @@ def until(condition, patience_s=30):
         time.sleep(0.002)
 
 
-def start_shell(workspace):
+class DrivenShell(Shell):
+    @property
+    def window(self):
+        return self.window_owner.window
+
+    @property
+    def popup(self):
+        return self.popup_host.popup
+
+
+def start_shell(workspace, window_owner=WindowHost):
+    """The window is in this process too, unless another owner is given."""
     app = QApplication.instance() or QApplication(["hermes-tray"])
     app.setQuitOnLastWindowClosed(False)
-    shell = Shell(app, workspace, first_reading(workspace))
+    shell = DrivenShell(app, workspace, TrayIcon(first_reading(workspace)), window_owner)
     shell.start()
     until(lambda: shell.reading.survey and not shell.reading.importing, 300)
-    if shell.window:  # With no tray it opened before the import, and follows only after a pause.
+    # With no tray it opened before the import, and follows only after a pause.
+    if window_owner is WindowHost and shell.window:
         shell.window.page.refresh()
     return shell
 
@@ -40,13 +54,13 @@ def settle(shell, patience_s=30):
 
 
 def open_page(shell, name):
-    shell.act(Action("page", name))
+    shell.act(OpenPage(name))
     settle(shell)
     return shell.window.page
 
 
 def open_popup(shell):
     settle(shell)  # A window that is still opening would take the focus, and close the popup.
-    shell.act(Action("popup"))
+    shell.act(ShowPopup())
     until(lambda: shell.reading.snapshot.detail)
     return shell.popup

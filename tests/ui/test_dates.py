@@ -10,7 +10,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.errors import WrongInputError
 from tray_app.present import axes, formats
 from tray_app.present.typed_day import typed_day
-from tray_app.ui.window.range_bar import DatesDialog
+from tray_app.ui.pages.range_bar import DatesDialog
 
 DECEMBER_1 = date(2026, 12, 1).toordinal()
 

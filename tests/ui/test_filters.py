@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from tests.rigs.app import open_page, settle, until
 from tests.rigs.sources import DAY, NOON
 from tray_app.present import wording
-from tray_app.present.actions import Action
+from tray_app.present.actions import Refresh, ReportRow
+from tray_app.ui.parts.table_view import Sort
 
 CALL_USD = 0.0088
 
@@ -107,7 +108,7 @@ def test_the_filter_reaches_past_the_listed_sessions(shell, tray, export):
     for n in range(310):
         journal.call(session=f"many{n}")
     journal.call((1, 0, 0, 0, 0), session="cheapest")
-    shell.act(Action("refresh"))
+    shell.act(Refresh())
     until(lambda: shell.reading.snapshot.month.calls == 327)
     assert [row.key for row in filtered(shell, "session", "cheap").table.table.rows] == ["cheapest"]
     page = filtered(shell, "session", "many")
@@ -134,8 +135,8 @@ def test_a_search_of_sessions_keeps_clients_apart(shell, export):
 @pytest.mark.parametrize("sort", [1, 7])
 def test_sessions_under_a_models_chip_count_only_that_model(shell, export, sort):
     page = open_page(shell, "sessions").listing
-    page.table.sort = (sort, True)
-    page.drill("month", ("model", "tiny"), "tiny")
+    page.table.sort = Sort(sort, True)
+    page.drill("month", ReportRow("model", "tiny", "tiny"))
     settle(shell)
     (row,) = page.table.table.rows
     assert (row.cells[2].text, row.cells[3].text) == ("tiny", "1")

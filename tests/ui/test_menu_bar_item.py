@@ -18,8 +18,8 @@ def test_the_menu_bar_gets_text_a_template_image_and_no_dock_icon(tray, qapp, mo
     monkeypatch.setitem(sys.modules, "AppKit", appkit)
     tray.journal().call()
     tray.total()
-    module = importlib.import_module("tray_app.ui.menu_bar_item")
-    item, clicks = module.MenuBarItem(print, first_reading(tray.workspace())), []
+    module = importlib.import_module("tray_app.ui.meter.menu_bar_item")
+    item, clicks = module.MenuBarItem(first_reading(tray.workspace())), []
     item.clicked.connect(lambda: clicks.append(1))
     button = appkit.NSStatusBar.systemStatusBar().statusItemWithLength_().button()
     button.setTarget_.call_args.args[0].clicked_(None)

@@ -8,12 +8,21 @@ from PySide6.QtWidgets import QLabel
 
 from tests.rigs.app import open_popup, settle, until
 from tests.rigs.sources import DAY
-from tray_app.present.actions import Action
+from tray_app.present.actions import (
+    ChangeSetting,
+    Connect,
+    OpenPage,
+    OpenSession,
+    Quit,
+    ResetStatistics,
+    ShowPopup,
+    Snooze,
+)
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.system.loopback import tell
-from tray_app.ui.icon_painter import draw
-from tray_app.ui.popup import placed
+from tray_app.ui.meter.icon_painter import draw
+from tray_app.ui.meter.popup import placed
 
 
 def send(tray, kind, **fields):
@@ -43,7 +52,7 @@ def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start
         "cost": "1¢",
     }
     for mode, text in texts.items():
-        shell.act(Action("set", ("icon.mode", mode)))
+        shell.act(ChangeSetting("icon.mode", mode))
         until(lambda mode=mode: shell.reading.settings._values.get("icon.mode") == mode)
         assert icon_content(shell.reading).text == text
         assert ("TTFT 980 ms" in tooltip(shell.reading)) == (mode == "tps_ttft")
@@ -59,9 +68,18 @@ def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
     items = menu(until(lambda: shell.reading.snapshot.alerts and shell.reading))
     assert items[0].text == "100.0 t/s · $0.0088 today"
     actions = {
-        entry.action.name for item in items for entry in (item, *item.children) if entry.action
+        type(entry.action) for item in items for entry in (item, *item.children) if entry.action
     }
-    assert actions == {"popup", "page", "set", "reset", "connect", "session", "snooze", "quit"}
+    assert actions == {
+        ShowPopup,
+        OpenPage,
+        ChangeSetting,
+        ResetStatistics,
+        Connect,
+        OpenSession,
+        Snooze,
+        Quit,
+    }
     assert (icon_content(shell.reading)[1:], len(tooltip(shell.reading)) <= 127) == (
         ("warning", 0.85),
         True,
@@ -83,7 +101,7 @@ def test_the_popup_follows_pins_sums_and_resets(start, tray):
     assert "<b>" not in popup._title.toolTip()
     together.trigger()
     until(lambda: popup.speed_figures[2].value.text() == "2")
-    shell.act(Action("reset"))
+    shell.act(ResetStatistics())
     until(lambda: popup.speed_figures[2].value.text() == "0")
     assert popup.today.text() == "≥ $0.0088"
 

@@ -7,9 +7,10 @@ import shiboken6
 
 from tests.rigs.app import open_page, settle, until
 from tray_app.domain.errors import TrayError
-from tray_app.present.actions import Action
+from tray_app.present.actions import ChangeSetting, OpenPage
 from tray_app.system import settings
 from tray_app.ui.parts.dialog import Confirmation
+from tray_app.ui.window.window import PAGES
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_settings_are_saved_in_order_while_a_cancelled_task_runs(shell, gate):
     cancelled(shell, lambda _workspace: gate.wait() and "")
     shell.window.page.perform(lambda _workspace: gate.wait() and "")
     for port in range(9000, 9020):
-        shell.act(Action("set", (settings.API_PORT.key, port)))
+        shell.act(ChangeSetting(settings.API_PORT.key, port))
     until(lambda: shell.context.tasks.unanswered == 2)
     assert shell.context.workspace.settings[settings.API_PORT] == 9019
 
@@ -55,7 +56,7 @@ def test_a_slow_page_holds_up_no_other_and_only_its_newest_query_waits(shell, ga
     until(started.is_set)
     for number in range(3):
         page.load(lambda _workspace, n=number: n, answers.append)
-    shell.act(Action("page", "health"))
+    shell.act(OpenPage("health"))
     until(lambda: shell.window.page.checks)
     gate.set()
     settle(shell)
@@ -90,3 +91,19 @@ def test_a_cancelled_read_fails_quietly(shell, gate):
     gate.set()
     settle(shell)
     assert not shell.window.message.isVisible()
+
+
+def test_a_closed_window_is_idle_only_once_its_tasks_have_ended(shell, gate):
+    idle = []
+    shell.window_owner.idle.connect(lambda: idle.append(gate.is_set()))
+    open_page(shell, "ledger").perform(lambda _workspace: gate.wait() and "")
+    shell.window.close()
+    until(lambda: not shell.context.queries.unanswered)
+    gate.set()
+    assert until(lambda: idle) == [True]
+
+
+def test_no_page_opens_the_ledger_on_the_interfaces_thread(shell):
+    for name in PAGES:
+        open_page(shell, name)
+    assert shell.context.workspace._ledger is None

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from tray_app import __version__
 from tray_app.cli.messages import tell
@@ -41,8 +41,9 @@ COMMANDS = {
     "doctor": N_("check that everything is recorded and priced"),
 }
 # The app runs these itself.
-INTERNAL = ("feed", "analyse")
-StartTray = Callable[[Workspace, bool], int]
+INTERNAL = ("feed", "analyse", "window")
+Interface = Literal["tray", "demo", "window"]
+StartInterface = Callable[[Workspace, Interface], int]
 
 
 class Parser(argparse.ArgumentParser):
@@ -50,19 +51,19 @@ class Parser(argparse.ArgumentParser):
         raise WrongInputError(f"{message} ({self.prog} --help)")
 
 
-def run(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
+def run(words: Sequence[str], workspace: Workspace, start_interface: StartInterface) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     apply_language(workspace)
     try:
         try:
-            return _dispatch(words, workspace, start_tray)
+            return _dispatch(words, workspace, start_interface)
         except EXPECTED_ERRORS as error:
             if (recovered := recover(workspace, error)) is None:
                 raise
             tell(recovered)
-            return _dispatch(words, workspace, start_tray)
+            return _dispatch(words, workspace, start_interface)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -75,18 +76,20 @@ def run(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> in
         workspace.close()
 
 
-def _dispatch(words: Sequence[str], workspace: Workspace, start_tray: StartTray) -> int:
+def _dispatch(words: Sequence[str], workspace: Workspace, start_interface: StartInterface) -> int:
     name = words[0] if words else ""
     if name not in (*COMMANDS, *INTERNAL):
         if words:
             _overview().parse_args(words)
-        return _start(workspace, start_tray, is_demo=False)
+        return _start(workspace, start_interface, "tray")
     parser = Parser(
         f"hermes-tray {name}", description=_(COMMANDS.get(name, name)), allow_abbrev=False
     )
     if name == "demo":
         parser.parse_args(words[1:])
-        return _start(workspace, start_tray, is_demo=True)
+        return _start(workspace, start_interface, "demo")
+    if name == "window":
+        return _start(workspace, start_interface, "window")
     command = importlib.import_module(f"tray_app.cli.commands.{name.replace('-', '_')}")
     command.declare(parser)
     arguments = parser.parse_args(words[1:])
@@ -106,10 +109,10 @@ def _overview() -> Parser:
     return parser
 
 
-def _start(workspace: Workspace, start_tray: StartTray, *, is_demo: bool) -> int:
+def _start(workspace: Workspace, start_interface: StartInterface, interface: Interface) -> int:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(workspace.environment.get, displays)):
         raise TrayError(
             _("There is no display; use “hermes-tray collect” or “hermes-tray status”.")
         )
-    return start_tray(workspace, is_demo)
+    return start_interface(workspace, interface)

@@ -1,11 +1,140 @@
 """What the user can ask the interface to do, and a line that invites one such action."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tray_app.domain.days import DayRange
+from tray_app.domain.prices import RouteRule
+from tray_app.domain.replay.change import Change
+from tray_app.present.meter.selection import Selection
+
+PageName = Literal[
+    "ledger", "sessions", "speed", "tokens", "replay", "budgets", "health", "settings"
+]
 
 
-class Action(NamedTuple):
+class ReportRow(NamedTuple):
+    dimension: str
+    key: str
     name: str
-    argument: object = None
+
+
+@dataclass(frozen=True)
+class ShowPopup:
+    pass
+
+
+@dataclass(frozen=True)
+class SelectSession:
+    selection: Selection
+
+
+@dataclass(frozen=True)
+class Connect:
+    pass
+
+
+@dataclass(frozen=True)
+class ResetStatistics:
+    """Of one session, or of all."""
+
+    session_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Snooze:
+    alert_id: int
+
+
+@dataclass(frozen=True)
+class ChangeSetting:
+    key: str
+    value: object
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """Something has changed that the meter should look at now."""
+
+
+@dataclass(frozen=True)
+class Quit:
+    pass
+
+
+@dataclass(frozen=True)
+class OpenPage:
+    """With no page, the window opens where it was."""
+
+    page: PageName | None = None
+
+
+@dataclass(frozen=True)
+class OpenSession:
+    key: int
+
+
+@dataclass(frozen=True)
+class ListSessions:
+    """Back from one session to the list, as it was left."""
+
+
+@dataclass(frozen=True)
+class DrillDown:
+    """To the sessions behind a figure."""
+
+    days: str | DayRange
+    row: ReportRow | None = None
+
+
+@dataclass(frozen=True)
+class Replay:
+    change: Change
+
+
+@dataclass(frozen=True)
+class ToggleReplayPart:
+    """Leave a toolset or an MCP server out of the replay, or put it back."""
+
+    part: str
+
+
+@dataclass(frozen=True)
+class SetPrice:
+    rule: RouteRule
+
+
+@dataclass(frozen=True)
+class UpdateRates:
+    pass
+
+
+@dataclass(frozen=True)
+class ShowDone:
+    sentence: str | None
+
+
+@dataclass(frozen=True)
+class ShowFailure:
+    problem: str
+
+
+TrayAction = (
+    ShowPopup | SelectSession | Connect | ResetStatistics | Snooze | ChangeSetting | Refresh | Quit
+)
+WindowAction = (
+    OpenPage
+    | OpenSession
+    | ListSessions
+    | DrillDown
+    | Replay
+    | ToggleReplayPart
+    | SetPrice
+    | UpdateRates
+    | ShowDone
+    | ShowFailure
+)
+Action = TrayAction | WindowAction
 
 
 class Attention(NamedTuple):

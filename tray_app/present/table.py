@@ -32,6 +32,10 @@ class Row(NamedTuple):
     key: object = None
     colour: int | None = None
 
+    @property
+    def name(self) -> str:
+        return self.cells[0].text
+
 
 class Table(NamedTuple):
     columns: Sequence[Column]

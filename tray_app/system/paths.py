@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 APP_NAME = "hermes-tray"
 
 
@@ -16,8 +18,6 @@ class Paths(NamedTuple):
         if named := environment.get("HERMES_TRAY_HOME", "").strip():
             folder = Path(named).expanduser().absolute()
             return cls(folder, folder)
-        import platformdirs
-
         folders = platformdirs.PlatformDirs(APP_NAME, appauthor=False)
         return cls(folders.user_data_path, folders.user_config_path)
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action
+from tray_app.present.actions import Refresh
 from tray_app.present.health.checks import MARKS, profile_state
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
@@ -71,7 +71,7 @@ class ConnectDialog(TaskDialog):
 
     def _connected(self, survey: Survey) -> None:
         self._show(survey)
-        self.context.act(Action("refresh"))
+        self.context.act(Refresh())
         if survey.failures:
             return
         self._is_finished = True

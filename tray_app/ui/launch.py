@@ -1,18 +1,26 @@
 """Starts the tray, or raises the one that runs."""
 
+import signal
+import socket
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from PySide6.QtCore import QLockFile, QSocketNotifier, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QLockFile, QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
-from tray_app.domain.resources import bundled
-from tray_app.present.actions import Action
 from tray_app.service.features.meter.reading import first_reading
 from tray_app.service.workspace import Workspace
-from tray_app.ui.shell import Shell
+from tray_app.system.log import start_log
+from tray_app.system.loopback import ask
+from tray_app.ui.application import new_application, offer_focus, set_window_icon
+from tray_app.ui.meter.tray_icon import TrayIcon
+
+if sys.platform == "darwin":
+    from tray_app.ui.meter.menu_bar_item import MenuBarItem
 
 RAISE_PATIENCE_S = 10
 
@@ -29,8 +37,7 @@ def launch(workspace: Workspace, is_demo: bool) -> int:
     deadline = time.monotonic() + RAISE_PATIENCE_S
     # Where no lock file can be made, the tray still starts, and says what is wrong.
     while not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
-        from tray_app.system.loopback import ask
-
+        offer_focus()
         if ask(workspace.paths.tray_endpoint, "raise", 1) is not None:
             return 0
         if time.monotonic() > deadline:
@@ -43,33 +50,42 @@ def launch(workspace: Workspace, is_demo: bool) -> int:
 
 
 def _run(workspace: Workspace) -> int:
-    app = QApplication(["hermes-tray"])
-    app.setDesktopFileName("hermes-tray")
-    app.setQuitOnLastWindowClosed(False)
-    shell = Shell(app, workspace, first_reading(workspace))
+    app = new_application()
+    icon = _icon_class(app)(first_reading(workspace))
+    app.processEvents()
+    # The icon is up before the collector and the popup are imported.
+    from tray_app.ui.shell import Shell
 
-    def start() -> None:
-        from tray_app.system.log import start_log
+    start_log(workspace.paths.log)
+    set_window_icon(app)
+    with _exiting_on_signals(app):
+        shell = Shell(app, workspace, icon)
+        try:
+            shell.start()
+            return app.exec()
+        finally:
+            shell.stop()
 
-        start_log(workspace.paths.log)
-        app.setWindowIcon(QIcon(str(bundled("assets", "icon.svg"))))
-        shell.start()
-        if workspace.is_demo:
-            shell.act(Action("page", "ledger"))
 
-    QTimer.singleShot(0, start)
-    import signal
-    import socket
+def _icon_class(app: QApplication) -> type[TrayIcon]:
+    if sys.platform == "darwin" and app.platformName() == "cocoa":
+        return MenuBarItem
+    return TrayIcon
 
-    # Python handles a signal only when it next runs, so the signal has to wake Qt's loop.
-    alarm, bell = socket.socketpair()
-    bell.setblocking(False)
-    signal.set_wakeup_fd(bell.fileno())
-    notifier = QSocketNotifier(alarm.fileno(), QSocketNotifier.Type.Read)
-    notifier.activated.connect(lambda: alarm.recv(64))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_arguments: app.exit())
-    try:
-        return app.exec()
-    finally:
-        shell.stop()
+
+@contextmanager
+def _exiting_on_signals(app: QApplication) -> Iterator[None]:
+    """Python handles a signal only when it next runs, so Qt hears of it through a socket."""
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        signal.set_wakeup_fd(sender.fileno())
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda _socket: app.exit())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda _number, _frame: None)
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(-1)

@@ -1,7 +1,9 @@
 """Runs queries and slow actions off the interface's thread."""
 
+import itertools
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
@@ -24,20 +26,31 @@ class _Job(NamedTuple):
     failed_unseen: Callable[[str], object] | None
 
 
+class _Outcome(NamedTuple):
+    result: object = None
+    problem: str = ""
+
+
 class Loader(QObject):
     """A thread for each queue of jobs. It lives, and holds the ledger open, only while it works."""
 
     busy_changed = Signal()
-    _finished = Signal(object, object, str)
+    _finished = Signal(int, object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._lock = threading.Lock()
-        self._queues: dict[object, list[_Job]] = {}
+        self._queues: dict[object, deque[int]] = {}
+        # Threads pass numbers. A job holds widgets, which only the interface's thread may release.
+        self._jobs: dict[int, _Job] = {}
+        self._numbers = itertools.count(1)
         self._idle_workspaces: list[Workspace] = []
-        self.unanswered = 0
         self._finished.connect(self._deliver)
+
+    @property
+    def unanswered(self) -> int:
+        return len(self._jobs)
 
     def submit(
         self,
@@ -64,39 +77,40 @@ class Loader(QObject):
                 threading.Thread(
                     target=self._run, args=(name, workspace), name="loader", daemon=True
                 ).start()
-            queue = self._queues.setdefault(name, [])
-            if replaces:
-                self.unanswered -= len(queue)
-                queue.clear()
-            queue.append(_Job(owner, work, done, failed, failed_unseen))
-            self.unanswered += 1
+            queue = self._queues.setdefault(name, deque())
+            while replaces and queue:
+                del self._jobs[queue.pop()]
+            number = next(self._numbers)
+            self._jobs[number] = _Job(
+                owner=owner, work=work, done=done, failed=failed, failed_unseen=failed_unseen
+            )
+            queue.append(number)
         self.busy_changed.emit()
 
     def _run(self, name: object, workspace: Workspace) -> None:
-        while job := self._next(name):
-            result, problem = None, ""
-            try:
-                with closing(workspace):
-                    result = job[0].work(workspace)
-            except Exception as error:
-                if not isinstance(error, EXPECTED_ERRORS):
-                    logging.getLogger(__name__).exception("A job failed")
-                problem = explain(workspace, error) or type(error).__name__
-            # The list is emptied on the interface's thread, where widgets must be released.
-            self._finished.emit(job, result, problem)
+        while number := self._next(name):
+            self._finished.emit(number, self._attempt(number, workspace))
         with self._lock:
             self._idle_workspaces.append(workspace)
 
-    def _next(self, name: object) -> list[_Job]:
+    def _next(self, name: object) -> int | None:
         with self._lock:
             if queue := self._queues[name]:
-                return [queue.pop(0)]
+                return queue.popleft()
             del self._queues[name]
-            return []
+            return None
 
-    def _deliver(self, held: list[_Job], result: object, problem: str) -> None:
-        job = held.pop()
-        self.unanswered -= 1
+    def _attempt(self, number: int, workspace: Workspace) -> _Outcome:
+        try:
+            with closing(workspace):
+                return _Outcome(result=self._jobs[number].work(workspace))
+        except Exception as error:
+            if not isinstance(error, EXPECTED_ERRORS):
+                logging.getLogger(__name__).exception("A job failed")
+            return _Outcome(problem=explain(workspace, error) or type(error).__name__)
+
+    def _deliver(self, number: int, outcome: _Outcome) -> None:
+        job, problem = self._jobs.pop(number), outcome.problem
         self.busy_changed.emit()
         if not shiboken6.isValid(job.owner):
             if problem and job.failed_unseen:
@@ -104,4 +118,4 @@ class Loader(QObject):
         elif problem:
             job.failed(problem)
         else:
-            job.done(result)
+            job.done(outcome.result)

@@ -30,14 +30,28 @@ class Theme(NamedTuple):
 
 
 LIGHT = Theme(
-    *("#FFFFFF", "#F4F5F7", "#DEE1E6", "#1B1E23", "#5B626D", "#0B7480", "#1A7A3C", "#946000"),
-    "#BE2F2F",
-    ("#3C8F9A", "#7B68C8", "#CF8A2B", "#C9587E", "#5C9A4C"),
+    background="#FFFFFF",
+    raised="#F4F5F7",
+    line="#DEE1E6",
+    text="#1B1E23",
+    quiet="#5B626D",
+    accent="#0B7480",
+    good="#1A7A3C",
+    warning="#946000",
+    error="#BE2F2F",
+    series=("#3C8F9A", "#7B68C8", "#CF8A2B", "#C9587E", "#5C9A4C"),
 )
 DARK = Theme(
-    *("#1C1E22", "#272A30", "#3A3E46", "#ECEEF1", "#A3AAB5", "#4CC3CF", "#5BC882", "#E6B04A"),
-    "#F28585",
-    ("#46AAB6", "#9785E0", "#DDA047", "#DE7A9C", "#79B568"),
+    background="#1C1E22",
+    raised="#272A30",
+    line="#3A3E46",
+    text="#ECEEF1",
+    quiet="#A3AAB5",
+    accent="#4CC3CF",
+    good="#5BC882",
+    warning="#E6B04A",
+    error="#F28585",
+    series=("#46AAB6", "#9785E0", "#DDA047", "#DE7A9C", "#79B568"),
 )
 
 
@@ -56,8 +70,8 @@ def apply_theme(app: QApplication, theme: Theme) -> None:
         (theme.quiet, (role.PlaceholderText,)),
         (theme.accent, (role.Highlight, role.Link, role.Accent)),
     ):
-        for its in roles:
-            palette.setColor(its, QColor(colour))
+        for each_role in roles:
+            palette.setColor(each_role, QColor(colour))
     font = app.font()
     font.setFeature(QFont.Tag("tnum"), 1)
     font.setPointSizeF(max(font.pointSizeF(), 10))

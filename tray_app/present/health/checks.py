@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.i18n import N_, _
 from tray_app.ledger.remotes import Remote
 from tray_app.present import formats
-from tray_app.present.actions import Action
+from tray_app.present.actions import Action, Connect, OpenPage, SetPrice, UpdateRates
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.notices import is_gap, notice_text, notice_title
@@ -47,7 +47,7 @@ def checks(health: Health, today: int) -> list[Check]:
     found += remote_checks(health.remotes, today)
     if not health.homes and not health.remotes:
         text = _("There is no Hermes folder at {path}.").format(path=health.survey.searched[0])
-        settings = Action("page", "settings")
+        settings = OpenPage("settings")
         found.append(
             Check("hermes", ERROR, _("Hermes was not found"), text, _("Settings"), settings)
         )
@@ -107,7 +107,7 @@ def _home_checks(home: HomeHealth, today: int) -> Iterator[Check]:
         )
         yield Check("bridge", GOOD, title, " ".join(lines))
     else:
-        fix = (_("Connect"), Action("connect"), "connect")
+        fix = (_("Connect"), Connect(), "connect")
         yield Check("bridge", ERROR if profile.error else WARNING, title, " ".join(lines), *fix)
     if profile.stream_timing and writer and writer.stream_timing == 0:
         text = _("This Hermes lacks the methods that it wraps, so it stays off.")
@@ -140,7 +140,7 @@ def _price_checks(health: Health) -> Iterator[Check]:
             n=formats.count(tokens), provider=route.endpoint or route.provider or "?"
         )
         title = _("Unpriced model: {model}").format(model=route.model)
-        fix = (_("Set a price"), Action("price", rule_for(route)), "rates set")
+        fix = (_("Set a price"), SetPrice(rule_for(route)), "rates set")
         yield Check("unpriced", WARNING, title, text, *fix)
     if not health.unpriced:
         yield Check(
@@ -153,7 +153,7 @@ def _price_checks(health: Health) -> Iterator[Check]:
         _("Rates"),
         text.format(date=health.rates_as_of, n=health.rates_age_days),
         _("Download new rates"),
-        Action("update_rates"),
+        UpdateRates(),
         "rates update",
     )
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import Action, Attention, Connect, OpenPage, OpenSession
 from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
 from tray_app.present.notices import notice_text, notice_title
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def attention(reading: Reading) -> Attention | None:
     snapshot = reading.snapshot
-    health = (_("See Health"), Action("page", "health"))
+    health = (_("See Health"), OpenPage("health"))
     if reading.problem:
         return Attention(_("Recording is paused"), reading.problem, ERROR, *health)
     if snapshot and snapshot.alerts:
@@ -32,7 +32,7 @@ def attention(reading: Reading) -> Attention | None:
             reading.output_problem,
             WARNING,
             _("Settings"),
-            Action("page", "settings"),
+            OpenPage("settings"),
         )
     if reading.importing:
         title = _("Importing history: {share}").format(
@@ -56,15 +56,15 @@ def attention(reading: Reading) -> Attention | None:
 
 
 def opening(raised: SessionAlert) -> Action:
-    return Action("session", raised.session.key) if raised.session else Action("page", "budgets")
+    return OpenSession(raised.session.key) if raised.session else OpenPage("budgets")
 
 
 def setup_attention(survey: "Survey") -> Attention | None:
-    connect = Action("connect")
+    connect = Connect()
     waiting = [profile for profile in survey.profiles if not profile.is_connected]
     if not survey.profiles:
         text = _("There is no Hermes folder at {path}.").format(path=survey.searched[0])
-        settings = Action("page", "settings")
+        settings = OpenPage("settings")
         return Attention(_("Hermes was not found"), text, WARNING, _("Choose it"), settings)
     if waiting and all(profile.state == "outdated" for profile in waiting):
         text = _("This release comes with a newer one.")

@@ -75,7 +75,9 @@ def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
     elif mode == "tokens":
         tokens = wording.tokens(snapshot.today, snapshot.today.total_tokens)
         parts.insert(-1, _("{n} tokens").format(n=formats.compact(tokens)))
-    return " · ".join(parts + [_("stale")] * bool(snapshot.stale_profiles))
+    if snapshot.stale_profiles:
+        parts.append(_("stale"))
+    return " · ".join(parts)
 
 
 def three_characters(number: float | None) -> str:
@@ -86,7 +88,11 @@ def three_characters(number: float | None) -> str:
     for size, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "B"), (1e12, "T")):
         if number < 99.5 * size:
             scaled = number / size
-            return f"{scaled:.0f}{suffix}" if scaled >= 0.95 else f"{scaled:.1f}{suffix}"[1:]
+            return (
+                f"{scaled:.0f}{suffix}"
+                if scaled >= 0.95
+                else f"{scaled:.1f}{suffix}".removeprefix("0")
+            )
     return "∞"
 
 

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
-from tray_app.present.actions import Action
+from tray_app.present.actions import (
+    Action,
+    ChangeSetting,
+    Connect,
+    OpenPage,
+    Quit,
+    ResetStatistics,
+    ShowPopup,
+    Snooze,
+)
 from tray_app.present.budgets import budget_name, budget_use_text
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
@@ -31,7 +40,7 @@ def tooltip(reading: Reading) -> str:
 
 
 def menu(reading: Reading) -> list[Item]:
-    snapshot, money, show = reading.snapshot, Money(reading.settings), Action("popup")
+    snapshot, money, show = reading.snapshot, Money(reading.settings), ShowPopup()
     lines = [_summary(reading)]
     if snapshot and snapshot.session:
         head, route = figures.headline(snapshot.session.figures, money), snapshot.session.route
@@ -40,33 +49,36 @@ def menu(reading: Reading) -> list[Item]:
             lines.append(" · ".join(f"{figure.label} {figure.text}" for figure in pair))
     if snapshot and snapshot.month.calls + snapshot.week.calls:
         lines.append(longer_ranges(reading))
-    for use in snapshot.budgets[:1] if snapshot else ():
+    if snapshot and snapshot.budgets:
+        use = snapshot.budgets[0]
         lines.append(f"{budget_name(use.budget, {})}: {budget_use_text(use, money)}")
     items = [Item(line, show) for line in lines]
     if needed := attention(reading):
-        items += [Item(), Item(needed.title + "…" * bool(needed.action), needed.action or show)]
-    for raised in snapshot.alerts[:1] if snapshot else ():
-        items.append(Item(_("Snooze for a day"), Action("snooze", raised.alert.id)))
+        title = needed.title + "…" if needed.action else needed.title
+        items += [Item(), Item(title, needed.action or show)]
+    if snapshot and snapshot.alerts:
+        raised = snapshot.alerts[0]
+        items.append(Item(_("Snooze for a day"), Snooze(raised.alert.id)))
     return [*items, Item(), Item(_("Show meter"), show), *actions(reading)]
 
 
 def actions(reading: Reading) -> list[Item]:
     view = reading.snapshot.session if reading.snapshot else None
-    this_session = Action("reset", view.session.session_id) if view else None
-    resets = [Item(_("This session"), this_session), Item(_("All sessions"), Action("reset"))]
+    this_session = ResetStatistics(view.session.session_id) if view else None
+    resets = [Item(_("This session"), this_session), Item(_("All sessions"), ResetStatistics())]
     mode = settings.ICON_MODE
     modes = [
-        Item(_(label), Action("set", (mode.key, value)), value == reading.settings[mode])
+        Item(_(label), ChangeSetting(mode.key, value), value == reading.settings[mode])
         for value, label in mode.labels.items()
     ]
     return [
-        Item(_("Open ledger"), Action("page", "ledger")),
+        Item(_("Open ledger"), OpenPage("ledger")),
         Item(_("Icon shows"), children=modes),
         Item(_("Reset current statistics"), children=resets),
-        Item(_("Connect to Hermes…"), Action("connect")),
-        Item(_("Settings"), Action("page", "settings")),
+        Item(_("Connect to Hermes…"), Connect()),
+        Item(_("Settings"), OpenPage("settings")),
         Item(),
-        Item(_("Quit"), Action("quit")),
+        Item(_("Quit"), Quit()),
     ]
 
 

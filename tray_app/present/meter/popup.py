@@ -11,7 +11,7 @@ from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.speed import Figures, tokens_per_second
 from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import Attention, SelectSession
 from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures as session_figures
@@ -36,9 +36,10 @@ class PopupContent(NamedTuple):
     headline: Headline
     speeds: Sequence[float]
     cost_note: str
-    basis: Cell
+    cost_badge: Cell
     tools: str
     details: Sequence[Figure]
+    price_notes: Sequence[str]
     footnotes: Sequence[str]
     has_session: bool
     today: Figure
@@ -73,31 +74,32 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         cost_note += " · " + formats.span(figures.duration_ms / 1000)
     today = snapshot.today if snapshot else Totals()
     fullest = snapshot.budgets[0] if snapshot and snapshot.budgets else None
+    price_notes = [
+        *filter(None, [wording.cost_hint(figures.totals, money)]),
+        *(session_figures.pricing_lines(view) if view else []),
+    ]
     return PopupContent(
-        title,
-        bool(activity if view else working),
-        selector,
-        _choices(snapshot, selection) if snapshot else [],
-        state,
-        session_figures.headline(figures, money),
-        [tokens_per_second([call]) or 0 for call in figures.latest_calls],
-        cost_note,
-        wording.cost_badge(figures.totals),
-        session_figures.tools_text(figures),
-        session_figures.details(figures, view),
-        [
-            *filter(None, [wording.cost_hint(figures.totals, money)]),
-            *(session_figures.pricing_lines(view) if view else []),
-            "* " + _(wording.AGENT_STEPS_NOTE),
-        ],
-        bool(selector),
-        session_figures.cost_figure(_("today"), today, money),
-        longer_ranges(reading),
-        fullest and _budget(fullest, detail.job_names if detail else {}, money),
-        fullest.share if fullest else 0,
-        detail.hourly_cost_nano if detail else [],
-        datetime.fromtimestamp(now).hour,
-        attention(reading)
+        title=title,
+        is_working=bool(activity if view else working),
+        selector=selector,
+        choices=_choices(snapshot, selection) if snapshot else [],
+        state=state,
+        headline=session_figures.headline(figures, money),
+        speeds=[tokens_per_second([call]) or 0 for call in figures.latest_calls],
+        cost_note=cost_note,
+        cost_badge=wording.cost_badge(figures.totals),
+        tools=session_figures.tools_text(figures),
+        details=session_figures.details(figures, view),
+        price_notes=price_notes,
+        footnotes=[*price_notes, "* " + _(wording.AGENT_STEPS_NOTE)],
+        has_session=bool(selector),
+        today=session_figures.cost_figure(_("today"), today, money),
+        longer_ranges=longer_ranges(reading),
+        budget=fullest and _budget(fullest, detail.job_names if detail else {}, money),
+        budget_share=fullest.share if fullest else 0,
+        hourly=detail.hourly_cost_nano if detail else [],
+        hour=datetime.fromtimestamp(now).hour,
+        attention=attention(reading)
         or (suggestions_strip(detail.advice, detail.job_names, money) if detail else None),
     )
 
@@ -127,7 +129,7 @@ def activity_text(activity: Activity, now: float) -> str:
 
 def _choices(snapshot: Snapshot, selection: Selection) -> list[Item]:
     def choice(text: str, value: Selection) -> Item:
-        return Item(text, Action("select", value), value == selection)
+        return Item(text, SelectSession(value), value == selection)
 
     items = [
         choice(_("Follow the latest session"), LATEST),

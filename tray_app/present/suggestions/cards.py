@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tray_app.domain.i18n import N_, _
 from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, DONE, OBSERVED_AFTER, Suggestion
 from tray_app.present import formats, wording
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import Attention, OpenPage
 from tray_app.present.documents import Document, document, rounded, totals_fields, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.suggestions.findings import Words, words
@@ -55,9 +55,7 @@ def suggestions_strip(
     if headline.top is None:
         return None
     title = words(headline.top, job_names, money).title
-    return Attention(
-        headline_text(headline, money), title, "", _("See how"), Action("page", "tokens")
-    )
+    return Attention(headline_text(headline, money), title, "", _("See how"), OpenPage("tokens"))
 
 
 def cards(advice: Suggestions, money: Money) -> list[Card]:

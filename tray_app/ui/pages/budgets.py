@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tray_app.domain.budgets import Budget, BudgetUse
 from tray_app.domain.i18n import _
 from tray_app.ledger.quotas import stored_quotas
-from tray_app.present.actions import Action
+from tray_app.present.actions import OpenSession
 from tray_app.present.alerts import alerts_table
 from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone, forecast_figure
 from tray_app.present.formats import Money
@@ -22,15 +22,21 @@ from tray_app.service.features.alerts.stored import SessionAlert
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.budget_dialog import BudgetDialog
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.sparklines import Meter
+from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.table_view import TableView
+
+
+class BudgetLine(NamedTuple):
+    use: BudgetUse
+    name: str
+    text: str
 
 
 class Content(NamedTuple):
-    budget_uses: Sequence[tuple[BudgetUse, str, str]]
+    budget_uses: Sequence[BudgetLine]
     forecast: Figure
     alerts: Table
     quotas: Table
@@ -39,7 +45,7 @@ class Content(NamedTuple):
 class BudgetsPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self.budget_uses: Sequence[tuple[BudgetUse, str, str]] | None = None
+        self.budget_uses: Sequence[BudgetLine] | None = None
         self._list, self._forecast = column(gap=6), Label(look="quiet", wrap=True)
         self._area = scrolled(panel(self._list))
         self.alerts, self.quotas = (
@@ -57,7 +63,10 @@ class BudgetsPage(Page):
             money, now, today = Money(workspace.settings), workspace.now(), workspace.today
             budget_uses, jobs = budgets.budget_uses(workspace), workspace.job_names()
             return Content(
-                [(s, budget_name(s.budget, jobs), budget_use_text(s, money)) for s in budget_uses],
+                [
+                    BudgetLine(s, budget_name(s.budget, jobs), budget_use_text(s, money))
+                    for s in budget_uses
+                ],
                 forecast_figure(budgets.month_forecast(workspace), budget_uses, money),
                 alerts_table(stored.list_alerts(workspace), money, now, today),
                 quotas_table(stored_quotas(workspace.ledger.db), money, now, today),
@@ -73,7 +82,7 @@ class BudgetsPage(Page):
                 "quiet",
                 wrap=True,
             )
-            cards = [self._card(*line) for line in content.budget_uses] or [
+            cards = [self._card(line) for line in content.budget_uses] or [
                 panel(row(none), "card", (14, 18))
             ]
             refill(self._list, *cards, None)
@@ -83,10 +92,11 @@ class BudgetsPage(Page):
         self.alerts.show_table(content.alerts)
         self.quotas.show_table(content.quotas)
 
-    def _card(self, use: BudgetUse, name: str, text: str) -> QWidget:
+    def _card(self, line: BudgetLine) -> QWidget:
+        use, name = line.use, line.name
         tone = budget_use_tone(use)
         used, bar = Label(), Meter(self.context.theme, name, 6)
-        used.show_text("▲ " * bool(tone) + text, tone=tone)
+        used.show_text(f"▲ {line.text}" if tone else line.text, tone=tone)
         bar.show_share(use.share, self.context.theme.tone(tone or "accent"))
         remove = Button(_("Remove"), partial(self._remove, use.budget), "link")
         return panel(
@@ -94,13 +104,18 @@ class BudgetsPage(Page):
         )
 
     def _remove(self, budget: Budget) -> None:
-        self.perform(lambda workspace: budgets.remove_budget(workspace, *budget[:3]), is_slow=False)
+        self.perform(
+            lambda workspace: budgets.remove_budget(
+                workspace, budget.period, budget.scope, budget.target
+            ),
+            is_slow=False,
+        )
 
     def _alert_chosen(self, chosen: Row, place: int) -> None:
         assert isinstance(chosen.key, SessionAlert)
-        alert, session, _names = chosen.key
+        alert, session = chosen.key.alert, chosen.key.session
         if self.alerts.table.columns[place].is_badge:
             hours = 0 if alert.snoozed_until > self.context.workspace.now() else stored.SNOOZE_HOURS
             self.perform(lambda workspace: stored.snooze(workspace, alert.id, hours), is_slow=False)
         elif session:
-            self.context.act(Action("session", session.key))
+            self.context.act(OpenSession(session.key))

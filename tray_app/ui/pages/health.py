@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action
+from tray_app.present.actions import ShowDone
 from tray_app.present.export import as_json
 from tray_app.present.health import checks
 from tray_app.present.health.checks import Check
@@ -15,9 +15,9 @@ from tray_app.present.health.diagnostics import diagnostics
 from tray_app.service.features.health import check_health
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.text import Button, Label
-from tray_app.ui.window.page import Page
 
 
 class HealthPage(Page):
@@ -41,7 +41,7 @@ class HealthPage(Page):
 
         def copy(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self.context.act(Action("done", _("Copied. It holds no names, paths or amounts.")))
+            self.context.act(ShowDone(_("Copied. It holds no names, paths or amounts.")))
 
         self.context.tasks.submit(self, report, copy, self.fail, is_slow=True)
 

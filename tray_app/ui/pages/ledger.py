@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QLineEdit
@@ -10,7 +11,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.prices import RouteRule
 from tray_app.present import reports, wording
-from tray_app.present.actions import Action
+from tray_app.present.actions import DrillDown, ReportRow, SetPrice
 from tray_app.present.budgets import forecast_figure
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
@@ -21,15 +22,19 @@ from tray_app.service.features.budgets import budget_uses, month_forecast
 from tray_app.service.features.reports import report, report_with_chart
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
+from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, drop_down, named
-from tray_app.ui.window.chart import Chart
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.range_bar import RangeBar
-from tray_app.ui.window.table_view import TableView
 
-Content = tuple[Sequence[Figure], Plot | None, Table]
+
+class Content(NamedTuple):
+    cards: Sequence[Figure]
+    plot: Plot | None
+    table: Table
 
 
 class LedgerPage(Page):
@@ -43,7 +48,7 @@ class LedgerPage(Page):
         self.filter.setFixedWidth(200)
         self.filter.setClearButtonEnabled(True)
         self.cards = Cards()
-        self.chart = Chart(context, _("Spend over time"), 200)
+        self.chart = Chart(context.theme, _("Spend over time"), 200)
         self.table = TableView(context.theme, _("Ledger"))
         self.remember_sort(self.table, "ledger", None)
         heading = row(
@@ -71,14 +76,14 @@ class LedgerPage(Page):
                 cards.append(
                     forecast_figure(month_forecast(workspace), budget_uses(workspace), money)
                 )
-            return cards, plot, reports.table(result, money, chart.keys)
+            return Content(cards=cards, plot=plot, table=reports.table(result, money, chart.keys))
 
         self.load(content, self._show)
 
     def _show(self, content: Content) -> None:
-        self.cards.show_figures(content[0])
-        self.chart.show_plot(content[1])
-        self.table.show_table(content[2])
+        self.cards.show_figures(content.cards)
+        self.chart.show_plot(content.plot)
+        self.table.show_table(content.table)
 
     def _row_chosen(self, chosen: Row, place: int) -> None:
         by, key = self.by.currentData(), str(chosen.key)
@@ -87,18 +92,18 @@ class LedgerPage(Page):
             and self.table.table.columns[place].is_badge
             and chosen.cells[place].tone == WARNING
         ):
-            self.act(Action("price", RouteRule("", key)))
+            self.context.act(SetPrice(RouteRule(model=key)))
         elif by == "day":
             self._day_chosen(date.fromisoformat(key).toordinal())
         else:
-            self.context.act(Action("drill", (self.range.choice, (by, key), chosen.cells[0].text)))
+            self.context.act(DrillDown(self.range.choice, ReportRow(by, key, chosen.name)))
 
     def _day_chosen(self, day: int) -> None:
         by, rows = self.by.currentData(), self.table.table.rows
-        only, name = None, ""
+        only = None
         if self.filter.text().strip() and by != "day" and len(rows) == 1:
-            only, name = (by, str(rows[0].key)), rows[0].cells[0].text
-        self.context.act(Action("drill", (DayRange(day, day), only, name)))
+            only = ReportRow(by, str(rows[0].key), rows[0].name)
+        self.context.act(DrillDown(DayRange(day, day), only))
 
     def _export(self) -> None:
         by, days = self.by.currentData(), self.range.days

@@ -1,6 +1,7 @@
 """The Settings page's Prices tab: rates in use, and the user's own."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog
@@ -8,16 +9,22 @@ from PySide6.QtWidgets import QFileDialog
 from tray_app.domain.i18n import _
 from tray_app.domain.prices import RouteRule
 from tray_app.present import prices
-from tray_app.present.actions import Action
+from tray_app.present.actions import SetPrice, UpdateRates
 from tray_app.present.table import Table
 from tray_app.service.features.prices.own_prices import list_rates, set_rules
 from tray_app.service.features.prices.price_sheet import read_sheet
+from tray_app.service.features.prices.update import update_rates
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.table_view import TableView
+
+
+class Content(NamedTuple):
+    own: Table
+    in_use: Table
 
 
 class PricesTab(Page):
@@ -27,14 +34,14 @@ class PricesTab(Page):
         self.in_use = TableView(context.theme, _("Rates in use"))
         self.own.setFixedHeight(150)
         for table in (self.own, self.in_use):
-            table.chosen.connect(lambda chosen, _place: self.act(Action("price", chosen.key)))
+            table.chosen.connect(lambda chosen, _place: context.act(SetPrice(chosen.key)))
         layout = column(
             row(
                 Label(_("Your own prices"), "strong"),
                 None,
-                Button(_("Set a price") + "…", lambda: self.act(Action("price", RouteRule()))),
+                Button(_("Set a price") + "…", lambda: context.act(SetPrice(RouteRule()))),
                 Button(_("Import CSV…"), self._import),
-                Button(_("Download new rates"), lambda: self.act(Action("update_rates"))),
+                Button(_("Download new rates"), lambda: context.act(UpdateRates())),
             ),
             self.own,
             Label(_("Rates in use"), "strong"),
@@ -45,15 +52,15 @@ class PricesTab(Page):
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        def content(workspace: Workspace) -> tuple[Table, Table]:
+        def content(workspace: Workspace) -> Content:
             listing = list_rates(workspace)
-            return prices.rules_table(listing), prices.in_use_table(listing)
+            return Content(own=prices.rules_table(listing), in_use=prices.in_use_table(listing))
 
         self.load(content, self._show)
 
-    def _show(self, tables: tuple[Table, Table]) -> None:
-        self.own.show_table(tables[0])
-        self.in_use.show_table(tables[1])
+    def _show(self, tables: Content) -> None:
+        self.own.show_table(tables.own)
+        self.in_use.show_table(tables.in_use)
 
     def _import(self) -> None:
         def take(workspace: Workspace) -> str:
@@ -63,7 +70,11 @@ class PricesTab(Page):
                 [prices.repriced_text(calls), *prices.ignored_text(sheet.ignored_columns)]
             )
 
-        if chosen := QFileDialog.getOpenFileName(
-            self, _("Import CSV…"), "", "CSV (*.csv *.tsv *.txt)"
-        )[0]:
+        kinds = "CSV (*.csv *.tsv *.txt)"
+        chosen, _kind = QFileDialog.getOpenFileName(self, _("Import CSV…"), "", kinds)
+        if chosen:
             self.perform(take)
+
+
+def download_rates(workspace: Workspace) -> str:
+    return _("Saved.") + " " + prices.repriced_text(update_rates(workspace).newly_priced_calls)

@@ -1,7 +1,7 @@
 """The Replay page."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
@@ -10,7 +10,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
 from tray_app.domain.tokens.categories import MCP, is_optional, name_in
 from tray_app.present import replay as shown
-from tray_app.present.actions import Action
+from tray_app.present.actions import Replay, ToggleReplayPart, WindowAction
 from tray_app.present.formats import Money
 from tray_app.present.meter.menu import Item
 from tray_app.present.table import Figure, Plot, Table
@@ -18,16 +18,21 @@ from tray_app.service.features.replay import replay
 from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
+from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import row
 from tray_app.ui.parts.menus import Menu
+from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, named
-from tray_app.ui.window.chart import Chart
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.range_bar import RangeBar
-from tray_app.ui.window.table_view import TableView
 
-Content = tuple[Sequence[Figure], Plot | None, Table, Sequence[str]]
+
+class Content(NamedTuple):
+    cards: Sequence[Figure]
+    plot: Plot | None
+    table: Table
+    optional_parts: Sequence[str]
 
 
 class ReplayPage(Page):
@@ -38,7 +43,7 @@ class ReplayPage(Page):
         self._change = Change()
         self._offered: Sequence[str] = ()
         self.range = RangeBar(context, memory, "replay", "7d")
-        self._menu = Menu(self._toggle, self)
+        self._menu = Menu(context.act, self)
         self.without = Button()
         self.without.setMenu(self._menu)
         self.model = named(QLineEdit(placeholderText=_("Another model")), _("Another model"))
@@ -49,8 +54,8 @@ class ReplayPage(Page):
         self.cap.setSuffix(" " + _("tokens a result"))
         self.cap.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.cards, self.table = Cards(), TableView(context.theme, _("Replay"))
-        self.chart = Chart(context, _("Before and after, by day"), 160)
-        clear = Button(_("Clear"), lambda: self.act(Action("replay", {})), "link")
+        self.chart = Chart(context.theme, _("Before and after, by day"), 160)
+        clear = Button(_("Clear"), lambda: self._start_from(Change()), "link")
         controls = row(self.without, self.model, self.provider, self.cap, self.long_cache, clear)
         controls.setStretch(1, 3)
         controls.setStretch(2, 2)
@@ -65,9 +70,17 @@ class ReplayPage(Page):
             signal.connect(self._edited)
         self.range.changed.connect(self.refresh)
 
-    def act(self, action: Action) -> None:
+    def act(self, action: WindowAction) -> None:
+        match action:
+            case Replay(change):
+                self._start_from(change)
+            case ToggleReplayPart(part):
+                self._change = self._change._replace(without=self._change.without ^ {part})
+                self.refresh()
+
+    def _start_from(self, change: Change) -> None:
         """Shows a suggestion's change, over the week in which it was found."""
-        self._change = change = Change.from_plain(cast(dict[str, Any], action.argument))
+        self._change = change
         self.model.setText(change.model)
         self.provider.setText(change.provider)
         self.cap.setValue(change.result_cap_tokens)
@@ -84,15 +97,20 @@ class ReplayPage(Page):
             result = replay(workspace, days, change._replace(without=change.without & set(offered)))
             money = Money(workspace.settings)
             table = shown.table(result, money)._replace(notes=[" ".join(shown.assumptions(result))])
-            return shown.cards(result, money), shown.plot(result, money), table, offered
+            return Content(
+                cards=shown.cards(result, money),
+                plot=shown.plot(result, money),
+                table=table,
+                optional_parts=offered,
+            )
 
         self.load(content, self._show)
 
     def _show(self, content: Content) -> None:
-        self.cards.show_figures(content[0])
-        self.chart.show_plot(content[1])
-        self.table.show_table(content[2])
-        self._offered = content[3]
+        self.cards.show_figures(content.cards)
+        self.chart.show_plot(content.plot)
+        self.table.show_table(content.table)
+        self._offered = content.optional_parts
         self._show_menu()
 
     def _show_menu(self) -> None:
@@ -102,15 +120,11 @@ class ReplayPage(Page):
 
         without = self._change.without
         self._menu.show_items(
-            [Item(name(p), Action("toggle", p), p in without) for p in self._offered]
+            [Item(name(p), ToggleReplayPart(p), p in without) for p in self._offered]
         )
         names = ", ".join(sorted(map(name_in, without)))
         self.without.show_text(_("Without {names}").format(names=names or "…"), 150, " ▾")
         self.without.setEnabled(bool(self._offered))
-
-    def _toggle(self, action: Action) -> None:
-        self._change = self._change._replace(without=self._change.without ^ {str(action.argument)})
-        self.refresh()
 
     def _edited(self) -> None:
         edited = self._change._replace(

@@ -4,19 +4,19 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QTabWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action
+from tray_app.present.actions import ListSessions
 from tray_app.present.formats import Money
 from tray_app.present.sessions import tables
 from tray_app.present.sessions.tables import SessionContent
 from tray_app.service.features.sessions.history import session_detail
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
+from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
-from tray_app.ui.window.chart import Chart
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.table_view import TableView
 
 
 class SessionDetailPage(Page):
@@ -26,15 +26,16 @@ class SessionDetailPage(Page):
         self.title, self._id = ElidedLabel(look="large"), Label(look="quiet small")
         self._id.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.cards = Cards()
-        self.timeline = Chart(context, _("Timeline"), 150)
-        self.growth = Chart(context, _("Context growth"), 150)
+        self.timeline = Chart(context.theme, _("Timeline"), 150)
+        self.growth = Chart(context.theme, _("Context growth"), 150)
         self.tabs = named(QTabWidget(), _("Session"))
         titles = (_("Calls and tools"), _("Subagents"), _("All figures"))
         self.tables = [TableView(context.theme, title) for title in titles]
         for table, title in zip(self.tables, titles, strict=True):
             self.tabs.addTab(table, title)
-        self.tables[1].chosen.connect(lambda chosen, _place: self.open_session(chosen.key))
-        back = Button("‹ " + _("Sessions"), lambda: context.act(Action("session")))
+        _calls, subagents, _figures = self.tables
+        subagents.chosen.connect(lambda chosen, _place: self.open_session(chosen.key))
+        back = Button("‹ " + _("Sessions"), lambda: context.act(ListSessions()))
         charts = row(self.timeline, self.growth)
         charts.setStretch(0, 3)
         charts.setStretch(1, 2)

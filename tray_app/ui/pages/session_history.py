@@ -1,12 +1,14 @@
 """The searchable list of sessions."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.ledger.read.session_search import SessionQuery
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import Attention, OpenSession, ReportRow
 from tray_app.present.documents import Document
 from tray_app.present.formats import Money
 from tray_app.present.sessions import tables
@@ -18,32 +20,36 @@ from tray_app.service.features.sessions.history import history
 from tray_app.service.features.suggestions.stored import headline
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
+from tray_app.ui.pages.range_bar import RangeBar
 from tray_app.ui.parts.dialog import Confirmation
 from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.table_view import Sort, TableView
 from tray_app.ui.parts.text import Button, Label, named
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.range_bar import RangeBar
-from tray_app.ui.window.table_view import TableView
 
 PAGE_ROWS = 60
 TYPING_PAUSE_MS = 150
-Drill = tuple[str | DayRange, tuple[str, str] | None, str]
-"""A range, a report row, and that row's name."""
+NEWEST_FIRST = Sort(column=1, descending=True)
+
+
+class Content(NamedTuple):
+    table: Table
+    advice: Attention | None
 
 
 class HistoryPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self._only: tuple[str, str] | None = None
+        self._only: ReportRow | None = None
         self._rows = PAGE_ROWS
         self.range = RangeBar(context, memory, "sessions", "all")
         words = _("Search by project, model, source or id")
         self.search = named(QLineEdit(placeholderText=words), words)
-        self._chip = Button("", lambda: self.drill(self.range.choice, None, ""), "primary")
+        self._chip = Button("", lambda: self.drill(self.range.choice, None), "primary")
         self._chip.hide()
         self.table = TableView(context.theme, _("Sessions"), sorts_itself=False)
-        self.remember_sort(self.table, "sessions", (1, True))
+        self.remember_sort(self.table, "sessions", NEWEST_FIRST)
         self.clear = Button(_("Clear history") + "…", self._ask_to_clear)
         heading = row(
             Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
@@ -55,11 +61,11 @@ class HistoryPage(Page):
         for signal in (typing.timeout, self.range.changed, self.table.sort_changed):
             signal.connect(self._start_over)
         self.table.end_reached.connect(self._load_more)
-        self.table.chosen.connect(lambda chosen, _place: context.act(Action("session", chosen.key)))
+        self.table.chosen.connect(lambda chosen, _place: context.act(OpenSession(chosen.key)))
 
-    def drill(self, days: str | DayRange, only: tuple[str, str] | None, name: str) -> None:
+    def drill(self, days: str | DayRange, only: ReportRow | None) -> None:
         self._only = only
-        self._chip.show_text(name, 220, "  ✕")
+        self._chip.show_text(only.name if only else "", 220, "  ✕")
         self._chip.setVisible(only is not None)
         self.search.clear()
         self.range.choose(days)
@@ -67,25 +73,31 @@ class HistoryPage(Page):
     def refresh(self) -> None:
         query = self._query(self._rows)
 
-        def content(workspace: Workspace) -> tuple[Table, Attention | None]:
+        def content(workspace: Workspace) -> Content:
             listed, money = history(workspace, query), Money(workspace.settings)
             jobs = workspace.job_names()
             table = tables.history_table(listed, jobs, money, workspace.today)
             if query.search.strip() or query.only:  # The advice is about all sessions.
-                return table, None
-            return table, suggestions_strip(headline(workspace), jobs, money)
+                return Content(table, advice=None)
+            return Content(table, advice=suggestions_strip(headline(workspace), jobs, money))
 
         self.load(content, self._show)
 
-    def _show(self, content: tuple[Table, Attention | None]) -> None:
-        self.table.show_table(content[0])
-        self.strip.show_attention(content[1])
+    def _show(self, content: Content) -> None:
+        self.table.show_table(content.table)
+        self.strip.show_attention(content.advice)
 
     def _query(self, limit: int) -> SessionQuery:
-        place, descending = self.table.sort or (1, True)
-        sort = dict(enumerate(tables.history_columns())).get(place)
-        key = (sort and sort.sort_key) or "time"
-        return SessionQuery(self.range.days, self.search.text(), self._only, key, descending, limit)
+        sort, only = self.table.sort or NEWEST_FIRST, self._only
+        column = dict(enumerate(tables.history_columns())).get(sort.column)
+        return SessionQuery(
+            days=self.range.days,
+            search=self.search.text(),
+            only=(only.dimension, only.key) if only else None,
+            sort=(column and column.sort_key) or "time",
+            descending=sort.descending,
+            limit=limit,
+        )
 
     def _start_over(self) -> None:
         self._rows = PAGE_ROWS

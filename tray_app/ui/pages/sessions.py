@@ -1,15 +1,13 @@
 """The Sessions page: history, which opens to one session."""
 
-from typing import cast
-
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QStackedWidget
 
-from tray_app.present.actions import Action
+from tray_app.present.actions import DrillDown, ListSessions, OpenSession, WindowAction
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.session_detail import SessionDetailPage
-from tray_app.ui.pages.session_history import Drill, HistoryPage
-from tray_app.ui.window.page import Page
+from tray_app.ui.pages.session_history import HistoryPage
 
 
 class SessionsPage(Page):
@@ -22,20 +20,20 @@ class SessionsPage(Page):
         self.fill_with(self._stack)
 
     def refresh(self) -> None:
-        cast(Page, self._stack.currentWidget()).refresh()
+        if isinstance(shown := self._stack.currentWidget(), Page):
+            shown.refresh()
 
-    def act(self, action: Action) -> None:
-        if action.name == "drill":
-            self._stack.setCurrentWidget(self.listing)
-            self.listing.drill(*cast(Drill, action.argument))
-        elif action.name == "session" and action.argument is None:
-            self._stack.setCurrentWidget(self.listing)
-            self.listing.refresh()
-        elif action.name == "session":
-            if self.detail is None:
-                self.detail = SessionDetailPage(self.context, self.memory)
-                self._stack.addWidget(self.detail)
-            self.detail.open_session(cast(int, action.argument))
-            self._stack.setCurrentWidget(self.detail)
-        else:
-            super().act(action)
+    def act(self, action: WindowAction) -> None:
+        match action:
+            case DrillDown(days, row):
+                self._stack.setCurrentWidget(self.listing)
+                self.listing.drill(days, row)
+            case ListSessions():
+                self._stack.setCurrentWidget(self.listing)
+                self.listing.refresh()
+            case OpenSession(key):
+                if self.detail is None:
+                    self.detail = SessionDetailPage(self.context, self.memory)
+                    self._stack.addWidget(self.detail)
+                self.detail.open_session(key)
+                self._stack.setCurrentWidget(self.detail)

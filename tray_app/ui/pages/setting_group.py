@@ -13,10 +13,10 @@ from tray_app.service.features.settings import change_settings
 from tray_app.system.setting_kinds import Choice, Setting, Switch, TextList
 from tray_app.system.settings import ALL
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.figures import described
 from tray_app.ui.parts.layout import column, panel, rule, scrolled
 from tray_app.ui.parts.text import drop_down
-from tray_app.ui.window.page import Page
 
 EDITOR_WIDTH = 270
 LIST_SEPARATOR = ";"

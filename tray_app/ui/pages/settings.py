@@ -9,22 +9,23 @@ from PySide6.QtWidgets import QTabWidget
 from tray_app.domain.i18n import _
 from tray_app.present.settings import GROUPS
 from tray_app.ui.context import Context
-from tray_app.ui.pages.data import DataTab
+from tray_app.ui.pages.backups import BackupsTab
+from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.prices import PricesTab
 from tray_app.ui.pages.setting_group import SettingGroup
 from tray_app.ui.parts.layout import column, panel
 from tray_app.ui.parts.text import Label, named
-from tray_app.ui.window.page import Page
 
 
 class SettingsPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
         tabs: list[tuple[str, Callable[[Context, QSettings], Page]]] = [
-            (_(title), partial(SettingGroup, sections=its)) for title, its in GROUPS.items()
+            (_(title), partial(SettingGroup, sections=sections))
+            for title, sections in GROUPS.items()
         ]
         tabs.insert(2, (_("Prices"), PricesTab))
-        tabs.append((_("Data"), DataTab))
+        tabs.append((_("Data"), BackupsTab))
         self._makers = [make for _title, make in tabs]
         self._holders = [column() for _tab in tabs]
         self._built: dict[int, Page] = {}

@@ -7,15 +7,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
+from tray_app.domain.replay.change import Change
 from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN
-from tray_app.present.actions import Action
+from tray_app.present.actions import Replay, ShowDone
 from tray_app.present.suggestions.cards import Card
 from tray_app.present.table import GOOD
 from tray_app.service.features.suggestions.stored import decide
 from tray_app.ui.context import Context
+from tray_app.ui.pages.ai_dialog import AiDialog
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
-from tray_app.ui.window.page import Page
 
 
 class SuggestionList(QWidget):
@@ -68,7 +70,7 @@ class SuggestionList(QWidget):
         ]
         if change := one.facts.get("change"):
             buttons.append(
-                Button(_("Replay"), partial(self._context.act, Action("replay", change)))
+                Button(_("Replay"), partial(self._context.act, Replay(Change.from_plain(change))))
             )
         buttons.append(Button(_("Dismiss"), partial(self._decide, card, DISMISSED), "link"))
         body = column(
@@ -96,8 +98,6 @@ class SuggestionList(QWidget):
         return label
 
     def _ask(self) -> None:
-        from tray_app.ui.pages.ai_dialog import AiDialog
-
         AiDialog(self._context, self).open()
 
     def _unfold(self, card: Card) -> None:
@@ -106,7 +106,7 @@ class SuggestionList(QWidget):
 
     def _copy(self, plan: str) -> None:
         QApplication.clipboard().setText(plan)
-        self._context.act(Action("done", _("The plan is copied. Paste it into a Hermes chat.")))
+        self._context.act(ShowDone(_("The plan is copied. Paste it into a Hermes chat.")))
 
     def _decide(self, card: Card, status: str) -> None:
         self._page.perform(

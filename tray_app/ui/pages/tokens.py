@@ -1,6 +1,7 @@
 """The Tokens page: what to change, beside where the money goes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QColor
@@ -10,19 +11,30 @@ from tray_app.domain.i18n import _
 from tray_app.present import tokens
 from tray_app.present.formats import Money
 from tray_app.present.suggestions import cards
+from tray_app.present.suggestions.cards import Card
 from tray_app.present.tokens import ShareLine
 from tray_app.service.features.suggestions.stored import refresh_suggestions, stored_suggestions
 from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
+from tray_app.ui.pages.range_bar import RangeBar
 from tray_app.ui.pages.suggestion_list import SuggestionList
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.sparklines import Meter
 from tray_app.ui.parts.text import ElidedLabel, Label
-from tray_app.ui.window.page import Page
-from tray_app.ui.window.range_bar import RangeBar
 
-Shares = tuple[bool, Sequence[ShareLine], Sequence[ShareLine]]
+
+class Suggestions(NamedTuple):
+    headline: str
+    cards: Sequence[Card]
+    footer: str
+
+
+class Shares(NamedTuple):
+    is_in_cash: bool
+    parts: Sequence[ShareLine]
+    misses: Sequence[ShareLine]
 
 
 class TokensPage(Page):
@@ -47,10 +59,13 @@ class TokensPage(Page):
 
         def content(workspace: Workspace) -> Shares:
             result, money = breakdown(workspace, days), Money(workspace.settings)
-            lines = tokens.share_lines(result, money), tokens.miss_lines(result, money)
-            return bool(result.total.cost_nano), *lines
+            return Shares(
+                is_in_cash=bool(result.total.cost_nano),
+                parts=tokens.share_lines(result, money),
+                misses=tokens.miss_lines(result, money),
+            )
 
-        self._load_advice()
+        self._load_suggestions()
         self.load(content, self._show_and_detect)
 
     def _show_and_detect(self, shares: Shares) -> None:
@@ -64,38 +79,39 @@ class TokensPage(Page):
 
     def _detected(self, _nothing: None) -> None:
         self._is_detecting = False
-        self._load_advice()
+        self._load_suggestions()
 
-    def _load_advice(self) -> None:
-        def content(workspace: Workspace) -> tuple[str, Sequence[cards.Card], str]:
+    def _load_suggestions(self) -> None:
+        def content(workspace: Workspace) -> Suggestions:
             advice, money = stored_suggestions(workspace), Money(workspace.settings)
-            headline = cards.headline_text(advice.headline, money)
-            return (
-                headline,
-                cards.cards(advice, money),
-                cards.analysis_footer(advice, money),
+            return Suggestions(
+                headline=cards.headline_text(advice.headline, money),
+                cards=cards.cards(advice, money),
+                footer=cards.analysis_footer(advice, money),
             )
 
-        def show(advice: tuple[str, Sequence[cards.Card], str]) -> None:
-            self.headline.show_text(advice[0])
-            self.suggestions.show_cards(*advice[1:])
+        def show(advice: Suggestions) -> None:
+            self.headline.show_text(advice.headline)
+            self.suggestions.show_cards(advice.cards, advice.footer)
 
         self.context.queries.submit(self.suggestions, content, show, self.fail, replaces=True)
 
     def _show_shares(self, shares: Shares) -> None:
         if shares == self.shares:
             return
-        self.shares = in_cash, lines, misses = shares
-        title = Label(_("Where the money goes") if in_cash else _("Where the tokens go"), "strong")
-        if lines:
+        self.shares = shares
+        title = Label(
+            _("Where the money goes") if shares.is_in_cash else _("Where the tokens go"), "strong"
+        )
+        if shares.parts:
             badge = Label(_("totals exact, split estimated"), "badge")
             parts = [panel(column(title, row(badge, None), gap=4))]
-            parts += map(self._line, lines)
+            parts += map(self._line, shares.parts)
         else:
             parts = [title, Label(_("No calls in this range."), "quiet")]
-        if misses:
+        if shares.misses:
             parts += [panel(row(Label(_("Why the cache missed"), "strong")), margins=(0, 4))]
-            parts += map(self._line, misses)
+            parts += map(self._line, shares.misses)
         refill(self._lines, *parts, None)
 
     def _line(self, line: ShareLine) -> QFrame:

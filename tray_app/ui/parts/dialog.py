@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QWidget
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action
+from tray_app.present.actions import ShowDone
 from tray_app.present.table import ERROR
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
@@ -82,7 +82,7 @@ class TaskDialog(QDialog):
         self._delete_if_over()
 
     def finish(self, sentence: str) -> None:
-        self.context.act(Action("done", sentence))
+        self.context.act(ShowDone(sentence))
         self.accept()
 
     def say(self, text: str, tone: str = "") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import Action, Attention, ShowPopup
 from tray_app.present.table import ERROR, WARNING, Figure
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
@@ -59,7 +59,7 @@ def described(title: str, description: str, control: QWidget) -> QFrame:
 class Strip(QFrame):
     def __init__(self, act: Callable[[Action], None], look: str = "strip") -> None:
         super().__init__()
-        self._action = Action("popup")
+        self._action: Action = ShowPopup()
         self.title = Label(look="strong", wrap=True)
         self._text = Label(look="quiet", wrap=True)
         self.link = Button("", lambda: act(self._action), "link accent")
@@ -79,4 +79,4 @@ class Strip(QFrame):
             self._text.show_text(attention.text)
             self.link.show_text(attention.link, ending=" ›")
             self.link.setVisible(bool(attention.link))
-            self._action = attention.action or Action("popup")
+            self._action = attention.action or ShowPopup()

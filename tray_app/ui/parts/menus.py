@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
@@ -10,12 +11,17 @@ from tray_app.present.actions import Action
 from tray_app.present.meter.menu import Item
 
 
+class _Entry(NamedTuple):
+    line: QAction
+    submenu: "Menu | None"
+
+
 class Menu(QMenu):
     def __init__(self, act: Callable[[Action], None], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._act = act
         self._items: Sequence[Item] = ()
-        self._entries: list[tuple[QAction, Menu | None]] = []
+        self._entries: list[_Entry] = []
 
     def show_items(self, items: Sequence[Item]) -> None:
         """Changes entries in place where it can: a rebuild closes a menu that the user has open."""
@@ -43,11 +49,11 @@ class Menu(QMenu):
             entry.setSeparator(not item.text)
             entry.setCheckable(item.checked is not None)
             entry.triggered.connect(partial(self._chosen, place))
-            self._entries.append((entry, submenu))
+            self._entries.append(_Entry(entry, submenu))
 
     def _chosen(self, place: int, _checked: bool = False) -> None:
         item = self._items[place]
-        self._entries[place][0].setChecked(bool(item.checked))
+        self._entries[place].line.setChecked(bool(item.checked))
         if item.action:
             self._act(item.action)
 

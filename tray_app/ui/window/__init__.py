@@ -1,1 +1,1 @@
-"""The main window and its pages."""
+"""The main window, and the process that it runs in."""

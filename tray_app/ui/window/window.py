@@ -1,50 +1,94 @@
 """The main window: a sidebar of pages. Closing it frees it, and the tray goes on."""
 
-import importlib
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedWidget, QWidget
 
 from tray_app.domain.i18n import N_, _
-from tray_app.present.actions import Action, Attention
+from tray_app.present.actions import (
+    Attention,
+    DrillDown,
+    ListSessions,
+    OpenPage,
+    OpenSession,
+    PageName,
+    Quit,
+    Refresh,
+    Replay,
+    SetPrice,
+    ShowDone,
+    ShowFailure,
+    ShowPopup,
+    ToggleReplayPart,
+    UpdateRates,
+    WindowAction,
+)
 from tray_app.present.formats import Money
 from tray_app.present.meter.attention import attention
 from tray_app.present.meter.icon import summary
 from tray_app.present.table import ERROR, GOOD
 from tray_app.service.features.meter.reading import Reading
 from tray_app.ui.context import Context
+from tray_app.ui.pages.budgets import BudgetsPage
+from tray_app.ui.pages.health import HealthPage
+from tray_app.ui.pages.ledger import LedgerPage
+from tray_app.ui.pages.page import Page
+from tray_app.ui.pages.price_dialog import PriceDialog
+from tray_app.ui.pages.prices import download_rates
+from tray_app.ui.pages.replay import ReplayPage
+from tray_app.ui.pages.sessions import SessionsPage
+from tray_app.ui.pages.settings import SettingsPage
+from tray_app.ui.pages.speed import SpeedPage
+from tray_app.ui.pages.tokens import TokensPage
 from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, Label, named
-from tray_app.ui.window.page import Page
 
-# The page `name` is the class `NamePage` in the module `pages.name`.
-PAGES = {
-    "ledger": N_("Ledger"),
-    "sessions": N_("Sessions"),
-    "speed": N_("Speed"),
-    "tokens": N_("Tokens"),
-    "replay": N_("Replay"),
-    "budgets": N_("Budgets"),
-    "health": N_("Health"),
-    "settings": N_("Settings"),
+
+class PageKind(NamedTuple):
+    title: str
+    build: Callable[[Context, QSettings], Page]
+
+
+PAGES: dict[PageName, PageKind] = {
+    "ledger": PageKind(N_("Ledger"), LedgerPage),
+    "sessions": PageKind(N_("Sessions"), SessionsPage),
+    "speed": PageKind(N_("Speed"), SpeedPage),
+    "tokens": PageKind(N_("Tokens"), TokensPage),
+    "replay": PageKind(N_("Replay"), ReplayPage),
+    "budgets": PageKind(N_("Budgets"), BudgetsPage),
+    "health": PageKind(N_("Health"), HealthPage),
+    "settings": PageKind(N_("Settings"), SettingsPage),
 }
-_PAGE_OF_ACTION = {"drill": "sessions", "session": "sessions", "replay": "replay"}
 REFRESH_GAP_MS = 1500
 MESSAGE_MS = 8000
 BUSY_AFTER_MS = 250
 
 
+def page_for(action: WindowAction) -> PageName | None:
+    """None for an action that any page will do for."""
+    match action:
+        case OpenPage(page):
+            return page
+        case OpenSession() | ListSessions() | DrillDown():
+            return "sessions"
+        case Replay() | ToggleReplayPart():
+            return "replay"
+        case _:
+            return None
+
+
 class Window(QWidget):
     closed = Signal()
 
-    def __init__(self, context: Context, first_page: str | None) -> None:
+    def __init__(self, context: Context, first_page: PageName | None) -> None:
         super().__init__()
         self._context = context
         self._version: object = None
-        self.pages: dict[str, Page] = {}
+        self.pages: dict[PageName, Page] = {}
         self._memory = QSettings(
             str(context.workspace.paths.window_state), QSettings.Format.IniFormat
         )
@@ -70,17 +114,17 @@ class Window(QWidget):
         for loader in (context.queries, context.tasks):
             loader.busy_changed.connect(self._busy_changed)
         QShortcut(QKeySequence.StandardKey.Close, self, self.close)
-        QShortcut(QKeySequence("Ctrl+Q"), self, lambda: context.act(Action("quit")))
+        QShortcut(QKeySequence("Ctrl+Q"), self, lambda: context.act(Quit()))
         self.resize(self.screen().availableSize().boundedTo(QSize(1040, 680)))
         if isinstance(geometry := self._memory.value("window/geometry"), QByteArray):
             self.restoreGeometry(geometry)
         remembered = str(self._memory.value("window/page"))
-        self._turn_to(first_page or (remembered if remembered in PAGES else "ledger"))
+        self._turn_to(first_page or next((name for name in PAGES if name == remembered), "ledger"))
 
     def _side(self) -> QWidget:
         self.sidebar = named(QListWidget(), _("Pages"))
         self.sidebar.setObjectName("sidebar")
-        self.sidebar.addItems([_(title) for title in PAGES.values()])
+        self.sidebar.addItems([_(kind.title) for kind in PAGES.values()])
         for place in range(len(PAGES)):
             self.sidebar.item(place).setSizeHint(QSize(0, self.fontMetrics().height() + 18))
         self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -88,8 +132,8 @@ class Window(QWidget):
         self._summary = Label(look="quiet small", wrap=True)
         self._summary.setContentsMargins(3, 0, 0, 0)
         act = self._context.act
-        meter = Button(_("Show meter"), lambda: act(Action("popup")), "link left")
-        self._quit = Button(_("Quit"), lambda: act(Action("quit")), "link left")
+        meter = Button(_("Show meter"), lambda: act(ShowPopup()), "link left")
+        self._quit = Button(_("Quit"), lambda: act(Quit()), "link left")
         foot = column(self._summary, meter, self._quit, gap=2)
         foot.setContentsMargins(7, 0, 0, 4)
         if self._context.workspace.is_demo:
@@ -105,9 +149,7 @@ class Window(QWidget):
     def page(self) -> Page:
         return self.pages[list(PAGES)[self.sidebar.currentRow()]]
 
-    def open_page(self, name: str | None) -> None:
-        if name:
-            self._turn_to(name)
+    def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
@@ -126,39 +168,44 @@ class Window(QWidget):
             summary(reading.snapshot, Money(reading.settings)).replace(" · ", "\n")
         )
         self._quit.setVisible(not has_tray)
-        version = (reading.version, reading.settings, reading.survey)
+        version = (reading.version, self._context.workspace.settings, reading.survey)
         if self._version not in (None, version) and not self._refresh_timer.isActive():
             self._refresh_timer.start()
         self._version = version
 
-    def act(self, action: Action) -> None:
-        if action.name in ("done", "failed"):
-            failed = action.name == "failed"
-            title = _("That did not work") if failed else _("Done")
-            said = Attention(title, str(action.argument), ERROR if failed else GOOD)
-            self.message.show_attention(said if action.argument else None)
-            self._message_timer.start()
-            if not failed:
-                self._context.act(Action("refresh"))
+    def act(self, action: WindowAction) -> None:
+        if name := page_for(action):
+            self._turn_to(name)
+        match action:
+            case ShowDone(sentence):
+                self._say(Attention(_("Done"), sentence, GOOD) if sentence else None)
+                self._context.act(Refresh())
                 self.page.refresh()
-            return
-        if action.name in _PAGE_OF_ACTION:
-            self._turn_to(_PAGE_OF_ACTION[action.name])
-        self.page.act(action)
+            case ShowFailure(problem):
+                self._say(Attention(_("That did not work"), problem, ERROR))
+            case SetPrice(rule):
+                PriceDialog(self._context, self.page, rule).open()
+            case UpdateRates():
+                self.page.perform(download_rates)
+            case _:
+                self.page.act(action)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._memory.setValue("window/geometry", self.saveGeometry())
         self._memory.sync()
         self.closed.emit()
 
-    def _turn_to(self, name: str) -> None:
+    def _say(self, message: Attention | None) -> None:
+        self.message.show_attention(message)
+        self._message_timer.start()
+
+    def _turn_to(self, name: PageName) -> None:
         self.sidebar.setCurrentRow(list(PAGES).index(name))
 
     def _show_page(self, place: int) -> None:
         name = list(PAGES)[place]
         if name not in self.pages:
-            module = importlib.import_module(f"tray_app.ui.pages.{name}")
-            self.pages[name] = getattr(module, f"{name.title()}Page")(self._context, self._memory)
+            self.pages[name] = PAGES[name].build(self._context, self._memory)
             self._stack.addWidget(self.pages[name])
         self._memory.setValue("window/page", name)
         self._stack.setCurrentWidget(self.pages[name])

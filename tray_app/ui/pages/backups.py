@@ -3,23 +3,24 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from tray_app.domain.i18n import _
+from tray_app.present.actions import Quit
 from tray_app.present.settings import ERASE_QUESTION, RESTORE_QUESTION
 from tray_app.service.features import backups
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.dialog import Confirmation
 from tray_app.ui.parts.figures import described
 from tray_app.ui.parts.layout import column, rule
 from tray_app.ui.parts.text import Button
-from tray_app.ui.window.page import Page
 
 ARCHIVES = "Zip (*.zip)"
 
 
-class DataTab(Page):
+class BackupsTab(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
         actions = (
@@ -42,7 +43,8 @@ class DataTab(Page):
             return _("Saved to {path}.").format(path=chosen)
 
         suggested = str(Path.home() / "hermes-tray-backup.zip")
-        if chosen := QFileDialog.getSaveFileName(self, _("Back up"), suggested, ARCHIVES)[0]:
+        chosen, _kind = QFileDialog.getSaveFileName(self, _("Back up"), suggested, ARCHIVES)
+        if chosen:
             self.perform(save)
 
     def _restore(self) -> None:
@@ -51,7 +53,8 @@ class DataTab(Page):
             return _("Restored. What was there before is in {path}.").format(path=kept)
 
         folder, kinds = str(self.context.workspace.paths.backups), _("Back-ups") + " (*.zip *.db)"
-        if chosen := QFileDialog.getOpenFileName(self, _("Restore"), folder, kinds)[0]:
+        chosen, _kind = QFileDialog.getOpenFileName(self, _("Restore"), folder, kinds)
+        if chosen:
             Confirmation(self.context, self, _("Restore"), _(RESTORE_QUESTION), restore).open()
 
     def _erase(self) -> None:
@@ -60,5 +63,5 @@ class DataTab(Page):
             return ""
 
         dialog = Confirmation(self.context, self, _("Erase all data"), _(ERASE_QUESTION), erase)
-        dialog.accepted.connect(QApplication.exit)
+        dialog.accepted.connect(lambda: self.context.act(Quit()))
         dialog.open()

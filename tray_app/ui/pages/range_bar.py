@@ -45,12 +45,12 @@ class RangeBar(QWidget):
     @property
     def days(self) -> DayRange:
         choice = self.choice
-        return self._context.workspace.days(choice) if isinstance(choice, str) else choice
+        return DayRange.named(choice, self._context.today) if isinstance(choice, str) else choice
 
     def choose(self, choice: str | DayRange) -> None:
         self.choice = choice
         self._memory.setValue(
-            self._key, choice if isinstance(choice, str) else "{}-{}".format(*choice)
+            self._key, choice if isinstance(choice, str) else f"{choice.first}-{choice.last}"
         )
         self._mark()
         self.changed.emit()
@@ -60,12 +60,12 @@ class RangeBar(QWidget):
         for key, button in (*self.buttons.items(), (self.choice if dated else "", self._dates)):
             button.setCheckable(True)
             button.setChecked(key == self.choice)
-        today = self._context.workspace.today
+        today = self._context.today
         self._dates.setText(formats.day_range(self.days, today) if dated else _("Dates…"))
 
     def _ask_dates(self) -> None:
         self._mark()
-        shown = self._context.workspace.days("month") if self.choice == "all" else self.days
+        shown = DayRange.named("month", self._context.today) if self.choice == "all" else self.days
         DatesDialog(self._context, self, shown).open()
 
 

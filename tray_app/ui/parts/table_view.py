@@ -1,5 +1,7 @@
 """A sortable table whose total stays in sight."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableView, QWidget
@@ -7,14 +9,17 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTabl
 from tray_app.domain.i18n import _
 from tray_app.present.table import Row, Table
 from tray_app.ui.parts.layout import column
+from tray_app.ui.parts.table_model import CellPainter, TableModel, width_needed
 from tray_app.ui.parts.text import Label
 from tray_app.ui.theme import Theme
-from tray_app.ui.window.table_model import CellPainter, TableModel, width_needed
 
-Sort = tuple[int, bool]
-"""A column, and whether it descends."""
 MEASURED_ROWS = 200
 NARROWEST_TEXT_PX = 110
+
+
+class Sort(NamedTuple):
+    column: int
+    descending: bool
 
 
 class TableView(QWidget):
@@ -60,11 +65,10 @@ class TableView(QWidget):
     def sort_by(self, place: int) -> None:
         if not (self._sorts_itself or self.table.columns[place].sort_key):
             return
-        again = self.sort and self.sort[0] == place
-        self.sort = (
-            place,
-            not self.sort[1] if self.sort and again else self.table.columns[place].is_numeric,
-        )
+        if self.sort and self.sort.column == place:
+            self.sort = Sort(place, descending=not self.sort.descending)
+        else:
+            self.sort = Sort(place, descending=self.table.columns[place].is_numeric)
         self._arrange()
         self.sort_changed.emit()
 
@@ -82,8 +86,8 @@ class TableView(QWidget):
         table, view = self.table, self.view
         rows = list(table.rows)
         marks = {}
-        if self.sort and self.sort[0] < len(table.columns):
-            place, descending = self.sort
+        if self.sort and self.sort.column < len(table.columns):
+            place, descending = self.sort.column, self.sort.descending
             marks[place] = " ▾" if descending else " ▴"
             if self._sorts_itself:
                 known = [row for row in rows if row.cells[place].value is not None]
@@ -108,11 +112,11 @@ class TableView(QWidget):
         font, header = self.view.font(), self.view.horizontalHeader()
         self._widths = [
             max(
-                width_needed(font, its, place, rows[:MEASURED_ROWS], False),
-                width_needed(font, its, place, totals, True),
+                width_needed(font, heading, place, rows[:MEASURED_ROWS], False),
+                width_needed(font, heading, place, totals, True),
                 header.sectionSizeHint(place),
             )
-            for place, its in enumerate(self.table.columns)
+            for place, heading in enumerate(self.table.columns)
         ]
         self._share_width()
 
@@ -121,7 +125,7 @@ class TableView(QWidget):
         widths, view, columns = list(self._widths), self.view, self.table.columns
         if not widths:
             return
-        texts = [n for n, its in enumerate(columns) if not (its.is_numeric or its.is_badge)] or [0]
+        texts = [n for n, c in enumerate(columns) if not (c.is_numeric or c.is_badge)] or [0]
         spare = self.width() - view.verticalScrollBar().sizeHint().width() - sum(widths)
         while (
             spare < 0 and widths[widest := max(texts, key=widths.__getitem__)] > NARROWEST_TEXT_PX
@@ -135,7 +139,7 @@ class TableView(QWidget):
             view.setColumnWidth(place, width)
             self._total.setColumnWidth(place, width)
         content = self.model.rowCount() * view.verticalHeader().defaultSectionSize()
-        bar = view.horizontalScrollBar().sizeHint().height() * (spare < 0)
+        bar = view.horizontalScrollBar().sizeHint().height() if spare < 0 else 0
         view.setMaximumHeight(view.horizontalHeader().sizeHint().height() + content + bar + 1)
 
     def _choose(self, index: QModelIndex) -> None:

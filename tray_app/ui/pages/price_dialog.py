@@ -41,9 +41,17 @@ class PriceDialog(TaskDialog):
 
     def proceed(self) -> None:
         text = {name: edit.text().strip() for name, edit in self.edits.items()}
-        rates = (typed_rate(text[name]) for name in RouteRule._fields[4:])
-        names = (text["provider"], text["model"], self.kind.currentData(), text["alias"] or None)
-        rule, reprice = checked_rule(RouteRule(*names, *rates)), self.reprice.isChecked()
+        typed = RouteRule(
+            provider=text["provider"],
+            model=text["model"],
+            kind=self.kind.currentData(),
+            alias=text["alias"] or None,
+            input=typed_rate(text["input"]),
+            output=typed_rate(text["output"]),
+            cache_read=typed_rate(text["cache_read"]),
+            cache_write=typed_rate(text["cache_write"]),
+        )
+        rule, reprice = checked_rule(typed), self.reprice.isChecked()
         self.start(
             lambda space: repriced_text(set_rules(space, [rule], reprice=reprice)), self.finish
         )

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action
+from tray_app.present.actions import Action, OpenPage
 from tray_app.present.meter.menu import Item
 from tray_app.present.meter.popup import PopupContent
 from tray_app.present.table import GOOD, QUIET, Figure
@@ -75,7 +75,7 @@ class Popup(QWidget):
 
     def _cost(self) -> QFrame:
         self.cost, self._cost_note = Label(look="large"), ElidedLabel(look="quiet")
-        self._basis, self._tools = Label(look="badge"), ElidedLabel(look="quiet small")
+        self._cost_badge, self._tools = Label(look="badge"), ElidedLabel(look="quiet small")
         self.cost_figures = [FigureView() for _place in range(3)]
         self.details_button = Button(_("Details") + " ›", self._toggle_details, "link small")
         self._grid, self._footnotes = QGridLayout(), Label(look="quiet small", wrap=True)
@@ -87,7 +87,7 @@ class Popup(QWidget):
         self.details.setAccessibleName(_("Details"))
         self.details.hide()
         heading = row(self.cost, self._cost_note, None, gap=5)
-        heading.addWidget(self._basis, 0, Qt.AlignmentFlag.AlignVCenter)
+        heading.addWidget(self._cost_badge, 0, Qt.AlignmentFlag.AlignVCenter)
         tools = row(self._tools, None, self.details_button, gap=2)
         parts = (heading, _thirds(self.cost_figures), tools, self.details)
         return panel(column(*parts, gap=7), margins=_MARGINS)
@@ -110,8 +110,8 @@ class Popup(QWidget):
         more = Button("•••", look="link small")
         more.setMenu(self._actions)
         more.setAccessibleName(_("More actions"))
-        ledger = Button(_("Open ledger"), lambda: act(Action("page", "ledger")))
-        settings = Button(_("Settings"), lambda: act(Action("page", "settings")), "link")
+        ledger = Button(_("Open ledger"), lambda: act(OpenPage("ledger")))
+        settings = Button(_("Settings"), lambda: act(OpenPage("settings")), "link")
         return panel(row(ledger, None, settings, more), margins=_MARGINS)
 
     def show_content(self, content: PopupContent, actions: Sequence[Item]) -> None:
@@ -139,10 +139,10 @@ class Popup(QWidget):
         for view, figure in zip((*self.speed_figures, *self.cost_figures), small, strict=True):
             view.show_figure(figure)
         self._cost_note.show_text(content.cost_note)
-        self._basis.show_text(
-            content.basis.text, "\n".join(content.footnotes[:-1]), content.basis.tone
+        self._cost_badge.show_text(
+            content.cost_badge.text, "\n".join(content.price_notes), content.cost_badge.tone
         )
-        self._basis.setVisible(bool(content.basis.text))
+        self._cost_badge.setVisible(bool(content.cost_badge.text))
         self._tools.show_text(content.tools, content.tools)
         self._today_note.show_text(content.today.label)
         self._ranges.show_text(content.longer_ranges, content.longer_ranges)
@@ -195,10 +195,11 @@ class Popup(QWidget):
             return
         figures = self._content.details
         while len(self._detail_rows) < len(figures):
-            pair = (ElidedLabel(look="quiet"), Label())
-            self._grid.addWidget(pair[0], len(self._detail_rows), 0)
-            self._grid.addWidget(pair[1], len(self._detail_rows), 1, Qt.AlignmentFlag.AlignRight)
-            self._detail_rows.append(pair)
+            name: Label = ElidedLabel(look="quiet")
+            value, line = Label(), len(self._detail_rows)
+            self._grid.addWidget(name, line, 0)
+            self._grid.addWidget(value, line, 1, Qt.AlignmentFlag.AlignRight)
+            self._detail_rows.append((name, value))
         for place, (name, value) in enumerate(self._detail_rows):
             figure = figures[place] if place < len(figures) else Figure("", "")
             for label, text in ((name, figure.label), (value, figure.text)):

@@ -1,22 +1,22 @@
 """What every page of the window shares: loading off-thread, remembering choices, exporting."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.domain.prices import RouteRule
-from tray_app.present.actions import Action
+from tray_app.present.actions import ShowDone, WindowAction
 from tray_app.present.documents import Document
 from tray_app.present.export import as_json
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
 from tray_app.ui.context import Context
 from tray_app.ui.parts.layout import Part, column
-from tray_app.ui.window.table_view import TableView
+from tray_app.ui.parts.table_view import Sort, TableView
 
 T = TypeVar("T")
 
@@ -33,14 +33,8 @@ class Page(QWidget):
     def refresh(self) -> None:
         """Show the present state, if the page shows any."""
 
-    def act(self, action: Action) -> None:
-        """Actions that any page can be asked for."""
-        if action.name == "price":
-            from tray_app.ui.window.price_dialog import PriceDialog
-
-            PriceDialog(self.context, self, cast(RouteRule, action.argument)).open()
-        elif action.name == "update_rates":
-            self.perform(_update_rates)
+    def act(self, action: WindowAction) -> None:
+        """Do an action that `page_for` sends to this page."""
 
     def lay_out(self, *parts: Part) -> None:
         """The last part takes the room that is left."""
@@ -63,7 +57,7 @@ class Page(QWidget):
         context.tasks.submit(
             self,
             work,
-            lambda text: context.act(Action("done", text)),
+            lambda text: context.act(ShowDone(text)),
             self.fail,
             is_slow=is_slow,
             failed_unseen=context.show_failure,
@@ -72,13 +66,16 @@ class Page(QWidget):
     def fail(self, problem: str) -> None:
         self.context.show_failure(problem)
 
-    def remember_sort(self, table: TableView, name: str, default: tuple[int, bool] | None) -> None:
-        stored = str(self.memory.value(f"{name}/sort", ""))
-        table.sort = (int(stored[1:]), stored[0] == "-") if stored[1:].isdecimal() else default
+    def remember_sort(self, table: TableView, name: str, default: Sort | None) -> None:
+        stored = re.fullmatch(
+            r"(?P<sign>[+-])(?P<column>\d+)", str(self.memory.value(f"{name}/sort"))
+        )
+        table.sort = Sort(int(stored["column"]), stored["sign"] == "-") if stored else default
 
         def save() -> None:
-            if table.sort:
-                self.memory.setValue(f"{name}/sort", "+-"[table.sort[1]] + str(table.sort[0]))
+            if sort := table.sort:
+                sign = "-" if sort.descending else "+"
+                self.memory.setValue(f"{name}/sort", f"{sign}{sort.column}")
 
         table.sort_changed.connect(save)
 
@@ -101,10 +98,3 @@ class Page(QWidget):
 
         if chosen:
             self.perform(write)
-
-
-def _update_rates(workspace: Workspace) -> str:
-    from tray_app.present.prices import repriced_text
-    from tray_app.service.features.prices.update import update_rates
-
-    return _("Saved.") + " " + repriced_text(update_rates(workspace).newly_priced_calls)

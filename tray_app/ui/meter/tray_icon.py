@@ -1,15 +1,13 @@
 """The icon in the system tray, with its tooltip and menu."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QObject, QRect, QTimer, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from tray_app.present.actions import Action
+from tray_app.present.actions import Action, ShowPopup
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.service.features.meter.reading import Reading
-from tray_app.ui.icon_painter import tray_icon
+from tray_app.ui.meter.icon_painter import tray_icon
 from tray_app.ui.parts.menus import Menu
 
 LOOK_FOR_TRAY_MS = 2000
@@ -18,13 +16,14 @@ NOTIFY_MS = 30_000
 
 class TrayIcon(QObject):
     clicked = Signal()
+    asked = Signal(object)
+    menu_opened = Signal()
     host_appeared = Signal()
 
-    def __init__(self, act: Callable[[Action], None], reading: Reading) -> None:
+    def __init__(self, reading: Reading) -> None:
         super().__init__()
-        self._reading = reading
-        self._act = act
-        self._on_notification = Action("popup")
+        self.reading = reading
+        self._on_notification: Action = ShowPopup()
         self.icon_content: IconContent | None = None
         self.menu: Menu | None = None
         self._icon: QSystemTrayIcon | None = None
@@ -41,7 +40,7 @@ class TrayIcon(QObject):
         return self._icon.geometry() if self._icon else QRect()
 
     def show_reading(self, reading: Reading) -> None:
-        self._reading = reading
+        self.reading = reading
         if self._icon is None:
             return
         if (new := icon_content(reading)) != self.icon_content:
@@ -67,13 +66,18 @@ class TrayIcon(QObject):
         if not QSystemTrayIcon.isSystemTrayAvailable():
             return
         self._search.stop()
-        self._icon, self.menu = QSystemTrayIcon(self), Menu(self._act)
+        self._icon, self.menu = QSystemTrayIcon(self), self._new_menu()
         self._icon.activated.connect(self._activated)
-        self._icon.messageClicked.connect(lambda: self._act(self._on_notification))
-        self.show_reading(self._reading)
+        self._icon.messageClicked.connect(lambda: self.asked.emit(self._on_notification))
+        self.show_reading(self.reading)
         self._icon.setContextMenu(self.menu)
         self._icon.show()
         self.host_appeared.emit()
+
+    def _new_menu(self) -> Menu:
+        new = Menu(self.asked.emit)
+        new.aboutToShow.connect(self.menu_opened)
+        return new
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger:

@@ -10,7 +10,8 @@ from tray_app.present.table import Cell, Column, Row, Table
 from tray_app.ui.parts.text import tooltip_text
 from tray_app.ui.theme import Theme
 
-PADDING, SWATCH = 8, 16
+PADDING, SWATCH, BADGE_PADDING = 8, 16, 14
+LONG_TEXT_CHARS = 24
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
@@ -44,7 +45,7 @@ class TableModel(QAbstractTableModel):
         return (
             text
             if role == _Role.DisplayRole
-            else tooltip_text(cell.hint or text * (len(text) > 24))
+            else tooltip_text(cell.hint or (text if len(text) > LONG_TEXT_CHARS else ""))
         )
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -91,7 +92,7 @@ class CellPainter(QStyledItemDelegate):
 
     def _paint_text(self, painter: QPainter, cell: Cell, room: QRectF, column: Column) -> None:
         metrics = painter.fontMetrics()
-        for text, tone in [(cell.text, cell.tone)] + [(cell.note, "quiet")] * bool(cell.note):
+        for text, tone in ((cell.text, cell.tone), (cell.note, "quiet")):
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()) + 2)
             painter.setPen(self._theme.tone(tone))
             painter.drawText(room, _RIGHT if column.is_numeric else _LEFT, shown)
@@ -100,7 +101,10 @@ class CellPainter(QStyledItemDelegate):
     def _paint_badge(self, painter: QPainter, cell: Cell, room: QRectF) -> None:
         if cell.text:
             metrics = painter.fontMetrics()
-            width, height = metrics.horizontalAdvance(cell.text) + 14, metrics.height() + 3
+            width, height = (
+                metrics.horizontalAdvance(cell.text) + BADGE_PADDING,
+                metrics.height() + 3,
+            )
             badge = QRectF(room.right() - width, room.center().y() - height / 2, width, height)
             painter.setPen(self._theme.tone(cell.tone or "line"))
             painter.drawRoundedRect(badge, height / 2, height / 2)
@@ -120,4 +124,5 @@ def width_needed(base: QFont, column: Column, place: int, rows: list[Row], is_to
     metrics = QFontMetrics(cell_font(base, column, is_total))
     texts = sorted({f"{r.cells[place].text} {r.cells[place].note}".rstrip() for r in rows}, key=len)
     widest = max(map(metrics.horizontalAdvance, texts[-3:]), default=0)
-    return widest + 2 * PADDING + 2 + 14 * column.is_badge + SWATCH * (place == 0)
+    badge, swatch = BADGE_PADDING if column.is_badge else 0, SWATCH if place == 0 else 0
+    return widest + 2 * PADDING + 2 + badge + swatch

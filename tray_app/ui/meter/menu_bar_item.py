@@ -14,9 +14,8 @@ from tray_app.present.meter.menu import menu, tooltip
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.features.meter.reading import Reading
 from tray_app.system import settings
-from tray_app.ui.icon_painter import draw
-from tray_app.ui.parts.menus import Menu
-from tray_app.ui.tray_icon import TrayIcon
+from tray_app.ui.meter.icon_painter import draw
+from tray_app.ui.meter.tray_icon import TrayIcon
 
 ICON_POINTS = 18
 # The texts are arguments, so that they can never be read as script.
@@ -45,6 +44,7 @@ class MenuBarItem(TrayIcon):
         return QRect()
 
     def show_reading(self, reading: Reading) -> None:
+        self.reading = reading
         button, mode = self._item.button(), reading.settings[settings.ICON_MODE]
         title = "" if mode == "plain" else summary(reading.snapshot, Money(reading.settings), mode)
         dial = icon_content(reading)._replace(text=None)
@@ -84,8 +84,8 @@ class MenuBarItem(TrayIcon):
         button.setAction_("clicked:")
         button.setImagePosition_(AppKit.NSImageLeft)
         button.sendActionOn_(AppKit.NSEventMaskLeftMouseUp | AppKit.NSEventMaskRightMouseUp)
-        self.menu = Menu(self._act)
-        self.show_reading(self._reading)
+        self.menu = self._new_menu()
+        self.show_reading(self.reading)
 
     def _on_click(self) -> None:
         app = AppKit.NSApplication.sharedApplication()
