@@ -4,68 +4,17 @@ import pytest
 
 from tests.rigs.conversations import Conversation
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.quotas import quotas_in
+from tests.rigs.spending import dollars, kinds
 from tray_app.domain.zone import local_zone
 from tray_app.service.demo.sample_sessions import finished_session
 from tray_app.service.features.alerts.checker import AlertChecker
-from tray_app.service.features.alerts.stored import DESKTOP, take_undelivered
+from tray_app.service.features.alerts.stored import (
+    COMMAND,
+    DESKTOP,
+    current_alerts,
+    take_undelivered,
+)
 from tray_app.service.features.catching_up import catch_up
-
-
-def dollars(amount):
-    return (0, 0, 0, round(amount * 100_000), 0)
-
-
-def kinds(tray):
-    return [alert["kind"] for alert in tray("alerts")["alerts"]]
-
-
-def test_a_budget_warns_once_and_alerts_once_and_re_arms_the_next_day(tray):
-    tray("budget", "set", "day", "5")
-    journal = tray.journal()
-    for _day in range(2):
-        for amount in (3.90, 0.20, 0.10, 0.10, 0.10, 0.70, 0.10):
-            journal.call(dollars(amount), tray.now)
-            tray("alerts")
-        assert tray.run("budget", "check").status == 3
-        tray.now += DAY
-    assert tray.run("budget", "check").status == 0
-    fired = [(alert["level"], alert["amount_usd"]) for alert in tray("alerts")["alerts"]]
-    assert fired[::-1] == [("warning", 4.10), ("alert", 5.10)] * 2
-
-
-def test_importing_history_raises_none(tray):
-    tray("budget", "set", "month", "5")
-    state = tray.state()
-    for at in (NOON - 3 * DAY, tray.now - 30):
-        state.book(dollars(50), at, session=str(at))
-    assert kinds(tray) == []
-
-
-def test_budgets_by_scope_and_unit_see_only_their_own_and_cash_only_cash(tray):
-    journal = tray.journal()
-    journal.call(provider="openai-codex")
-    journal.call(session="cron_abc_20261014_120000")
-    journal.call(at=NOON - 3 * DAY)  # the Sunday before
-    tray.journal("work").call(model="other")
-    for words in (
-        "day 1",
-        "week 1 --job abc",
-        "month 1 --model HOUSE",
-        "week 1e6 --tokens --profile work",
-    ):
-        budgets = tray("budget", "set", *words.split())["budgets"]
-    used = {budget["scope"]: budget["used"] for budget in budgets}
-    assert used == {None: 0.0088, "job": 0.0088, "model": 0.0176, "profile": 10_500}
-    assert len(tray("budget", "remove", "day")["budgets"]) == 3
-    assert [tray.run("budget", "set", "day", bad).status for bad in ("0", "nan", "1,5")] == [2] * 3
-
-
-def test_the_forecast_adds_the_recent_daily_mean_for_each_day_left(tray):
-    journal = tray.journal()
-    for days_ago, amount in ((2, 3), (1, 1), (0, 0.5)):
-        journal.call(dollars(amount), NOON - days_ago * DAY)
-    assert tray("budget", "list")["forecast"]["month_usd"] == 4 + 18 * 2
 
 
 def fast(tray, journal, near):
@@ -161,18 +110,211 @@ def test_thirty_ordinary_days_raise_none(tray, seed):
     assert (tray.total()["calls"] > 3000, kinds(tray)) == (True, [])
 
 
-def test_quota_comes_from_each_providers_headers():
-    headers = {
-        "x-ratelimit-limit-tokens": "1000",
-        "x-ratelimit-remaining-tokens": "250",
-        "x-ratelimit-reset-tokens": "6m0.5s",
-        "anthropic-ratelimit-unified-5h-utilization": "0.4",
-        "anthropic-ratelimit-unified-5h-reset": "2026-10-14T13:00:00Z",
-        "x-nous-credits-remaining-usd": "12.50",
-    }
-    quotas = quotas_in(headers, "p", NOON)
-    assert [(q.name, q.used_pct, q.remaining, q.resets_at) for q in quotas] == [
-        ("tokens", 75, 250, NOON + 360.5),
-        ("unified-5h", 40, None, NOON + 3600),
-        ("credits", None, 12.5, None),
-    ]
+def only_alert(tray):
+    (alert,) = tray("alerts")["alerts"]
+    return alert
+
+
+def usual_spend(journal, amounts, at=NOON - DAY, session="usual{}"):
+    for n, amount in enumerate(amounts):
+        journal.call(dollars(amount), at - n, session.format(n))
+
+
+def limit_is(tray, journal, usd, session="s1"):
+    journal.call(dollars(usd - 0.01), tray.now, session)
+    if kinds(tray):
+        return False
+    journal.call(dollars(0.01), tray.now, session)
+    return kinds(tray) == ["fast_spend"]
+
+
+def test_runaway_alerts_can_be_turned_off_while_budgets_still_alert(tray):
+    tray("config", "set", "alerts.runaways", "false")
+    tray("budget", "set", "day", "5")
+    tray.journal().call(dollars(50), tray.now)
+    assert kinds(tray) == ["budget"]
+    tray("config", "set", "alerts.runaways", "true")
+    assert kinds(tray) == ["fast_spend", "budget"]
+
+
+@pytest.mark.parametrize(
+    ("history", "limit_usd"),
+    [
+        pytest.param([], 10, id="no history"),
+        pytest.param([0.5] * 19, 10, id="too little history"),
+        pytest.param([0.5] * 19 + [0] * 5, 10, id="free use is no history"),
+        pytest.param([0.5] * 20, 1.5, id="three times the usual"),
+        pytest.param([0.01] * 20, 1, id="never under a dollar"),
+        pytest.param([0.5] * 19 + [2], 6, id="the high end counts"),
+        pytest.param([0.5] * 197 + [1, 2, 50], 6, id="but not the top hundredth"),
+    ],
+)
+def test_the_limit_for_ten_minutes_follows_the_users_history(tray, history, limit_usd):
+    journal = tray.journal()
+    usual_spend(journal, history)
+    assert limit_is(tray, journal, limit_usd)
+
+
+@pytest.mark.parametrize(("days_ago", "limit_usd"), [(0, 10), (1, 1.5), (30, 1.5), (31, 10)])
+def test_the_usual_pace_is_that_of_the_thirty_days_before_today(tray, days_ago, limit_usd):
+    journal = tray.journal()
+    usual_spend(journal, [0.5] * 20, NOON - days_ago * DAY)
+    assert limit_is(tray, journal, limit_usd)
+
+
+def test_a_runaway_does_not_become_the_usual_pace(tray):
+    journal = tray.journal()
+    usual_spend(journal, [0.5] * 20)
+    journal.call(dollars(40), tray.now, "first")
+    assert kinds(tray) == ["fast_spend"]
+    tray.now += DAY
+    journal.call(dollars(1.5), tray.now, "second")
+    assert kinds(tray) == ["fast_spend"] * 2
+
+
+def test_fast_spend_covers_ten_minutes_of_one_session_and_compares_with_the_median(tray):
+    journal = tray.journal()
+    usual_spend(journal, [0.1] * 10 + [0.2] + [0.5] * 10)
+    for seconds_ago, amount in ((600, 7), (599, 1), (0, 1)):
+        journal.call(dollars(amount), tray.now - seconds_ago)
+    journal.call(dollars(1), tray.now, "another")
+    alert = only_alert(tray)
+    assert (alert["amount_usd"], alert["text"]) == (2, "10× the usual pace.")
+    assert alert["level"] == "alert"
+
+
+def test_the_runs_of_a_cron_job_are_summed(tray):
+    journal = tray.journal()
+    for n in range(3):
+        journal.call(dollars(3), tray.now - 60 + n, f"cron_abc_20261014_12590{n}")
+    journal.call(dollars(3), tray.now - 30, "cron_other_20261014_125930")
+    assert kinds(tray) == []
+    journal.call(dollars(3), tray.now, "cron_abc_20261014_130000")
+    alert = only_alert(tray)
+    assert (alert["amount_usd"], alert["session_id"]) == (12, "cron_abc_20261014_130000")
+    assert alert["text"] == "There is no usual pace to compare it with yet."
+
+
+def test_a_cron_job_is_measured_against_its_own_pace(tray):
+    journal = tray.journal()
+    usual_spend(journal, [5] * 20)
+    usual_spend(journal, [0.5] * 20, session="cron_abc_20261013_1200{:02}")
+    assert limit_is(tray, journal, 1.5, "cron_abc_20261014_130000")
+
+
+@pytest.mark.parametrize(
+    ("runs", "is_loop"),
+    [
+        pytest.param(["terminal a"] * 15, False, id="15 runs"),
+        pytest.param(["terminal a", "read_file b"] * 8, True, id="two in turn"),
+        pytest.param(["read_file b", "patch c"] + ["terminal a"] * 16, True, id="after work"),
+        pytest.param(["terminal a"] * 16 + ["end"], True, id="the turn has just ended"),
+        pytest.param((["terminal a"] * 9 + ["end"]) * 2, False, id="two turns"),
+        pytest.param(["process a"] * 16, False, id="polling"),
+        pytest.param(["terminal 0"] * 16, False, id="unknown arguments"),
+    ],
+)
+def test_a_loop_is_sixteen_runs_of_the_same_one_or_two_things(tray, runs, is_loop):
+    journal = tray.journal()
+    journal.call(at=tray.now - 60)
+    for n, run in enumerate(runs):
+        name, _, arguments = run.partition(" ")
+        if name == "end":
+            journal.add("turn_end", tray.now - 50 + n)
+        else:
+            tool = {"name": name, "arguments": arguments, "duration_ms": 1, "failed": False}
+            journal.add("tool", tray.now - 50 + n, **tool)
+    assert kinds(tray) == (["loop"] if is_loop else [])
+
+
+def test_with_no_history_a_turn_is_too_long_at_sixty_main_calls(tray):
+    journal = tray.journal()
+    journal.call(at=tray.now - 3, step=59)
+    journal.call(at=tray.now - 2, step=99, purpose="background_review")
+    assert kinds(tray) == []
+    journal.call(at=tray.now - 1, step=60)
+    alert = only_alert(tray)
+    assert (alert["amount_usd"], "this turn: 60." in alert["text"]) == (0.0264, True)
+
+
+PLAN, LOCAL = {"provider": "openai-codex"}, {"model": "llama", "endpoint": "localhost:11434"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fell_back"),
+    [
+        pytest.param(PLAN, {"step": 2}, True, id="from a plan"),
+        pytest.param(LOCAL, {"step": 2}, True, id="from a local model"),
+        pytest.param(PLAN, {"step": 2, **LOCAL}, False, id="to a local model"),
+        pytest.param(PLAN, {}, False, id="between turns"),
+        pytest.param({"model": "mystery"}, {"step": 2}, False, id="from an unknown price"),
+        pytest.param({**PLAN, "reported": {"cost": 1}}, {"step": 2}, False, id="already paying"),
+        pytest.param(PLAN, {"step": 2, **PLAN, "reported": {"cost": 1}}, False, id="same route"),
+    ],
+)
+def test_a_fallback_is_from_free_to_paid_within_a_turn(tray, before, after, fell_back):
+    journal = tray.journal()
+    journal.call(at=tray.now - 9, step=1, **before)
+    journal.call(at=tray.now, **after)
+    fired = [(alert["kind"], alert["amount_usd"]) for alert in tray("alerts")["alerts"]]
+    assert fired == ([("fallback", 0.0088)] if fell_back else [])
+
+
+@pytest.mark.parametrize(
+    ("oldest_s", "answered", "is_burst"), [(299, 5, True), (299, 6, False), (300, 0, False)]
+)
+def test_a_burst_is_half_of_a_routes_calls_in_five_minutes(tray, oldest_s, answered, is_burst):
+    journal = tray.journal()
+    for seconds_ago, status in ((oldest_s, 429), (4, 429), (3, 500), (2, 500)):
+        journal.call(None, tray.now - seconds_ago, outcome="error", http_status=status)
+    journal.call(None, tray.now - 1, "latest", outcome="error")
+    for _ in range(answered):
+        journal.call(at=tray.now)
+    journal.call(at=tray.now, model="other")
+    fired = [(alert["session_id"], alert["text"]) for alert in tray("alerts")["alerts"]]
+    burst = ("latest", "Within 5 minutes. Rate limits among them: 2.")
+    assert fired == ([burst] if is_burst else [])
+
+
+@pytest.mark.parametrize(
+    ("usual", "days_ago", "now", "is_dead"),
+    [
+        pytest.param((0, 32_768), 7, (4096, 0), True, id="half of the week's tokens hit"),
+        pytest.param((0, 32_767), 7, (4096, 0), False, id="under half"),
+        pytest.param((0, 10**6), 8, (4096, 0), False, id="it last hit over a week ago"),
+        pytest.param((0, 10**6), 1, (4095, 0), False, id="too short to cache"),
+        pytest.param((0, 10**6), 1, (9001, 999), True, id="under a tenth hits"),
+        pytest.param((0, 10**6), 1, (9000, 1000), False, id="a tenth hits"),
+    ],
+)
+def test_a_cache_is_dead_only_where_it_usually_hits(tray, usual, days_ago, now, is_dead):
+    journal = tray.journal()
+    journal.call((*usual, 0, 0, 0), NOON - days_ago * DAY, "usual")
+    for n in range(8):
+        journal.call((*now, 0, 0, 0), tray.now - 899 + n)
+    journal.call(None, tray.now, outcome="error")
+    assert kinds(tray) == (["cache"] if is_dead else [])
+
+
+def test_an_alert_shows_for_half_an_hour_and_waits_a_day_for_each_channel(tray):
+    errors(tray, tray.journal(), False)
+    raised_at, _ = tray.now, only_alert(tray)
+    shown = []
+    for tray.now in (raised_at + 1800, raised_at + 1801):
+        shown.append(len(current_alerts(tray.workspace())))
+    assert shown == [1, 0]
+    tray.now = raised_at + DAY + 1
+    assert take_undelivered(tray.workspace(), DESKTOP) == []
+    tray.now = raised_at + DAY
+    channels = (DESKTOP, COMMAND, DESKTOP, COMMAND)
+    assert [len(take_undelivered(tray.workspace(), one)) for one in channels] == [1, 1, 0, 0]
+
+
+def test_a_snooze_lasts_a_day_and_hides_the_alert(tray):
+    errors(tray, tray.journal(), False)
+    tray("alerts", "--snooze", only_alert(tray)["id"])
+    assert only_alert(tray)["snoozed_until"] == "2026-10-15T13:00:00.000Z"
+    assert current_alerts(tray.workspace()) == []
+    tray("alerts", "--snooze", only_alert(tray)["id"], "--hours", 0)
+    assert len(current_alerts(tray.workspace())) == 1
+    assert tray.run("alerts", "--snooze", 99).status == 2

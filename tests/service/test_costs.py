@@ -183,3 +183,28 @@ def test_an_unknown_amount_is_null_in_json_and_absent_from_the_metrics(tray):
     named = {line.partition("{")[0] for line in lines if "nonesuch" in line}
     assert {"hermes_tray_calls", "hermes_tray_cost_usd"} <= named
     assert not named & {"hermes_tray_plan_list_usd", "hermes_tray_cache_savings_usd"}
+
+
+@pytest.mark.parametrize(
+    ("route", "label"),
+    [
+        ({}, "billed"),
+        ({"model": "mystery"}, "billed"),
+        ({"provider": "openai-codex"}, "plan"),
+        ({"model": "llama", "endpoint": "localhost:11434"}, "local"),
+    ],
+)
+def test_a_charge_of_nothing_is_a_bill_except_on_a_plan_or_a_local_model(tray, route, label):
+    tray.journal().call(reported={"cost": 0}, **route)
+    total = tray.total()
+    assert (total["cost_usd"], total["unpriced_tokens"]) == (0, 0)
+    model = route.get("model", "house")
+    (line,) = [line for line in tray.run("report").out.splitlines() if line.startswith(model)]
+    assert line.endswith(label)
+
+
+@pytest.mark.parametrize(("rate", "usd"), [(0.000499, 0), (0.0005, 1e-9), (10_000, 0.01)])
+def test_a_cost_is_rounded_to_the_nearest_billionth(tray, rate, usd):
+    tray("rates", "set", "--model", "odd", "--input", rate, "--output", 1)
+    tray.journal().call((1, 0, 0, 0, 0), model="odd")
+    assert tray.total()["cost_usd"] == usd

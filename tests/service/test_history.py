@@ -143,3 +143,27 @@ def test_sorting_by_cost_looks_past_cleared_sessions(tray):
     tray.run("clear-history", "--yes")
     journal.call(session="kept")
     assert listed(tray, "--sort", "cost", "--limit", 1) == ["kept"]
+
+
+def test_clearing_keeps_the_time_that_calls_took(tray):
+    journal = tray.journal()
+    for duration_ms in (1000, 3000):
+        journal.call(duration_ms=duration_ms)
+    journal.call(at=NOON + 1, session="later", duration_ms=None)
+    tray("clear-history", "--yes")
+    journal.call(at=tray.now, duration_ms=2000)
+    assert tray("status")["session"]["session_avg_tps"] == 1500 / 6
+
+
+def test_clearing_keeps_apart_what_reports_tell_apart(tray):
+    journal = tray.journal()
+    for call in ({}, {"at": NOON - DAY}, {"model": "mystery"}, {"purpose": "vision"}):
+        journal.call(**call)
+        journal.call(**call)
+    journal.call(reported={"cost": 0.03})
+    journal.call(None, outcome="error")
+    journal.call(at=NOON + 1, session="later")
+    reports = [("report", "--range", "all", "--by", key) for key in ("day", "model", "purpose")]
+    before = [tray(*words) for words in reports]
+    assert tray("clear-history", "--yes")["cleared_sessions"] == 2
+    assert [tray(*words) for words in reports] == before
