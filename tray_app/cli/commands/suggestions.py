@@ -3,14 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.domain.errors import TrayError, WrongInputError
+from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN
-from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.suggestions import cards
 from tray_app.present.table import Figure
-from tray_app.service.features.suggestions import ai
 from tray_app.service.features.suggestions.stored import (
     decide,
     refresh_suggestions,
@@ -38,17 +36,21 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         raise WrongInputError(_("An ID goes with done, dismiss and reopen."))
     if (arguments.ai and verb != "refresh") or (arguments.preview and not arguments.ai):
         raise WrongInputError(_("Use “suggestions refresh --ai”, with or without --preview."))
-    if verb == "evaluate":
-        _evaluate(workspace, arguments.json)
-        return
-    messages.catch_up(workspace)
-    refresh_suggestions(workspace)
-    if arguments.ai:
-        if arguments.preview:
-            terminal.print_json(document(**ai.material(workspace).document()))
+    if verb == "evaluate" or arguments.ai:
+        # Loads numpy and the rate table, which listing suggestions need not wait for.
+        from tray_app.cli import ai_suggestions
+
+        if verb == "evaluate":
+            ai_suggestions.evaluate(workspace, as_json=arguments.json)
             return
-        messages.tell(cards.verdicts_text(ai.refresh_with_ai(workspace, ai.material(workspace))))
-    elif arguments.id:
+        if arguments.preview:
+            ai_suggestions.preview(workspace)
+            return
+        ai_suggestions.refresh(workspace)
+    else:
+        messages.catch_up(workspace)
+        refresh_suggestions(workspace)
+    if arguments.id:
         decide(workspace, arguments.id, DECISIONS[verb])
         refresh_suggestions(workspace)
     if verb:
@@ -76,17 +78,3 @@ def _show(workspace: Workspace, as_json: bool) -> None:
             print(*(f"    {line}" for line in words.plan.splitlines()), sep="\n")
     if footer := cards.analysis_footer(suggestions, money):
         print(f"\n{footer}")
-
-
-def _evaluate(workspace: Workspace, as_json: bool) -> None:
-    results = ai.examine_model(workspace)
-    if as_json:
-        listed = [
-            {"quality": quality, "score": v.score, "refuted": v.refuted, "shown": v.is_shown}
-            for quality, v in results
-        ]
-        terminal.print_json(document(examples=listed))
-    else:
-        terminal.print_table(cards.examination_table(results))
-    if any(verdict.is_shown != (quality == "strong") for quality, verdict in results):
-        raise TrayError(_("Your model misjudged some of the examples."))
