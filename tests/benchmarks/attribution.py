@@ -59,10 +59,10 @@ def session(rng, texts, kind):
                     "name": f"tool_{n}",
                     "description": piece("prose", 400),
                     "parameters": {
-                        s.key: {"type": "string", "description": s.description} for s in its
+                        s.key: {"type": "string", "description": s.description} for s in chosen
                     },
                 }
-                for n, its in enumerate(fields)
+                for n, chosen in enumerate(fields)
             ]
         )
 

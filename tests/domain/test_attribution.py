@@ -34,7 +34,7 @@ def test_parts_sum_to_the_billed_prompt_and_their_costs_to_the_calls(calls):
         kept = sizes if keeps_history else {}
         sizes = kept | {part: kept.get(part, 0) + size for part, size in added.items()}
         split = attributor.split(call, Prompt(sizes, toolset))
-        assert sum(split.tokens.values()) == call.input_tokens + call.cache_read_tokens
+        assert sum(split.tokens.values()) == call.usage.input_tokens + call.usage.cache_read_tokens
         assert min(split.tokens.values(), default=0) >= 0
         table = unpacked(
             packed([SplitCall(call, Quote("metered", Rates(20, 2, 25, 100)), "", split)])

@@ -8,7 +8,7 @@ from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.recompute import Replay
 from tray_app.domain.tokens.attribution import Attributor, Prompt
 from tray_app.domain.tokens.packing import SplitCall, packed, unpacked
-from tray_app.domain.tokens.spending import by_part, daily_use, use_of
+from tray_app.domain.tokens.spending import by_part, spending_by_day, spending_of
 
 PARTS = ["system:guidance", "schemas:mcp:a", "user", "tool_calls", "result:x", "result:y"]
 OWN, OTHER = (Quote("metered", Rates(*(1000 * n * r for r in (20, 2, 25, 100)))) for n in (1, 3))
@@ -69,12 +69,12 @@ def replayed(calls, change):
 def test_savings_leave_whole_calls_whose_parts_still_sum_to_them(steps, change):
     calls = history(steps)
     after = replayed(calls, change)
-    assert min(after.usage.min(initial=0), after.tokens.min(initial=0)) >= 0
-    assert after.tokens.sum(1).tolist() == after.usage[:, :3].sum(1).tolist()
-    use, parts = use_of(after), by_part(after)
-    assert list(daily_use(after).values()) == [use] * bool(after.rows)
+    assert min(*(column.min(initial=0) for column in after.usage), after.tokens.min(initial=0)) >= 0
+    assert after.tokens.sum(1).tolist() == after.prompt_tokens.tolist()
+    use, parts = spending_of(after), by_part(after)
+    assert list(spending_by_day(after).values()) == ([use] if after.rows else [])
     assert use.tokens <= sum(call.entry.usage.total_tokens for call in calls)
-    assert use.cost_nano <= sum(call.entry.cost_nano for call in calls)
+    assert use.cost_nano <= sum(call.entry.cost.cost_nano for call in calls)
     assert abs(sum(share.cost_nano for share in parts.values()) - use.cost_nano) < 0.01
     assert not any(parts[part].tokens for part in change.without & parts.keys())
 
@@ -82,9 +82,9 @@ def test_savings_leave_whole_calls_whose_parts_still_sum_to_them(steps, change):
 @given(STEPS)
 def test_a_model_at_three_times_the_rates_costs_three_times_as_much(steps):
     calls = history(steps)
-    cost_nano = sum(call.entry.cost_nano for call in calls)
-    assert use_of(replayed(calls, Change())).cost_nano == cost_nano
-    assert use_of(replayed(calls, Change(model="other"))).cost_nano == 3 * cost_nano
+    cost_nano = sum(call.entry.cost.cost_nano for call in calls)
+    assert spending_of(replayed(calls, Change())).cost_nano == cost_nano
+    assert spending_of(replayed(calls, Change(model="other"))).cost_nano == 3 * cost_nano
 
 
 @given(STEPS, st.integers(0, 10))
@@ -98,7 +98,7 @@ def test_a_cap_takes_off_what_each_result_has_over_it_wherever_a_day_ends(steps,
         expected += entry.usage.total_tokens - over[entry.session]
     lab = Replay(Change(result_cap_tokens=500), Flat)
     days = (unpacked(packed(day)) for day in (calls[:midnight], calls[midnight:]))
-    assert sum(use_of(lab.outcome(day).calls).tokens for day in days) == expected
+    assert sum(spending_of(lab.outcome(day).calls).tokens for day in days) == expected
 
 
 @given(STEPS, st.integers(0, 5), st.sampled_from([0, 10**9]))
@@ -106,11 +106,13 @@ def test_a_comparison_pairs_each_call_with_its_own_replay(steps, most_steps, cap
     calls = history(steps)
     for n, call in enumerate(calls):
         if call.entry.session == 1:
-            entry = call.entry._replace(flags=Flag.UNPRICED, cost_nano=0)
+            entry = call.entry._replace(
+                flags=Flag.UNPRICED, cost=call.entry.cost._replace(cost_nano=0)
+            )
             calls[n] = call._replace(entry=entry, quote=Quote("unpriced"))
     change = Change(model="other", most_steps=most_steps, result_cap_tokens=cap)
     days = Replay(change, Flat).outcome(unpacked(packed(calls))).comparisons.values()
     priced = [call.entry for call in calls if call.entry.session == 2]
-    kept = [entry for entry in priced if not most_steps or entry.step <= most_steps]
-    assert sum(day.before_nano for day in days) == sum(entry.cost_nano for entry in priced)
-    assert sum(day.after_nano for day in days) == 3 * sum(entry.cost_nano for entry in kept)
+    kept = [entry for entry in priced if not most_steps or entry.request.step <= most_steps]
+    assert sum(day.before_nano for day in days) == sum(entry.cost.cost_nano for entry in priced)
+    assert sum(day.after_nano for day in days) == 3 * sum(entry.cost.cost_nano for entry in kept)

@@ -2,9 +2,8 @@ import pytest
 
 from tests.rigs.conversations import BUILT_IN, SONNET, Conversation
 from tests.rigs.sources import DAY, NOON
-from tray_app.domain.suggestions.suggestion import PerSession, Suggestion
-from tray_app.ledger import suggestions
-from tray_app.service.features.tokens import breakdown, day_calls
+from tray_app.domain.suggestions.suggestion import SessionTotals, Suggestion
+from tray_app.ledger import suggestions, summaries
 
 IDLE = {**BUILT_IN, "mcp__idle__x": 8000}
 
@@ -145,10 +144,10 @@ def test_a_saving_respects_the_cache(tray):
 def test_overlapping_savings_count_once(tray):
     for one in sessions(tray, tools=IDLE):
         one.calls(45)
-    advice = tray("suggestions")
-    apart = sum(finding["savings_tokens_per_week"] for finding in advice["suggestions"])
+    listed = tray("suggestions")
+    apart = sum(finding["savings_tokens_per_week"] for finding in listed["suggestions"])
     # The idle server's 2,000 tokens in the 15 calls of each turn that would not happen.
-    assert advice["avoidable_tokens_per_week"] == apart - 3 * 15 * 2000
+    assert listed["avoidable_tokens_per_week"] == apart - 3 * 15 * 2000
 
 
 def test_a_dismissed_finding_returns_only_when_its_saving_doubles(tray):
@@ -167,7 +166,7 @@ def test_a_refresh_that_began_before_a_decision_does_not_undo_it(tray):
         one.calls(3)
     facts = found(tray) and suggestions.stored(tray.workspace().ledger.db)[0].facts
     tray("suggestions", "dismiss", "mcp:idle")
-    late = Suggestion("mcp:idle", facts, 10**9, 10**12, PerSession(3, 1, 1))
+    late = Suggestion("mcp:idle", facts, 10**9, 10**12, SessionTotals(3, 1, 1))
     with tray.workspace().ledger.writing() as transaction:
         suggestions.save_findings(transaction, [late], suggestions.DETECTOR, tray.now - 1)
     assert found(tray, "dismissed").keys() == {"mcp:idle"}
@@ -254,11 +253,10 @@ def test_a_prompt_of_too_many_parts_counts_and_is_unattributed(tray, parts, unat
 def test_new_rules_recompute_history(tray, monkeypatch):
     sessions(tray, 1)[0].calls(2)
     tray("tokens")
-    for module in (breakdown, day_calls):
-        monkeypatch.setattr(module, "RULES_VERSION", 99)
+    monkeypatch.setattr(summaries, "CODE_STAMP", "99")
     tray("tokens")
     kinds = tray.workspace().ledger.db.execute("SELECT kind FROM day_summaries").fetchall()
-    assert [kind.rpartition(".")[2] for (kind,) in kinds] == ["99", "99"]
+    assert [kind.rpartition(":")[2] for (kind,) in kinds] == ["99", "99"]
 
 
 def test_health_warns_when_the_calibration_drifts(tray):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tray_app.domain.totals import Totals
+from tray_app.domain.tps import tokens_per_second
 
 RECENT_CALLS = 10
 CHARTED_CALLS = 40
@@ -16,11 +17,9 @@ class TimedCall(NamedTuple):
     output_tokens: int
     duration_ms: int
 
-
-def tokens_per_second(calls: Sequence[TimedCall]) -> float | None:
-    """A ratio of sums: a mean of ratios would let one short answer outweigh a long one."""
-    duration_ms = sum(call.duration_ms for call in calls)
-    return 1000 * sum(call.output_tokens for call in calls) / duration_ms if duration_ms else None
+    @property
+    def tps(self) -> float | None:
+        return tokens_per_second(output_tokens=self.output_tokens, duration_ms=self.duration_ms)
 
 
 class ToolUse(NamedTuple):
@@ -50,13 +49,17 @@ class Figures(NamedTuple):
 
     @property
     def tps(self) -> float | None:
-        return tokens_per_second(self.latest_calls[-RECENT_CALLS:])
+        recent = self.latest_calls[-RECENT_CALLS:]
+        return tokens_per_second(
+            output_tokens=sum(call.output_tokens for call in recent),
+            duration_ms=sum(call.duration_ms for call in recent),
+        )
 
     @property
     def ttft_median_ms(self) -> float | None:
         samples = self.sorted_ttft_ms
-        middle = len(samples) // 2
-        return (samples[middle] + samples[~middle]) / 2 if samples else None
+        lower, upper = (len(samples) - 1) // 2, len(samples) // 2
+        return (samples[lower] + samples[upper]) / 2 if samples else None
 
     @property
     def ttft_mean_ms(self) -> float | None:

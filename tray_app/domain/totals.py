@@ -6,6 +6,7 @@ from operator import or_
 from typing import NamedTuple
 
 from tray_app.domain.entry import Cost, Entry, Flag
+from tray_app.domain.tps import tokens_per_second
 from tray_app.domain.usage import Usage
 
 _HAS_USAGE = 1 << 20
@@ -57,7 +58,15 @@ class Totals(NamedTuple):
     @classmethod
     def of_entry(cls, entry: Entry) -> "Totals":
         flags, duration_ms = entry.flags & Flag.IN_TOTALS, entry.timing.duration_ms or 0
-        return _from_sums(Sums(flags, entry.calls, entry.usage, entry.cost, duration_ms))
+        return _from_sums(
+            Sums(
+                flags=flags,
+                calls=entry.calls,
+                usage=entry.usage,
+                cost=entry.cost,
+                duration_ms=duration_ms,
+            )
+        )
 
     @property
     def prompt_tokens(self) -> int:
@@ -98,9 +107,9 @@ class Totals(NamedTuple):
 
     @property
     def average_tps(self) -> float | None:
-        if not self.timed_ms or not self.flags & _HAS_USAGE:
+        if not self.flags & _HAS_USAGE:
             return None
-        return 1000 * self.timed_output_tokens / self.timed_ms
+        return tokens_per_second(output_tokens=self.timed_output_tokens, duration_ms=self.timed_ms)
 
     @property
     def is_lower_bound(self) -> bool:

@@ -3,29 +3,55 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN, PerSession, Suggestion
+from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN, SessionTotals, Suggestion
+from tray_app.ledger.database import Ledger
+from tray_app.ledger.rows import columns_of, fetch
 from tray_app.ledger.write.transaction import Transaction
 
 DETECTOR, AI = "detector", "ai"
+_STAMP_KEY, _OVERVIEW_KEY = "suggestions_stamp", "suggestions_overview"
 _HAS_DOUBLED = """
     status = 'dismissed' AND decided_at < :found_at AND CASE WHEN decided_nano > 0
         THEN saving_nano >= 2 * decided_nano ELSE saving_tokens >= 2 * max(1, decided_tokens) END
 """
 
 
+class Overview(NamedTuple):
+    """The week's sessions, and what the detectors' open suggestions would save together."""
+
+    sessions: int = 0
+    saving_tokens: int = 0
+    saving_nano: int = 0
+
+
+class _Row(NamedTuple):
+    fingerprint: str
+    facts: str
+    saving_tokens: int
+    saving_nano: int
+    week: str
+    status: str
+    decided_at: float
+
+    def suggestion(self) -> Suggestion:
+        sessions, tokens, cost_nano = json.loads(self.week)
+        return Suggestion(
+            fingerprint=self.fingerprint,
+            facts=json.loads(self.facts),
+            saving_tokens=self.saving_tokens,
+            saving_nano=self.saving_nano,
+            week=SessionTotals(sessions=sessions, tokens=tokens, cost_nano=cost_nano),
+            status=self.status,
+            decided_at=self.decided_at,
+        )
+
+
 def stored(db: sqlite3.Connection) -> list[Suggestion]:
     """Those that still hold, and those that the user has acted on."""
-    rows = db.execute(
-        "SELECT fingerprint, facts, saving_tokens, saving_nano, week, status, decided_at"
-        f" FROM suggestions WHERE found_by != '' OR status = '{DONE}'"
-    )
-    return [
-        Suggestion(
-            row[0], json.loads(row[1]), row[2], row[3], PerSession(*json.loads(row[4])), *row[5:]
-        )
-        for row in rows
-    ]
+    query = f"SELECT {columns_of(_Row)} FROM suggestions WHERE found_by != '' OR status = '{DONE}'"
+    return [row.suggestion() for row in fetch(db, _Row, query)]
 
 
 def save_findings(
@@ -38,11 +64,19 @@ def save_findings(
         db.execute(
             "INSERT INTO suggestions "
             "(fingerprint, facts, saving_tokens, saving_nano, week, found_by)"
-            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET facts = excluded.facts,"
+            " VALUES (:fingerprint, :facts, :saving_tokens, :saving_nano, :week, :found_by)"
+            " ON CONFLICT DO UPDATE SET facts = excluded.facts,"
             " saving_tokens = excluded.saving_tokens, saving_nano = excluded.saving_nano,"
             " week = excluded.week, found_by = excluded.found_by"
             f" WHERE status != '{DONE}' AND found_by != '{DETECTOR}'",
-            (one.fingerprint, json.dumps(one.facts), *one[2:4], json.dumps(one.week), found_by),
+            {
+                "fingerprint": one.fingerprint,
+                "facts": json.dumps(one.facts),
+                "saving_tokens": one.saving_tokens,
+                "saving_nano": one.saving_nano,
+                "week": json.dumps([one.week.sessions, one.week.tokens, one.week.cost_nano]),
+                "found_by": found_by,
+            },
         )
     db.execute(
         f"UPDATE suggestions SET status = '{OPEN}' WHERE {_HAS_DOUBLED}", {"found_at": found_at}
@@ -56,3 +90,21 @@ def decide(transaction: Transaction, fingerprint: str, status: str, now: float) 
         " decided_nano = saving_nano WHERE fingerprint = ?3 AND status != ?1",
         (status, now, fingerprint),
     )
+    transaction.set_meta(_STAMP_KEY, None)
+
+
+def are_current(ledger: Ledger, ledger_stamp: str) -> bool:
+    """The detectors last ran at this stamp, and the user has decided nothing since."""
+    return bool(ledger.meta(_STAMP_KEY) == ledger_stamp)
+
+
+def save_stamp(transaction: Transaction, ledger_stamp: str) -> None:
+    transaction.set_meta(_STAMP_KEY, ledger_stamp)
+
+
+def overview(ledger: Ledger) -> Overview:
+    return Overview(**json.loads(ledger.meta(_OVERVIEW_KEY) or "{}"))
+
+
+def save_overview(transaction: Transaction, latest: Overview) -> None:
+    transaction.set_meta(_OVERVIEW_KEY, json.dumps(latest._asdict()))

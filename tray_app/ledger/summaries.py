@@ -1,17 +1,28 @@
-"""Figures that take a pass over a day's calls, kept until that day changes."""
+"""Figures that take a pass over a day's calls, kept until that day or the code changes."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
+from tray_app.ledger.code_stamp import code_stamp
 from tray_app.ledger.database import Ledger
 from tray_app.ledger.facets import HOME
 
+_APP = Path(__file__).parent.parent
+# Taken on import, so that an upgrade under a running app cannot vouch for the old code's figures.
+CODE_STAMP = "".join(
+    code_stamp(f"tray_app.{layer}", _APP / layer) for layer in ("domain", "ledger", "service")
+)
+
 
 class Summary(NamedTuple):
-    kind: str
-    """`family:version`. A new version of the method recomputes the past."""
+    name: str
     compute: Callable[[int], bytes]
+
+    @property
+    def kind(self) -> str:
+        return f"{self.name}:{CODE_STAMP}"
 
 
 def day_summaries(ledger: Ledger, summary: Summary, days: DayRange) -> Iterator[tuple[int, bytes]]:
@@ -29,9 +40,8 @@ def _summarise(ledger: Ledger, summary: Summary, day: int) -> bytes:
     with ledger.writing() as transaction:
         # The collector may have added to the day meanwhile.
         if ledger.meta("revision") == revision:
-            family = summary.kind.partition(":")[0] + ":*"
             forget = "DELETE FROM day_summaries WHERE day = ? AND kind GLOB ?"
-            transaction.db.execute(forget, (day, family))
+            transaction.db.execute(forget, (day, f"{summary.name}:*"))
             row = (day, summary.kind, computed)
             transaction.db.execute("INSERT INTO day_summaries VALUES (?, ?, ?)", row)
     return computed

@@ -2,7 +2,8 @@
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
-from tray_app.domain.tokens.shares import Comparison, Share, Use, by_category
+from tray_app.domain.replay.replayed import Replayed
+from tray_app.domain.tokens.shares import Comparison, Share, Spending, by_category
 from tray_app.present import axes, formats
 from tray_app.present.documents import Document, document, range_fields, usd
 from tray_app.present.formats import Money
@@ -20,7 +21,6 @@ from tray_app.present.table import (
     Table,
 )
 from tray_app.present.tokens import category_name
-from tray_app.service.features.replay import Replayed
 
 _NONE = Share(tokens=0, cost_nano=0)
 
@@ -93,10 +93,10 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
         note = _("{n} tokens").format(n=formats.compact(tokens))
         return Figure(label, text, f"{note} · {remark}" if remark else note)
 
-    def side(label: str, use: Use) -> Figure:
-        unpriced = _("{n} unpriced").format(n=formats.compact(use.unpriced_tokens))
-        remark = unpriced if use.unpriced_tokens else ""
-        return card(label, _cost_text(use, use, money), use.tokens, remark)
+    def side(label: str, spending: Spending) -> Figure:
+        unpriced = _("{n} unpriced").format(n=formats.compact(spending.unpriced_tokens))
+        remark = unpriced if spending.unpriced_tokens else ""
+        return card(label, _cost_text(spending, spending, money), spending.tokens, remark)
 
     before, after, comparison = replayed.before.total, replayed.after.total, replayed.comparison
     saved = comparison.saved_nano
@@ -109,13 +109,13 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
     ]
 
 
-def _cost(part: Use | Share) -> int | None:
+def _cost(part: Spending | Share) -> int | None:
     """No cash beside unpriced tokens is an unknown cost, not a cost of nothing."""
     cost_nano = round(part.cost_nano)
     return None if part.unpriced_tokens and not cost_nano else cost_nano
 
 
-def _cost_text(part: Use | Share, whole: Use, money: Money) -> str:
+def _cost_text(part: Spending | Share, whole: Spending, money: Money) -> str:
     """Where all of `whole` is on a plan or local, it says so in place of a zero."""
     cost_nano = _cost(part)
     if cost_nano == 0 and part.tokens and not whole.cost_nano:
@@ -124,7 +124,7 @@ def _cost_text(part: Use | Share, whole: Use, money: Money) -> str:
     return money(cost_nano)
 
 
-def _cost_cell(part: Use | Share, whole: Use, money: Money) -> Cell:
+def _cost_cell(part: Spending | Share, whole: Spending, money: Money) -> Cell:
     note = _("+ unpriced") if part.unpriced_tokens and _cost(part) else ""
     return Cell(_cost_text(part, whole, money), _cost(part), note=note)
 
@@ -135,22 +135,26 @@ def _categories(replayed: Replayed) -> list[tuple[str, Share, Share]]:
     return [(name, before[name], after.get(name, _NONE)) for name in ordered]
 
 
-def _days(replayed: Replayed) -> list[tuple[int, Use, Use]]:
+def _days(replayed: Replayed) -> list[tuple[int, Spending, Spending]]:
     before, after = replayed.before.days, replayed.after.days
-    return [(day, before[day], after.get(day, Use())) for day in sorted(before)]
+    return [(day, before[day], after.get(day, Spending())) for day in sorted(before)]
 
 
 def table(replayed: Replayed, money: Money, *, by_day: bool = False) -> Table:
-    def row(name: str, before: Use | Share, after: Use | Share, wholes: tuple[Use, Use]) -> Row:
+    def row(name: str, before: Spending | Share, after: Spending | Share, costs: list[Cell]) -> Row:
         tokens = [Cell(formats.compact(part.tokens), part.tokens) for part in (before, after)]
-        costs = [_cost_cell(before, wholes[0], money), _cost_cell(after, wholes[1], money)]
         return Row([Cell(name, name), *tokens, *costs])
 
+    rows = []
     if by_day:
-        rows = [row(iso(day), a, b, (a, b)) for day, a, b in _days(replayed)]
+        for day, before, after in _days(replayed):
+            costs = [_cost_cell(before, before, money), _cost_cell(after, after, money)]
+            rows.append(row(iso(day), before, after, costs))
     else:
-        totals = (replayed.before.total, replayed.after.total)
-        rows = [row(category_name(name), a, b, totals) for name, a, b in _categories(replayed)]
+        all_before, all_after = replayed.before.total, replayed.after.total
+        for name, was, now in _categories(replayed):
+            costs = [_cost_cell(was, all_before, money), _cost_cell(now, all_after, money)]
+            rows.append(row(category_name(name), was, now, costs))
     titles = (_("Tokens before"), _("Tokens after"), _("Cost before"), _("Cost after"))
     first = Column(_("Day") if by_day else _("Category"), False)
     return Table([first, *map(Column, titles)], rows, empty=_("No calls in this range."))
@@ -162,25 +166,27 @@ def plot(replayed: Replayed, money: Money) -> Plot | None:
     if not days:
         return None
     in_cash = bool(whole.before_nano and whole.after_nano)
-    heights: list[tuple[float, float]] = []
+    recorded: list[float] = []
+    changed: list[float] = []
     readouts = []
     for day, before, after in days:
         if in_cash:
             compared = replayed.comparisons[day]
-            heights.append((money.amount(compared.before_nano), money.amount(compared.after_nano)))
+            recorded.append(money.amount(compared.before_nano))
+            changed.append(money.amount(compared.after_nano))
             lines = _cash_readout(compared, before, after, money)
         else:
-            heights.append((before.tokens, after.tokens))
+            recorded.append(before.tokens)
+            changed.append(after.tokens)
             lines = [f"{formats.compact(before.tokens)} → {formats.compact(after.tokens)}"]
         readouts.append(Readout(day, [formats.day(day, with_year=True), *lines]))
     series = []
-    for side, offset, colour in ((0, -0.2, OTHERS), (1, 0.2, 0)):
-        x, y = [day + offset for day, _before, _after in days], [pair[side] for pair in heights]
-        series.append(Series("", colour, x, y, [0] * len(x), [0.38] * len(x)))
-    span, top = (
-        DayRange(days[0][0], max(days[-1][0], days[0][0] + 6)),
-        max(max(one.y) for one in series),
-    )
+    numbers = sorted(replayed.before.days)
+    for heights, offset, colour in ((recorded, -0.2, OTHERS), (changed, 0.2, 0)):
+        x = [day + offset for day in numbers]
+        series.append(Series("", colour, x, heights, [0] * len(x), [0.38] * len(x)))
+    span = DayRange(numbers[0], max(numbers[-1], numbers[0] + 6))
+    top = max(*recorded, *changed)
     return Plot(
         series,
         (span.first - 0.7, span.last + 0.7),
@@ -191,23 +197,29 @@ def plot(replayed: Replayed, money: Money) -> Plot | None:
     )
 
 
-def _cash_readout(compared: Comparison, before: Use, after: Use, money: Money) -> list[str]:
+def _cash_readout(
+    compared: Comparison, before: Spending, after: Spending, money: Money
+) -> list[str]:
     if not compared.left_out_tokens or compared.saved_nano is None:
-        return [" → ".join(_cost_text(use, use, money) for use in (before, after))]
+        return [" → ".join(_cost_text(spending, spending, money) for spending in (before, after))]
     return [f"{money(compared.before_nano)} → {money(compared.after_nano)}", _("priced calls only")]
 
 
 def replay_document(replayed: Replayed) -> Document:
     before, after, comparison = replayed.before.total, replayed.after.total, replayed.comparison
 
-    def figures(part: Use | Share) -> Document:
+    def figures(part: Spending | Share) -> Document:
         unpriced = part.unpriced_tokens
         return {"tokens": part.tokens, "cost_usd": usd(_cost(part)), "unpriced_tokens": unpriced}
 
-    def side(use: Use) -> Document:
-        return {**figures(use), "plan_tokens": use.plan_tokens, "local_tokens": use.local_tokens}
+    def side(spending: Spending) -> Document:
+        return {
+            **figures(spending),
+            "plan_tokens": spending.plan_tokens,
+            "local_tokens": spending.local_tokens,
+        }
 
-    def pair(before: Use | Share, after: Use | Share) -> Document:
+    def pair(before: Spending | Share, after: Spending | Share) -> Document:
         return {"before": figures(before), "after": figures(after)}
 
     return document(

@@ -20,34 +20,38 @@ def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
     no_ttft = _("No call had a first-token time. Stream timing measures it for streamed calls.")
     trend = _("The later half of its days against the earlier half; each needs 5 calls.")
     rows = []
-    for place, its in enumerate(speeds):
-        ttft_hint = "" if its.ttft_samples else no_ttft
-        errors = Cell(f"{its.error_pct:.1f}%", its.error_pct)
+    for place, speed in enumerate(speeds):
+        ttft_hint = "" if speed.ttft_samples else no_ttft
+        errors = Cell(f"{speed.error_pct:.1f}%", speed.error_pct)
         cells = [
-            Cell(one_line(its.model), its.model, one_line(its.provider)),
-            Cell(formats.count(its.calls), its.calls),
-            Cell(formats.tps(its.tps), its.tps, hint=_("Samples: {n}").format(n=its.tps_samples)),
-            Cell(formats.change(its.trend_pct), its.trend_pct, hint=trend),
-            Cell(formats.duration(its.ttft_median_ms), its.ttft_median_ms, hint=ttft_hint),
-            Cell(formats.duration(its.ttft_p95_ms), its.ttft_p95_ms, hint=ttft_hint),
-            Cell(formats.count(its.ttft_samples), its.ttft_samples),
-            errors._replace(tone=WARNING) if its.error_pct >= NOTABLE_ERROR_PCT else errors,
-            Cell(money(its.cost_per_call_nano), its.cost_per_call_nano),
+            Cell(one_line(speed.model), speed.model, one_line(speed.provider)),
+            Cell(formats.count(speed.calls), speed.calls),
+            Cell(
+                formats.tps(speed.tps),
+                speed.tps,
+                hint=_("Samples: {n}").format(n=speed.tps_samples),
+            ),
+            Cell(formats.change(speed.trend_pct), speed.trend_pct, hint=trend),
+            Cell(formats.duration(speed.ttft_median_ms), speed.ttft_median_ms, hint=ttft_hint),
+            Cell(formats.duration(speed.ttft_p95_ms), speed.ttft_p95_ms, hint=ttft_hint),
+            Cell(formats.count(speed.ttft_samples), speed.ttft_samples),
+            errors._replace(tone=WARNING) if speed.error_pct >= NOTABLE_ERROR_PCT else errors,
+            Cell(money(speed.cost_per_call_nano), speed.cost_per_call_nano),
         ]
-        rows.append(Row(cells, its.model, place if place < CHARTED_MODELS else OTHERS))
+        rows.append(Row(cells, speed.model, place if place < CHARTED_MODELS else OTHERS))
     empty = _("No recorded calls in this range. Imported history has no timings.")
     return Table(columns, rows, empty=empty)
 
 
 def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
-    charted = [(n, its) for n, its in enumerate(speeds[:CHARTED_MODELS]) if its.daily_tps]
+    charted = [(n, speed) for n, speed in enumerate(speeds[:CHARTED_MODELS]) if speed.daily_tps]
     by_day: dict[int, list[str]] = {}
     series = []
-    for place, its in charted:
-        days, values = zip(*its.daily_tps, strict=True)
-        series.append(Series(its.model, place, days, values))
-        for day, value in its.daily_tps:
-            by_day.setdefault(day, []).append(f"{one_line(its.model)}  {formats.tps(value)}")
+    for place, speed in charted:
+        days, values = tuple(speed.daily_tps), tuple(speed.daily_tps.values())
+        series.append(Series(speed.model, place, days, values))
+        for day, value in speed.daily_tps.items():
+            by_day.setdefault(day, []).append(f"{one_line(speed.model)}  {formats.tps(value)}")
     if not series:
         return None
     span = DayRange(min(by_day), max(by_day))
@@ -64,22 +68,22 @@ def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
 def speed_document(speeds: Sequence[ModelSpeed], days: DayRange) -> Document:
     rows = [
         {
-            "model": its.model,
-            "provider": its.provider or None,
-            "calls": its.calls,
-            "failed_calls": its.failed_calls,
-            "error_pct": rounded(its.error_pct),
-            "tps": rounded(its.tps),
-            "tps_samples": its.tps_samples,
+            "model": speed.model,
+            "provider": speed.provider or None,
+            "calls": speed.calls,
+            "failed_calls": speed.failed_calls,
+            "error_pct": rounded(speed.error_pct),
+            "tps": rounded(speed.tps),
+            "tps_samples": speed.tps_samples,
             "ttft_ms": {
-                "median": rounded(its.ttft_median_ms),
-                "p95": rounded(its.ttft_p95_ms),
-                "samples": its.ttft_samples,
+                "median": rounded(speed.ttft_median_ms),
+                "p95": rounded(speed.ttft_p95_ms),
+                "samples": speed.ttft_samples,
             },
-            "cost_per_call_usd": usd(its.cost_per_call_nano),
-            "trend_pct": rounded(its.trend_pct),
-            "daily_tps": {iso(day): rounded(value) for day, value in its.daily_tps},
+            "cost_per_call_usd": usd(speed.cost_per_call_nano),
+            "trend_pct": rounded(speed.trend_pct),
+            "daily_tps": {iso(day): rounded(value) for day, value in speed.daily_tps.items()},
         }
-        for its in speeds
+        for speed in speeds
     ]
     return document(**range_fields(days), rows=rows)

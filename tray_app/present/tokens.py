@@ -1,6 +1,6 @@
 """Where the tokens go, by category."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
@@ -23,19 +23,25 @@ from tray_app.present.suggestions.findings import MISS_CAUSES
 from tray_app.present.table import Cell, Column, Row, Table
 from tray_app.service.features.tokens.breakdown import Breakdown
 
+
+class Category(NamedTuple):
+    name: str
+    colour: str
+
+
 # Frozen: users know a category by its colour.
 CATEGORIES = {
-    "system_prompt": (N_("System prompt"), "#5B84C4"),
-    "tool_schemas.builtin": (N_("Tool schemas, built in"), "#7B68C8"),
-    MCP_CATEGORY: (N_("MCP: {server}"), "#CF8A2B"),
-    "skill_loading": (N_("Skills"), "#A368B8"),
-    "memory": (N_("Memory"), "#9A9440"),
-    "history.user": (N_("User history"), "#5C9A4C"),
-    "history.assistant": (N_("Assistant history"), "#4BA085"),
-    "tool_results": (N_("Tool results"), "#3C8F9A"),
-    UNATTRIBUTED: (N_("Unattributed"), "#858D9A"),
-    OUTPUT: (N_("Output"), "#C9587E"),
-    REASONING: (N_("Reasoning"), "#C47056"),
+    "system_prompt": Category(N_("System prompt"), "#5B84C4"),
+    "tool_schemas.builtin": Category(N_("Tool schemas, built in"), "#7B68C8"),
+    MCP_CATEGORY: Category(N_("MCP: {server}"), "#CF8A2B"),
+    "skill_loading": Category(N_("Skills"), "#A368B8"),
+    "memory": Category(N_("Memory"), "#9A9440"),
+    "history.user": Category(N_("User history"), "#5C9A4C"),
+    "history.assistant": Category(N_("Assistant history"), "#4BA085"),
+    "tool_results": Category(N_("Tool results"), "#3C8F9A"),
+    UNATTRIBUTED: Category(N_("Unattributed"), "#858D9A"),
+    OUTPUT: Category(N_("Output"), "#C9587E"),
+    REASONING: Category(N_("Reasoning"), "#C47056"),
 }
 LISTED_TOOLS = 4
 
@@ -52,52 +58,72 @@ class ShareLine(NamedTuple):
 
 def category_name(category: str) -> str:
     if category.startswith(MCP_CATEGORY):
-        return _(CATEGORIES[MCP_CATEGORY][0]).format(
+        return _(CATEGORIES[MCP_CATEGORY].name).format(
             server=one_line(category.removeprefix(MCP_CATEGORY))
         )
-    return _(CATEGORIES[category][0])
+    return _(CATEGORIES[category].name)
 
 
 def tool_results(parts: Mapping[str, Share]) -> list[tuple[str, Share]]:
-    results = [
-        (p.removeprefix(RESULT), s) for p, s in parts.items() if category_of(p) == "tool_results"
+    """By tool, the most tokens first."""
+    return [
+        (part.removeprefix(RESULT), share)
+        for part, share in _largest_first(parts, _tokens).items()
+        if category_of(part) == "tool_results"
     ]
-    return sorted(results, key=lambda item: -item[1].tokens)
+
+
+def _tokens(share: Share) -> float:
+    return share.tokens
+
+
+def _cash(share: Share) -> float:
+    return share.cost_nano
+
+
+def _largest_first(shares: Mapping[str, Share], size: Callable[[Share], float]) -> dict[str, Share]:
+    return {name: shares[name] for name in sorted(shares, key=lambda name: -size(shares[name]))}
 
 
 def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
     """By cash, or by tokens where nothing was paid for."""
-    place = 1 if breakdown.total.cost_nano else 0
-    shares = sorted(by_category(breakdown.parts).items(), key=lambda item: -item[1][place])
-    whole = sum(share[place] for _category, share in shares) or 1
+    in_cash = bool(breakdown.total.cost_nano)
+    size = _cash if in_cash else _tokens
+    shares = _largest_first(by_category(breakdown.parts), size)
+    whole = sum(map(size, shares.values())) or 1
+    largest = max(map(size, shares.values()), default=0) or 1
 
     def text(share: Share) -> str:
-        amount = money(share.cost_nano) if place else formats.compact(share.tokens)
-        return f"{formats.percent(100 * share[place] / whole)} · {amount}"
+        amount = money(share.cost_nano) if in_cash else formats.compact(share.tokens)
+        return f"{formats.percent(100 * size(share) / whole)} · {amount}"
 
     lines = []
-    for category, share in shares:
-        colour = CATEGORIES.get(category, CATEGORIES[MCP_CATEGORY])[1]
+    for category, share in shares.items():
         hint = _("{n} tokens").format(n=formats.count(share.tokens)) + f" ({_exactness(category)})"
         if category == UNATTRIBUTED:
             hint += "\n" + _("Imported or cleared calls, whose prompts were not measured.")
-        fill = share[place] / (shares[0][1][place] or 1)
         lines.append(
             ShareLine(
-                category_name(category), text(share), fill, colour, category == UNATTRIBUTED, hint
+                name=category_name(category),
+                text=text(share),
+                fill=size(share) / largest,
+                colour=CATEGORIES.get(category, CATEGORIES[MCP_CATEGORY]).colour,
+                is_hatched=category == UNATTRIBUTED,
+                hint=hint,
             )
         )
-        for tool, its in (
-            tool_results(breakdown.parts)[:LISTED_TOOLS] if category == "tool_results" else ()
-        ):
-            lines.append(ShareLine(one_line(tool) or _("Unknown"), text(its), None))
+        if category == "tool_results":
+            lines += [
+                ShareLine(name=one_line(tool) or _("Unknown"), text=text(results), fill=None)
+                for tool, results in tool_results(breakdown.parts)[:LISTED_TOOLS]
+            ]
     return lines
 
 
 def miss_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
     return [
         ShareLine(_(MISS_CAUSES[cause]), f"{share.calls:,}× · {money(share.cost_nano)}", None)
-        for cause, share in sorted(breakdown.misses.items(), key=lambda item: -item[1].cost_nano)
+        for cause, share in _largest_first(breakdown.misses, _cash).items()
     ]
 
 
@@ -107,12 +133,10 @@ def tokens_table(breakdown: Breakdown, money: Money) -> Table:
         return Row(list(map(Cell, (name, formats.count(share.tokens), cost, badge))))
 
     rows = []
-    for category, share in sorted(
-        by_category(breakdown.parts).items(), key=lambda item: -item[1].tokens
-    ):
+    for category, share in _largest_first(by_category(breakdown.parts), _tokens).items():
         rows.append(row(category_name(category), share, _exactness(category)))
-        for tool, its in tool_results(breakdown.parts) if category == "tool_results" else ():
-            rows.append(row("  " + (one_line(tool) or _("Unknown")), its, ""))
+        for tool, results in tool_results(breakdown.parts) if category == "tool_results" else ():
+            rows.append(row("  " + (one_line(tool) or _("Unknown")), results, ""))
     total = breakdown.total
     columns = [
         Column(_("Category"), False),
@@ -121,7 +145,9 @@ def tokens_table(breakdown: Breakdown, money: Money) -> Table:
         Column("", False),
     ]
     notes = [f"{line.name}: {line.text}" for line in miss_lines(breakdown, money)]
-    whole = row(_("Total"), Share(total.total_tokens, total.cost_nano or 0), _("exact"))
+    whole = row(
+        _("Total"), Share(tokens=total.total_tokens, cost_nano=total.cost_nano or 0), _("exact")
+    )
     return Table(columns, rows, whole, notes, _("No calls in this range."))
 
 
@@ -132,7 +158,7 @@ def tokens_document(breakdown: Breakdown) -> Document:
     def fields(share: Share) -> Document:
         return {"tokens": share.tokens, "cost_usd": usd(round(share.cost_nano)) if priced else None}
 
-    fixed = {name: Share(0, 0) for name in CATEGORIES if name != MCP_CATEGORY}
+    fixed = {name: Share(tokens=0, cost_nano=0) for name in CATEGORIES if name != MCP_CATEGORY}
     return document(
         **range_fields(breakdown.days),
         prompt_tokens=total.prompt_tokens,
@@ -148,7 +174,9 @@ def tokens_document(breakdown: Breakdown) -> Document:
             {"cause": c, "calls": s.calls, **fields(s)} for c, s in breakdown.misses.items()
         ],
         rules_version=RULES_VERSION,
-        rule_changes=[{"version": version, "reason": reason} for version, reason in RULE_CHANGES],
+        rule_changes=[
+            {"version": version, "reason": reason} for version, reason in RULE_CHANGES.items()
+        ],
     )
 
 

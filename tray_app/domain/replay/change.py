@@ -1,6 +1,5 @@
 """A change of configuration, for a replay to try."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 
@@ -23,8 +22,12 @@ class Change(NamedTuple):
     """`job:<id>` or `purpose:<name>`: such calls happen half as often."""
 
     def joined(self, other: "Change") -> "Change":
-        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
-        return Change._make(a | b if isinstance(a, frozenset) else a or b for a, b in pairs)
+        """Sets are united. Of any other field, this change's value stands if it has one."""
+        fields = self._asdict()
+        for name, theirs in other._asdict().items():
+            ours = fields[name]
+            fields[name] = ours | theirs if isinstance(ours, frozenset) else ours or theirs
+        return Change(**fields)
 
     def plain(self) -> dict[str, Any]:
         return {

@@ -61,7 +61,12 @@ def refutation(claim: Claim, targets: Mapping[str, Figures], totals: Figures) ->
     text = f"{claim.title} {claim.evidence}"
     for name in targets:
         text = re.sub(rf"(?<!\w){re.escape(name.partition(':')[2])}(?!\w)", " ", text)
-    known = (*figures.values(), *totals.values(), *claim[3:5])
+    known = (
+        *figures.values(),
+        *totals.values(),
+        claim.savings_tokens_per_week,
+        claim.savings_usd_per_week,
+    )
     for digits, decimals, suffix in _FIGURE.findall(text):
         scale = _SCALES.get(suffix, 1)
         cited, rounding = float(digits.replace(",", "")) * scale, scale / 2 / 10 ** len(decimals)

@@ -10,7 +10,8 @@ import numpy
 from tray_app.domain.entry import Flag
 from tray_app.domain.prices import PICO_PER_RATE
 from tray_app.domain.replay.change import Change
-from tray_app.domain.tokens.calls import FRESH, READ, Array, Calls, distinct
+from tray_app.domain.suggestions.suggestion import Origin
+from tray_app.domain.tokens.calls import Array, Calls, distinct
 from tray_app.domain.tokens.categories import RESULT, category_of, is_optional
 from tray_app.domain.tokens.shares import Share
 from tray_app.domain.tokens.spending import cacheable, misses_of
@@ -43,8 +44,8 @@ class Week(NamedTuple):
     routes: Mapping[int, Route]
     used_parts: frozenset[str]
     """The schema parts of the tools that ran."""
-    places: Mapping[int, tuple[str, str]]
-    """Each session's profile and source."""
+    origins: Mapping[int, Origin]
+    """By session."""
 
     @property
     def prompt_tokens(self) -> int:
@@ -57,8 +58,8 @@ class Week(NamedTuple):
     def tokens_in(self, *categories: str) -> Counter[str]:
         return Counter({p: s.tokens for p, s in self.parts.items() if category_of(p) in categories})
 
-    def places_of(self, sessions: Array) -> list[tuple[str, str]]:
-        return sorted({self.places[session] for session in distinct(sessions)})
+    def origins_of(self, sessions: Array) -> list[Origin]:
+        return sorted({self.origins[session] for session in distinct(sessions)})
 
 
 class Finding(NamedTuple):
@@ -66,36 +67,42 @@ class Finding(NamedTuple):
     """`kind:target`. It comes from the target alone, whoever finds it and whenever."""
     change: Change
     facts: Mapping[str, Any]
-    places: Sequence[tuple[str, str]]
+    origins: Sequence[Origin]
+
+
+def _latest_call_of_each_origin(week: Week) -> Calls:
+    """Of the main calls whose whole request was seen, in time order."""
+    calls = week.calls
+    seen = numpy.flatnonzero((calls.purpose == MAIN) & (calls.expected_tokens > 0))
+    in_order = seen[calls.at[seen].argsort(kind="stable")]
+    origins = map(week.origins.get, calls.session[in_order].tolist())
+    latest = {origin: position for position, origin in enumerate(origins)}
+    return calls.where(in_order[sorted(latest.values())])
 
 
 def unused_schemas(week: Week) -> Iterator[Finding]:
-    calls = week.calls
-    seen = ((calls.purpose == MAIN) & (calls.expected_tokens > 0)).nonzero()[0]
-    seen = seen[calls.at[seen].argsort(kind="stable")]
-    places = map(week.places.get, calls.session[seen].tolist())
-    latest = calls.where(seen[sorted({place: n for n, place in enumerate(places)}.values())])
+    calls, latest = week.calls, _latest_call_of_each_origin(week)
     for part, share in week.parts.items():
         is_large = share.tokens >= UNUSED_SHARE * week.prompt_tokens
         if is_optional(part) and is_large and part not in week.used_parts:
             sizes = latest.tokens[:, calls.parts.index(part)]
-            if places_offering := week.places_of(latest.session[sizes > 0]):
+            if origins_offering := week.origins_of(latest.session[sizes > 0]):
                 pct = _pct(share.tokens, week.prompt_tokens)
                 facts = {"tokens": int(sizes[sizes > 0][-1]), "pct": pct}
                 change = Change(without=frozenset([part]))
-                yield Finding(part.removeprefix("schemas:"), change, facts, places_offering)
+                yield Finding(part.removeprefix("schemas:"), change, facts, origins_offering)
 
 
 def low_cache_hit(week: Week) -> Iterator[Finding]:
     calls, could_hit = week.calls, cacheable(week.calls)
     for key in distinct(calls.route[could_hit]):
         rows = could_hit & (calls.route == key)
-        read, prompt = calls.usage[rows, READ].sum(), calls.prompt_tokens[rows].sum()
+        read, prompt = calls.usage.cache_read_tokens[rows].sum(), calls.prompt_tokens[rows].sum()
         if rows.sum() >= LOW_HIT_CALLS and read < LOW_HIT * prompt:
             change = Change(cured_misses=frozenset([f"route:{key}"]))
             facts = {"calls": int(rows.sum()), "pct": _pct(read, prompt)}
-            places = week.places_of(calls.session[rows])
-            yield Finding(f"cache:{week.routes[key].model}", change, facts, places)
+            origins = week.origins_of(calls.session[rows])
+            yield Finding(f"cache:{week.routes[key].model}", change, facts, origins)
 
 
 def heavy_system_prompt(week: Week) -> Iterator[Finding]:
@@ -106,22 +113,22 @@ def heavy_system_prompt(week: Week) -> Iterator[Finding]:
             "skills_pct": _pct(week.tokens_in("skill_loading").total(), week.prompt_tokens),
         }
         change = Change(trimmed=frozenset(parts))
-        yield Finding("system:prompt", change, facts, week.places_of(week.calls.session))
+        yield Finding("system:prompt", change, facts, week.origins_of(week.calls.session))
 
 
 def runaway_turns(week: Week) -> Iterator[Finding]:
     calls = week.calls
-    steps = calls.step * ((calls.purpose == MAIN) & ~calls.flagged(Flag.FAILED))
+    steps = numpy.where((calls.purpose == MAIN) & ~calls.flagged(Flag.FAILED), calls.step, 0)
     if len(sessions := calls.session[steps == RUNAWAY_STEPS]):
         facts = {"turns": len(sessions), "longest": int(steps.max())}
         change = Change(most_steps=ADVISED_STEPS)
-        yield Finding("turns:runaway", change, facts, week.places_of(sessions))
+        yield Finding("turns:runaway", change, facts, week.origins_of(sessions))
 
 
 def heavy_tool_results(week: Week) -> Iterator[Finding]:
     results = week.tokens_in("tool_results")
     if results.total() >= HEAVY_RESULTS_SHARE * week.prompt_tokens > 0:
-        sizes = week.calls.new[:, week.calls.columns(results.__contains__)]
+        sizes = week.calls.new[:, week.calls.columns(lambda part: part in results)]
         # The loosest cap that takes a quarter off them.
         effective = (cap for cap in RESULT_CAPS if (sizes - cap).clip(0).sum() >= sizes.sum() / 4)
         cap = next(effective, RESULT_CAPS[-1])
@@ -131,7 +138,7 @@ def heavy_tool_results(week: Week) -> Iterator[Finding]:
             "cap": cap,
         }
         change = Change(result_cap_tokens=cap)
-        yield Finding("results:tools", change, facts, week.places_of(week.calls.session))
+        yield Finding("results:tools", change, facts, week.origins_of(week.calls.session))
 
 
 def cache_misses(week: Week) -> Iterator[Finding]:
@@ -145,12 +152,12 @@ def cache_misses(week: Week) -> Iterator[Finding]:
             change = Change(long_cache=True) if claude else Change(cured_misses=frozenset([cause]))
             cost_nano = round(share.cost_nano)
             facts = {"misses": share.calls, "cost_nano": cost_nano, "long_cache": claude}
-            yield Finding(f"miss:{cause}", change, facts, week.places_of(calls.session[rows]))
+            yield Finding(f"miss:{cause}", change, facts, week.origins_of(calls.session[rows]))
 
 
 def expensive_side_calls(week: Week) -> Iterator[Finding]:
     every = week.with_side_calls
-    is_dear = ~every.rates.any(1) | (every.rates[:, FRESH] >= EXPENSIVE_INPUT_RATE)
+    is_dear = ~every.rates.is_known | (every.rates.input >= EXPENSIVE_INPUT_RATE)
     is_task = ~numpy.isin(every.purpose, (MAIN, REVIEW, ANALYSIS))
     for target, rows in (("reviews", every.purpose == REVIEW), ("tasks", is_task)):
         calls = every.where(rows & is_dear)
@@ -167,7 +174,7 @@ def expensive_side_calls(week: Week) -> Iterator[Finding]:
                 "purposes": purposes,
             }
             change = Change(side_model=cheap) if cheap else halved
-            yield Finding(f"side:{target}", change, facts, week.places_of(calls.session))
+            yield Finding(f"side:{target}", change, facts, week.origins_of(calls.session))
 
 
 def costly_job(week: Week) -> Iterator[Finding]:
@@ -175,11 +182,11 @@ def costly_job(week: Week) -> Iterator[Finding]:
     used = calls.cost_nano if calls.cost_nano[calls.job != ""].any() else calls.total_tokens
     sizes = {job: int(used[calls.job == job].sum()) for job in distinct(calls.job) if job}
     for job, size in sizes.items():
-        usual = median([its for other, its in sizes.items() if other != job] or [0])
+        usual = median([sizes[other] for other in sizes if other != job] or [0])
         if usual and size >= max(JOB_FACTOR * usual, JOB_SHARE * used.sum()):
-            places = week.places_of(calls.session[calls.job == job])
+            origins = week.origins_of(calls.session[calls.job == job])
             facts = {"times": round(size / usual), "pct": _pct(size, used.sum())}
-            yield Finding(f"job:{job}", Change(halved=frozenset([f"job:{job}"])), facts, places)
+            yield Finding(f"job:{job}", Change(halved=frozenset([f"job:{job}"])), facts, origins)
 
 
 DETECTORS: tuple[Callable[[Week], Iterator[Finding]], ...] = (

@@ -1,13 +1,26 @@
 """A suggestion as the ledger keeps it."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 OPEN, DONE, DISMISSED = "open", "done", "dismissed"
 DETECTOR_GATE, AI_GATE, OBSERVED_AFTER = 3, 10, 5
 
 
-class PerSession(NamedTuple):
+class Origin(NamedTuple):
+    """Where a session ran, and so whose configuration a fix must change."""
+
+    profile: str
+    source: str
+
+
+class SessionTotals(NamedTuple):
     sessions: int = 0
+    tokens: int = 0
+    cost_nano: int = 0
+
+
+class Saving(NamedTuple):
     tokens: int = 0
     cost_nano: int = 0
 
@@ -18,15 +31,13 @@ class Suggestion(NamedTuple):
     """Put into words when shown, in the user's language. An AI's own words are under `ai`."""
     saving_tokens: int
     saving_nano: int
-    week: PerSession
+    week: SessionTotals
     """The totals of the week in which it was found."""
     status: str = OPEN
     decided_at: float = 0
 
     @property
     def id(self) -> str:
-        import hashlib  # Loads OpenSSL, which the icon need not wait for.
-
         return hashlib.sha256(self.fingerprint.encode()).hexdigest()[:8]
 
     @property
@@ -34,15 +45,26 @@ class Suggestion(NamedTuple):
         """By cash, then by tokens, which is all that plans and local models have."""
         return self.saving_nano, self.saving_tokens
 
+    @property
+    def is_in_cash(self) -> bool:
+        return bool(self.week.cost_nano and self.saving_nano)
+
+    @property
+    def origins(self) -> list[Origin]:
+        """Of the sessions in which a detector found it."""
+        return [Origin(profile=profile, source=source) for profile, source in self.facts["places"]]
+
     def predicted_pct(self) -> float:
-        if self.week.cost_nano and self.saving_nano:
+        if self.is_in_cash:
             return -100 * self.saving_nano / self.week.cost_nano
         return -100 * self.saving_tokens / max(1, self.week.tokens)
 
-    def observed_pct(self, later: PerSession) -> float | None:
+    def observed_pct(self, later: SessionTotals) -> float | None:
         """For each session, so that a quiet week does not pass for a saving."""
         if later.sessions < OBSERVED_AFTER:
             return None
-        place = 2 if self.week.cost_nano and self.saving_nano else 1
-        before = self.week[place] / max(1, self.week.sessions)
-        return 100 * (later[place] / later.sessions / before - 1) if before else None
+        before = self._per_session(self.week)
+        return 100 * (self._per_session(later) / before - 1) if before else None
+
+    def _per_session(self, totals: SessionTotals) -> float:
+        return (totals.cost_nano if self.is_in_cash else totals.tokens) / max(1, totals.sessions)

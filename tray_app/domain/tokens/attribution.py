@@ -6,6 +6,7 @@ alone. Where the prefix changed, sizes are scaled by ratios learned for the mode
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
@@ -18,7 +19,8 @@ DENSE_TOKENS_PER_BYTE = 0.3  # JSON, code and logs
 IMAGE_BYTES = 5000
 # A ratio is trusted once it rests on more text than this.
 PRIOR_BYTES = 2000
-PLAUSIBLE = (0.5, 2.0)
+# Billed tokens over those that the sizes suggest.
+LEAST_PLAUSIBLE, MOST_PLAUSIBLE = 0.5, 2.0
 
 
 class Prompt(NamedTuple):
@@ -56,23 +58,31 @@ def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
     return shares
 
 
-class _Last(NamedTuple):
+class _PreviousCall(NamedTuple):
     entry: Entry
     prompt: Prompt
     tokens: Mapping[str, int]
+
+
+@dataclass(slots=True)
+class _Measured:
+    """All the text of one part whose tokens were measured on one route."""
+
+    tokens: int = 0
+    size_bytes: int = 0
 
 
 class Attributor:
     """Give it each session's calls in time order."""
 
     def __init__(self) -> None:
-        self._last: dict[tuple[int, str], _Last] = {}
-        self._learned: defaultdict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0])
+        self._last: dict[tuple[int, str], _PreviousCall] = {}
+        self._learned: defaultdict[tuple[int, str], _Measured] = defaultdict(_Measured)
 
     def split(self, entry: Entry, prompt: Prompt | None) -> Split:
         billed, lane = entry.usage.prompt_tokens, (entry.session, entry.purpose)
         if prompt is None or not billed:
-            return Split({UNATTRIBUTED: billed} if billed else {}, {})
+            return Split(tokens={UNATTRIBUTED: billed} if billed else {}, new={})
         last = self._last.get(lane)
         change = _change(last, entry, prompt) if last else ""
         new = self._growth(last, entry, prompt) if last and not change else None
@@ -82,15 +92,22 @@ class Attributor:
                 tokens[part] = tokens.get(part, 0) + count
         else:
             tokens = self._scaled(last if change != "model" else None, entry, prompt)
-        self._last[lane] = _Last(entry, prompt, tokens)
+        self._last[lane] = _PreviousCall(entry, prompt, tokens)
         guess = sum(map(mul, prompt.sizes.values(), map(usual_ratio, prompt.sizes)))
         expected = max(1, round(guess)) if prompt.toolset else 0
         if last is None:
-            return Split(tokens, {}, expected_tokens=expected)
+            return Split(tokens=tokens, new={}, expected_tokens=expected)
         pause_s = entry.at - (entry.timing.duration_ms or 0) / 1000 - last.entry.at
-        return Split(tokens, new or {}, change, last.entry.usage.prompt_tokens, pause_s, expected)
+        return Split(
+            tokens=tokens,
+            new=new or {},
+            change=change,
+            previous_tokens=last.entry.usage.prompt_tokens,
+            pause_s=pause_s,
+            expected_tokens=expected,
+        )
 
-    def _growth(self, last: _Last, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
+    def _growth(self, last: _PreviousCall, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
         growth = entry.usage.prompt_tokens - last.entry.usage.prompt_tokens
         before = last.prompt.sizes
         added = {p: n - before.get(p, 0) for p, n in prompt.sizes.items() if n != before.get(p, 0)}
@@ -99,9 +116,9 @@ class Attributor:
         weights = {part: size * self._ratio(entry.route, part) for part, size in added.items()}
         answer = {part: weights[part] for part in WRITTEN_BY_MODEL if part in weights}
         # The last answer's own tokens were billed as output, so they are known.
-        written = last.entry.usage.output_tokens - last.entry.usage.reasoning_tokens * (
-            "reasoning" not in answer
-        )
+        written = last.entry.usage.output_tokens
+        if "reasoning" not in answer:
+            written -= last.entry.usage.reasoning_tokens
         guessed = sum(answer.values())
         if len(answer) < len(weights) and 0.3 * guessed < written < min(growth, 3 * guessed):
             others = {part: weight for part, weight in weights.items() if part not in answer}
@@ -110,11 +127,11 @@ class Attributor:
             new = apportion(growth, weights)
         for part, size in added.items():
             learned = self._learned[entry.route, part]
-            learned[0] += new.get(part, 0)
-            learned[1] += size
+            learned.tokens += new.get(part, 0)
+            learned.size_bytes += size
         return new
 
-    def _scaled(self, last: _Last | None, entry: Entry, prompt: Prompt) -> dict[str, int]:
+    def _scaled(self, last: _PreviousCall | None, entry: Entry, prompt: Prompt) -> dict[str, int]:
         billed = entry.usage.prompt_tokens
         kept, weights = {}, {}
         for part, size in prompt.sizes.items():
@@ -129,13 +146,14 @@ class Attributor:
         if not prompt.toolset and not last and rest > guessed:
             # Hermes 0.13 shows no schemas. What the sizes cannot explain is left unexplained.
             weights[UNATTRIBUTED] = rest - guessed
-        elif not PLAUSIBLE[0] * guessed <= rest <= PLAUSIBLE[1] * guessed or not guessed:
+        elif not LEAST_PLAUSIBLE * guessed <= rest <= MOST_PLAUSIBLE * guessed or not guessed:
             return apportion(billed, {**weights, **kept})
         return kept | apportion(rest, weights)
 
     def _ratio(self, route: int, part: str) -> float:
-        tokens, size = self._learned[route, part]
-        return (tokens + usual_ratio(part) * PRIOR_BYTES) / (size + PRIOR_BYTES)
+        learned = self._learned[route, part]
+        prior_tokens = usual_ratio(part) * PRIOR_BYTES
+        return (learned.tokens + prior_tokens) / (learned.size_bytes + PRIOR_BYTES)
 
 
 @lru_cache(maxsize=1024)
@@ -144,7 +162,7 @@ def usual_ratio(part: str) -> float:
     return DENSE_TOKENS_PER_BYTE if is_dense else PROSE_TOKENS_PER_BYTE
 
 
-def _change(last: _Last, entry: Entry, prompt: Prompt) -> str:
+def _change(last: _PreviousCall, entry: Entry, prompt: Prompt) -> str:
     if entry.route != last.entry.route:
         return "model"
     shrank = [part for part, size in last.prompt.sizes.items() if prompt.sizes.get(part, 0) < size]

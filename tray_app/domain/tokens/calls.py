@@ -1,27 +1,62 @@
 """Ledger entries as columns, with each prompt split into its parts."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-FRESH, READ, WRITTEN, OUTPUT, REASONING = range(5)
-"""The columns of `usage`, and the first four those of `rates`."""
+Columns = TypeVar("Columns", bound=NamedTuple)
+
+
+class UsageColumns(NamedTuple):
+    """The `Usage` of each call."""
+
+    input_tokens: Array
+    cache_read_tokens: Array
+    cache_write_tokens: Array
+    output_tokens: Array
+    reasoning_tokens: Array
+
+    @property
+    def uncached_tokens(self) -> Array:
+        total: Array = self.input_tokens + self.cache_write_tokens
+        return total
+
+    @property
+    def prompt_tokens(self) -> Array:
+        total: Array = self.uncached_tokens + self.cache_read_tokens
+        return total
+
+
+class RateColumns(NamedTuple):
+    """The `Rates` of each call. All zero where none is known."""
+
+    input: Array
+    cache_read: Array
+    cache_write: Array
+    output: Array
+
+    @property
+    def is_known(self) -> Array:
+        known: Array = (self.input | self.cache_read | self.cache_write | self.output) != 0
+        return known
 
 
 class Calls(NamedTuple):
-    """Every array has a row for each entry. A session's rows are in time order."""
+    """Every array has a row for each entry. A session's rows are in time order.
+
+    A new column is declared here and filled in `packing.as_columns`.
+    """
 
     parts: tuple[str, ...]
     tokens: Array
     """A column for each part. A row sums to the billed prompt."""
     new: Array
     """Those that the call before did not have, where they were measured by growth."""
-    usage: Array
-    rates: Array
-    """All zero where none is known."""
+    usage: UsageColumns
+    rates: RateColumns
     purpose: Array
     job: Array
     change: Array
@@ -45,8 +80,7 @@ class Calls(NamedTuple):
         if len(tables) == 1:
             return tables[0]
         parts = tuple(dict.fromkeys(part for table in tables for part in table.parts))
-        widened = [table._with_parts(parts)[1:] for table in tables]
-        return cls._make((parts, *map(numpy.concatenate, zip(*widened, strict=True))))
+        return _combined([table._with_parts(parts) for table in tables], numpy.concatenate)
 
     @property
     def rows(self) -> int:
@@ -54,11 +88,11 @@ class Calls(NamedTuple):
 
     @property
     def prompt_tokens(self) -> Array:
-        return prompt_tokens(self.usage)
+        return self.usage.prompt_tokens
 
     @property
     def total_tokens(self) -> Array:
-        total: Array = self.prompt_tokens + self.usage[:, OUTPUT]
+        total: Array = self.prompt_tokens + self.usage.output_tokens
         return total
 
     def flagged(self, flags: int) -> Array:
@@ -69,22 +103,37 @@ class Calls(NamedTuple):
         return numpy.array([test(part) for part in self.parts], bool)
 
     def where(self, rows: Array) -> "Calls":
-        """`rows` is a mask or a list of places. Each column stays in one piece, as sums want."""
-        places = numpy.arange(self.rows)[rows]
-        return Calls._make((self.parts, *(table.T.take(places, -1).T for table in self[1:])))
+        """`rows` is a mask or a list of row numbers."""
+        numbers = numpy.arange(self.rows)[rows]
+        # Transposed, so that each part's column stays in one piece: sums are quicker so.
+        return _combined([self], lambda arrays: arrays[0].T.take(numbers, axis=-1).T)
 
     def _with_parts(self, parts: tuple[str, ...]) -> "Calls":
         if parts == self.parts:
             return self
-        tokens, new = numpy.zeros((2, len(parts), self.rows), numpy.int64).transpose(0, 2, 1)
-        places = [parts.index(part) for part in self.parts]
-        tokens[:, places], new[:, places] = self.tokens, self.new
+        tokens = numpy.zeros((self.rows, len(parts)), numpy.int64, order="F")
+        new = numpy.zeros_like(tokens)
+        columns = [parts.index(part) for part in self.parts]
+        tokens[:, columns], new[:, columns] = self.tokens, self.new
         return self._replace(parts=parts, tokens=tokens, new=new)
 
 
-def prompt_tokens(usage: Array) -> Array:
-    total: Array = usage[:, FRESH] + usage[:, READ] + usage[:, WRITTEN]
-    return total
+def choose(rows: Array, there: Columns, elsewhere: Columns) -> Columns:
+    """`numpy.where`, for every column of a record."""
+    return _combined([there, elsewhere], lambda pair: numpy.where(rows, *pair))
+
+
+def _combined(records: Sequence[Columns], combine: Callable[[list[Array]], Array]) -> Columns:
+    """The first record, with each array made from the arrays of that name in all of them."""
+    first = records[0]
+    fields: dict[str, Any] = {}
+    for name, value in first._asdict().items():
+        values = [getattr(record, name) for record in records]
+        if isinstance(value, numpy.ndarray):
+            fields[name] = combine(values)
+        elif hasattr(value, "_fields"):
+            fields[name] = _combined(values, combine)
+    return first._replace(**fields)
 
 
 def distinct(column: Array) -> list[Any]:

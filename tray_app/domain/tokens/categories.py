@@ -7,15 +7,12 @@ kind of message. The ledger stores parts' sizes, so new rules apply to all of hi
 import re
 from collections.abc import Iterable
 
-RULE_CHANGES = (
-    (
-        1,
-        "The first rules. Skills count wherever they enter: the index, preloading, a slash command "
-        "or skill_view. Tool calls, re-sent reasoning and compression summaries are the "
-        "assistant's history, because the model wrote them.",
-    ),
-)
-RULES_VERSION = RULE_CHANGES[-1][0]
+RULE_CHANGES = {
+    1: "The first rules. Skills count wherever they enter: the index, preloading, a slash command "
+    "or skill_view. Tool calls, re-sent reasoning and compression summaries are the "
+    "assistant's history, because the model wrote them.",
+}
+RULES_VERSION = max(RULE_CHANGES)
 
 UNATTRIBUTED, OUTPUT, REASONING = "unattributed", "output", "reasoning"
 # Output is no part of the prompt; these names keep it apart from re-sent reasoning.
@@ -66,6 +63,10 @@ def category_of(part: str) -> str:
 def is_fixed(part: str) -> bool:
     """It comes before the conversation, so a cache covers it first."""
     return part.startswith(("system:", "schemas:"))
+
+
+def is_result(part: str) -> bool:
+    return part.startswith(RESULT)
 
 
 def is_optional(part: str) -> bool:

@@ -1,10 +1,10 @@
-"""A day's calls as bytes, so that attribution is done once."""
+"""A day's calls as columns, and those as bytes, so that attribution is done once."""
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy
@@ -12,14 +12,9 @@ import numpy
 from tray_app.domain.entry import Entry
 from tray_app.domain.prices import Quote, Rates
 from tray_app.domain.tokens.attribution import Split
-from tray_app.domain.tokens.calls import Array, Calls
-from tray_app.domain.usage import Usage
+from tray_app.domain.tokens.calls import Array, Calls, RateColumns, UsageColumns
 
-LAYOUT = 1
-_NO_RATES = (0, 0, 0, 0)
-# After the parts come the columns of usage, of rates and of text, then one for each other field.
-_GROUPS = (len(Usage._fields), len(Rates._fields), 3)
-_COLUMNS = sum(_GROUPS) + len(Calls._fields[Calls._fields.index("session") :])
+_NO_RATES = Rates(input=0, cache_read=0, cache_write=0, output=0)
 
 
 class SplitCall(NamedTuple):
@@ -29,69 +24,95 @@ class SplitCall(NamedTuple):
     split: Split
 
 
-class _Packed(msgspec.Struct):
-    parts: tuple[str, ...]
-    words: list[str]
-    rows: int
-    columns: bytes
-    widths: bytes
-    """The bytes that each column's numbers take."""
+def as_columns(calls: Sequence[SplitCall]) -> Calls:
+    entries, splits = [call.entry for call in calls], [call.split for call in calls]
+    parts = tuple(dict.fromkeys(chain.from_iterable(split.tokens for split in splits)))
+    return Calls(
+        parts=parts,
+        tokens=_by_part(parts, [split.tokens for split in splits]),
+        new=_by_part(parts, [split.new for split in splits]),
+        usage=UsageColumns(
+            input_tokens=_numbers(entry.usage.input_tokens for entry in entries),
+            cache_read_tokens=_numbers(entry.usage.cache_read_tokens for entry in entries),
+            cache_write_tokens=_numbers(entry.usage.cache_write_tokens for entry in entries),
+            output_tokens=_numbers(entry.usage.output_tokens for entry in entries),
+            reasoning_tokens=_numbers(entry.usage.reasoning_tokens for entry in entries),
+        ),
+        rates=rate_columns([call.quote for call in calls]),
+        purpose=numpy.array([entry.purpose for entry in entries], str),
+        job=numpy.array([call.job for call in calls], str),
+        change=numpy.array([split.change for split in splits], str),
+        session=_numbers(entry.session for entry in entries),
+        route=_numbers(entry.route for entry in entries),
+        at=_numbers(int(entry.at) for entry in entries),
+        day=_numbers(entry.day for entry in entries),
+        flags=_numbers(entry.flags for entry in entries),
+        calls=_numbers(entry.calls for entry in entries),
+        cost_nano=_numbers(entry.cost.cost_nano for entry in entries),
+        step=_numbers(entry.request.step or 0 for entry in entries),
+        tier_above_tokens=_numbers(call.quote.tier_above_tokens for call in calls),
+        previous_tokens=_numbers(split.previous_tokens for split in splits),
+        pause_s=_numbers(ceil(split.pause_s) for split in splits),
+        expected_tokens=_numbers(split.expected_tokens for split in splits),
+    )
 
 
-_decode = msgspec.msgpack.Decoder(_Packed).decode
+def rate_columns(quotes: Sequence[Quote]) -> RateColumns:
+    rates = [quote.rates or _NO_RATES for quote in quotes]
+    return RateColumns(
+        input=_numbers(rate.input for rate in rates),
+        cache_read=_numbers(rate.cache_read for rate in rates),
+        cache_write=_numbers(rate.cache_write for rate in rates),
+        output=_numbers(rate.output for rate in rates),
+    )
 
 
 def packed(calls: Sequence[SplitCall]) -> bytes:
-    words: dict[str, int] = {}
-    rows = [
-        (
-            *entry.usage,
-            *(quote.rates or _NO_RATES),
-            words.setdefault(entry.purpose, len(words)),
-            words.setdefault(job, len(words)),
-            words.setdefault(split.change, len(words)),
-            *(entry.session, entry.route, int(entry.at), entry.day, entry.flags, entry.calls),
-            *(entry.cost.cost_nano, entry.request.step or 0, quote.tier_above_tokens),
-            *(split.previous_tokens, ceil(split.pause_s), split.expected_tokens),
-        )
-        for entry, quote, job, split in calls
-    ]
-    parts = tuple(dict.fromkeys(chain.from_iterable(call.split.tokens for call in calls)))
-    columns = [
-        column.astype(_narrowest(column))
-        for column in chain(
-            _by_part(parts, [call.split.tokens for call in calls]),
-            _by_part(parts, [call.split.new for call in calls]),
-            numpy.array(rows, numpy.int64).reshape(len(rows), _COLUMNS).T,
-        )
-    ]
-    data = zlib.compress(b"".join(column.tobytes() for column in columns), 1)
-    widths = bytes(column.itemsize for column in columns)
-    return msgspec.msgpack.encode(_Packed(parts, list(words), len(rows), data, widths))
+    return zlib.compress(_encoder.encode(as_columns(calls)), level=1)
 
 
 def unpacked(data: bytes) -> Calls:
-    its = _decode(data)
-    raw, start = zlib.decompress(its.columns), 0
-    columns = numpy.empty((len(its.widths), its.rows), numpy.int64)
-    for place, width in enumerate(its.widths):
-        columns[place] = numpy.frombuffer(raw, f"<i{width}", its.rows, start)
-        start += width * its.rows
-    ends = numpy.cumsum([len(its.parts), len(its.parts), *_GROUPS])
-    *tables, codes, numbers = numpy.split(columns, ends)
-    texts = numpy.array(its.words, str)[codes]
-    return Calls._make((its.parts, *(table.T for table in tables), *texts, *numbers))
+    return _decoder.decode(zlib.decompress(data))
 
 
-def _by_part(parts: Sequence[str], rows: Sequence[Mapping[str, int]]) -> Iterable[Array]:
-    place_of = {part: place for place, part in enumerate(parts)}
-    table = numpy.zeros((len(parts), len(rows)), numpy.int64)
-    places = numpy.fromiter(map(place_of.__getitem__, chain.from_iterable(rows)), int)
-    counts = numpy.fromiter(chain.from_iterable(row.values() for row in rows), numpy.int64)
-    table[places, numpy.repeat(range(len(rows)), list(map(len, rows))).astype(int)] = counts
+def _numbers(values: Iterable[int]) -> Array:
+    return numpy.fromiter(values, numpy.int64)
+
+
+def _by_part(parts: Sequence[str], rows: Sequence[Mapping[str, int]]) -> Array:
+    table = numpy.zeros((len(rows), len(parts)), numpy.int64, order="F")
+    for column, part in enumerate(parts):
+        table[:, column] = [row.get(part, 0) for row in rows]
     return table
 
 
-def _narrowest(column: Array) -> str:
-    bits = int(abs(column).max(initial=0)).bit_length()
-    return f"<i{next(width for width in (1, 2, 4, 8) if bits < 8 * width)}"
+def _encode_array(array: Array) -> dict[str, Any]:
+    """In the fewest bytes that hold it, since unpacking takes most of a long replay's time."""
+    if array.ndim == 2:
+        return {"rows": len(array), "columns": list(array.T)}
+    if array.dtype.kind == "U":
+        words, codes = numpy.unique(array, return_inverse=True)
+        return {"words": words.tolist(), "codes": codes}
+    bits = int(abs(array).max(initial=0)).bit_length()
+    narrowest = next(f"<i{width}" for width in (1, 2, 4, 8) if bits < 8 * width)
+    return {"type": narrowest, "numbers": array.astype(narrowest).tobytes()}
+
+
+def _decode_array(_type: object, stored: dict[str, Any]) -> Array:
+    if "columns" in stored:
+        table = numpy.empty((stored["rows"], len(stored["columns"])), numpy.int64, order="F")
+        for number, column in enumerate(stored["columns"]):
+            table[:, number] = _narrow_numbers(column)
+        return table
+    if "words" in stored:
+        texts: Array = numpy.array(stored["words"], str)[_narrow_numbers(stored["codes"])]
+        return texts
+    return _narrow_numbers(stored).astype(numpy.int64)
+
+
+def _narrow_numbers(stored: dict[str, Any]) -> Array:
+    return numpy.frombuffer(stored["numbers"], stored["type"])
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=_encode_array)
+_decoder = msgspec.msgpack.Decoder(Calls, dec_hook=_decode_array)

@@ -1,9 +1,12 @@
 """Tokens and cash by part and by day, as plain sums."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from tray_app.domain.tokens.categories import category_of
+
+Record = TypeVar("Record", bound=NamedTuple)
 
 
 class Share(NamedTuple):
@@ -13,7 +16,9 @@ class Share(NamedTuple):
     unpriced_tokens: int = 0
 
 
-class Use(NamedTuple):
+class Spending(NamedTuple):
+    """The tokens and cash of some calls."""
+
     tokens: int = 0
     cost_nano: int = 0
     unpriced_tokens: int = 0
@@ -22,6 +27,29 @@ class Use(NamedTuple):
     plan_tokens: int = 0
     local_tokens: int = 0
     approximate_tokens: int = 0
+
+
+class SizeCheck(NamedTuple):
+    """The prompt tokens that some calls were billed, beside those that their sizes suggest."""
+
+    billed_tokens: int = 0
+    expected_tokens: int = 0
+    calls: int = 0
+
+    @property
+    def factor(self) -> float:
+        return self.billed_tokens / self.expected_tokens
+
+
+class DayTokens(NamedTuple):
+    """What is kept of a day, so that showing it takes no pass over its calls."""
+
+    spending: Spending
+    parts: dict[str, Share]
+    misses: dict[str, Share]
+    """Cache misses by cause."""
+    size_checks: dict[int, SizeCheck]
+    """By route."""
 
 
 class Comparison(NamedTuple):
@@ -39,27 +67,28 @@ class Comparison(NamedTuple):
             return None
         return self.before_nano - self.after_nano
 
-    def plus(self, other: "Comparison") -> "Comparison":
-        return Comparison(
-            before_nano=self.before_nano + other.before_nano,
-            after_nano=self.after_nano + other.after_nano,
-            left_out_tokens=self.left_out_tokens + other.left_out_tokens,
-        )
 
-
-class Side(NamedTuple):
+class RangeSpending(NamedTuple):
     """A range of days, before or after a replay."""
 
     parts: Mapping[str, Share]
-    days: Mapping[int, Use]
+    days: Mapping[int, Spending]
 
     @property
-    def total(self) -> Use:
-        return Use(*map(sum, zip(*self.days.values(), strict=True)))
+    def total(self) -> Spending:
+        return added(Spending, self.days.values())
 
-    def plus(self, parts: Mapping[str, Share], days: Mapping[int, Use]) -> "Side":
+    def plus(self, parts: Mapping[str, Share], days: Mapping[int, Spending]) -> "RangeSpending":
         """With further days."""
-        return Side(summed([self.parts, parts]), {**self.days, **days})
+        return RangeSpending(parts=summed([self.parts, parts]), days={**self.days, **days})
+
+
+def added(kind: type[Record], records: Iterable[Record]) -> Record:
+    """The sum of each field."""
+    listed = list(records)
+    sums = {name: sum(map(attrgetter(name), listed)) for name in kind._fields}
+    build: Callable[..., Record] = kind
+    return build(**sums)
 
 
 def summed(groups: Iterable[Mapping[str, Share]]) -> dict[str, Share]:
@@ -68,7 +97,7 @@ def summed(groups: Iterable[Mapping[str, Share]]) -> dict[str, Share]:
     for group in groups:
         for name, share in group.items():
             by_name.setdefault(name, []).append(share)
-    sums = {name: Share._make(map(sum, zip(*its, strict=True))) for name, its in by_name.items()}
+    sums = {name: added(Share, shares) for name, shares in by_name.items()}
     return {name: share for name, share in sums.items() if share.tokens}
 
 

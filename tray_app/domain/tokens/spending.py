@@ -5,23 +5,18 @@ from typing import NamedTuple
 import numpy
 
 from tray_app.domain.entry import Flag
-from tray_app.domain.prices import Rates
-from tray_app.domain.tokens.calls import (
-    FRESH,
-    OUTPUT,
-    READ,
-    REASONING,
-    WRITTEN,
-    Array,
-    Calls,
-    distinct,
-)
+from tray_app.domain.tokens.calls import Array, Calls, RateColumns, UsageColumns, choose, distinct
 from tray_app.domain.tokens.categories import OUTPUT_PART, THINKING_PART, is_fixed
-from tray_app.domain.tokens.shares import Share, Use
+from tray_app.domain.tokens.shares import DayTokens, Share, SizeCheck, Spending
 from tray_app.domain.usage import MAIN
 
 # Shares out a provider's charge where no rate is known.
-USUAL_PROPORTIONS = Rates(input=100, cache_read=10, cache_write=125, output=500)
+USUAL_PROPORTIONS = RateColumns(
+    input=numpy.array(100),
+    cache_read=numpy.array(10),
+    cache_write=numpy.array(125),
+    output=numpy.array(500),
+)
 CACHE_LIFE_S, LONG_CACHE_LIFE_S = 300, 3600
 LEAST_CACHED_TOKENS = 1024
 
@@ -39,29 +34,61 @@ class Misses(NamedTuple):
         causes = {cause: rows & (self.cause == cause) for cause in distinct(self.cause[rows])}
         return {
             cause: Share(
-                int(self.tokens[its].sum()), float(self.cost_nano[its].sum()), int(its.sum())
+                tokens=int(self.tokens[missed].sum()),
+                cost_nano=float(self.cost_nano[missed].sum()),
+                calls=int(missed.sum()),
             )
-            for cause, its in causes.items()
+            for cause, missed in causes.items()
         }
 
 
-def use_of(calls: Calls) -> Use:
-    return Use._make(_uses(calls).sum(1).tolist())
+class TokenCosts(NamedTuple):
+    """The cash for one token of each call."""
+
+    uncached_nano: Array
+    cached_nano: Array
+    output_nano: Array
 
 
-def daily_use(calls: Calls) -> dict[int, Use]:
-    order = calls.day.argsort(kind="stable")
-    days, firsts = numpy.unique(calls.day[order], return_index=True)
-    sums = numpy.add.reduceat(_uses(calls)[:, order], firsts, 1)
-    return dict(zip(days.tolist(), map(Use._make, sums.T.tolist()), strict=True))
+def day_tokens(calls: Calls) -> DayTokens:
+    return DayTokens(
+        spending=spending_of(calls),
+        parts=by_part(calls),
+        misses=misses_of(calls).by_cause(cacheable(calls)),
+        size_checks=size_checks(calls),
+    )
+
+
+def spending_of(calls: Calls, rows: Array | None = None) -> Spending:
+    """Of all the calls, or of those in the mask `rows`."""
+    chosen = slice(None) if rows is None else rows
+    tokens, flags = calls.total_tokens[chosen], calls.flags[chosen]
+
+    def where_flagged(counts: Array, flag: int) -> int:
+        return int(counts[flags & flag > 0].sum())
+
+    return Spending(
+        tokens=int(tokens.sum()),
+        cost_nano=int(calls.cost_nano[chosen].sum()),
+        unpriced_tokens=where_flagged(tokens, Flag.UNPRICED),
+        unsized_calls=where_flagged(calls.calls[chosen], Flag.SUMMED),
+        plan_tokens=where_flagged(tokens, Flag.PLAN),
+        local_tokens=where_flagged(tokens, Flag.LOCAL),
+        approximate_tokens=where_flagged(tokens, Flag.APPROXIMATE),
+    )
+
+
+def spending_by_day(calls: Calls) -> dict[int, Spending]:
+    return {day: spending_of(calls, calls.day == day) for day in distinct(calls.day)}
 
 
 def by_part(calls: Calls) -> dict[str, Share]:
     """A cached token is cheap, and the parts' costs sum to the calls'."""
-    uncached_nano, read_nano, output_nano = _token_costs(calls)
-    costs = uncached_nano @ calls.tokens - (uncached_nano - read_nano) @ cached(calls)
-    thinking = numpy.minimum(calls.usage[:, REASONING], calls.usage[:, OUTPUT])
-    answers = {OUTPUT_PART: calls.usage[:, OUTPUT] - thinking, THINKING_PART: thinking}
+    each, usage = token_costs(calls), calls.usage
+    discount_nano = each.uncached_nano - each.cached_nano
+    costs = each.uncached_nano @ calls.tokens - discount_nano @ cached(calls)
+    thinking = numpy.minimum(usage.reasoning_tokens, usage.output_tokens)
+    answers = {OUTPUT_PART: usage.output_tokens - thinking, THINKING_PART: thinking}
     is_unpriced = calls.flagged(Flag.UNPRICED)
 
     def share(counts: Array, cost_nano: float) -> Share:
@@ -69,74 +96,83 @@ def by_part(calls: Calls) -> dict[str, Share]:
         return Share(tokens=int(counts.sum()), cost_nano=float(cost_nano), unpriced_tokens=unpriced)
 
     prompt = dict(zip(calls.parts, map(share, calls.tokens.T, costs), strict=True))
-    return prompt | {part: share(counts, counts @ output_nano) for part, counts in answers.items()}
+    output = {part: share(counts, counts @ each.output_nano) for part, counts in answers.items()}
+    return prompt | output
 
 
 def cached(calls: Calls) -> Array:
     """The cache covers schemas and system prompt first, then older messages, then new ones."""
     old, fixed = calls.tokens - calls.new, calls.columns(is_fixed)
-    layers = numpy.stack([old[:, fixed].sum(1), old[:, ~fixed].sum(1), calls.new.sum(1)])
-    reaching = calls.usage[:, READ] - (layers.cumsum(0) - layers)
-    prefix, history, latest = (reaching / numpy.maximum(layers, 1)).clip(0, 1)[:, :, None]
-    covered: Array = old * numpy.where(fixed, prefix, history) + calls.new * latest
+    prefix, history = old[:, fixed].sum(axis=1), old[:, ~fixed].sum(axis=1)
+
+    def covered_share(tokens: Array, after: Array | int) -> Array:
+        share: Array = (calls.usage.cache_read_tokens - after) / numpy.maximum(tokens, 1)
+        return share.clip(0, 1)[:, numpy.newaxis]
+
+    of_old = numpy.where(fixed, covered_share(prefix, 0), covered_share(history, after=prefix))
+    of_new = covered_share(calls.new.sum(axis=1), after=prefix + history)
+    covered: Array = old * of_old + calls.new * of_new
     return covered
 
 
 def misses_of(calls: Calls) -> Misses:
     repeated = numpy.minimum(calls.previous_tokens, calls.prompt_tokens)
-    missed = repeated - calls.usage[:, READ]
-    missed *= missed > numpy.maximum(LEAST_CACHED_TOKENS, repeated // 2)
+    unread = repeated - calls.usage.cache_read_tokens
+    missed = numpy.where(unread > numpy.maximum(LEAST_CACHED_TOKENS, repeated // 2), unread, 0)
     life_s = numpy.where(calls.flagged(Flag.LONG_CACHE), LONG_CACHE_LIFE_S, CACHE_LIFE_S)
     unchanged = numpy.where(calls.pause_s > life_s, "pause", "other")
-    uncached_nano, read_nano, _output_nano = _token_costs(calls)
-    cause = numpy.where(calls.change == "", unchanged, calls.change)
-    return Misses(missed, cause, missed * (uncached_nano - read_nano))
+    each = token_costs(calls)
+    return Misses(
+        tokens=missed,
+        cause=numpy.where(calls.change == "", unchanged, calls.change),
+        cost_nano=missed * (each.uncached_nano - each.cached_nano),
+    )
 
 
 def cacheable(calls: Calls) -> Array:
     """Which are main calls on a route that reports caching."""
     main = (calls.purpose == MAIN) & (calls.prompt_tokens > 0) & ~calls.flagged(Flag.IMPORTED)
-    caching = calls.route[main & calls.usage[:, [READ, WRITTEN]].any(1)]
-    rows: Array = main & numpy.isin(calls.route, caching)
+    uses_cache = calls.usage.cache_read_tokens + calls.usage.cache_write_tokens > 0
+    rows: Array = main & numpy.isin(calls.route, calls.route[main & uses_cache])
     return rows
 
 
-def fits(calls: Calls) -> dict[int, tuple[int, int, int]]:
-    """By route: billed tokens, those expected from the sizes, and calls."""
-    seen, billed, expected = calls.expected_tokens > 0, calls.prompt_tokens, calls.expected_tokens
+def size_checks(calls: Calls) -> dict[int, SizeCheck]:
+    """By route."""
+    seen = calls.expected_tokens > 0
     routes = {route: seen & (calls.route == route) for route in distinct(calls.route[seen])}
     return {
-        route: (int(billed[rows].sum()), int(expected[rows].sum()), int(rows.sum()))
+        route: SizeCheck(
+            billed_tokens=int(calls.prompt_tokens[rows].sum()),
+            expected_tokens=int(calls.expected_tokens[rows].sum()),
+            calls=int(rows.sum()),
+        )
         for route, rows in routes.items()
     }
 
 
-def weights(rates: Array) -> Array:
-    known = numpy.array(rates, float, order="F")
-    known[~known.any(1)] = USUAL_PROPORTIONS
-    return known
+def weights(rates: RateColumns) -> RateColumns:
+    return choose(rates.is_known, rates, USUAL_PROPORTIONS)
 
 
-def list_pico(usage: Array, rates: Array) -> Array:
+def list_pico(usage: UsageColumns, rates: RateColumns) -> Array:
     """As floats: a sum of calls at a high rate overflows 64 bits."""
-    pico: Array = (usage[:, :REASONING] * rates.astype(float)).sum(1)
+    pico: Array = (
+        usage.input_tokens * rates.input.astype(float)
+        + usage.cache_read_tokens * rates.cache_read.astype(float)
+        + usage.cache_write_tokens * rates.cache_write.astype(float)
+        + usage.output_tokens * rates.output.astype(float)
+    )
     return pico
 
 
-def _uses(calls: Calls) -> Array:
-    """A row for each field of `Use`."""
-    tokens, unsized = calls.total_tokens, calls.calls * calls.flagged(Flag.SUMMED)
-    unpriced, plan, local, approximate = (
-        tokens * calls.flagged(flag)
-        for flag in (Flag.UNPRICED, Flag.PLAN, Flag.LOCAL, Flag.APPROXIMATE)
-    )
-    return numpy.stack([tokens, calls.cost_nano, unpriced, unsized, plan, local, approximate])
-
-
-def _token_costs(calls: Calls) -> tuple[Array, Array, Array]:
-    """The cash for one uncached, one cached and one output token of each call."""
+def token_costs(calls: Calls) -> TokenCosts:
     usage, rates = calls.usage, weights(calls.rates)
-    nano = rates * (calls.cost_nano / numpy.maximum(list_pico(usage, rates), 1))[:, None]
-    fresh, written = usage[:, FRESH], usage[:, WRITTEN]
-    uncached = fresh * nano[:, FRESH] + written * nano[:, WRITTEN]
-    return uncached / numpy.maximum(fresh + written, 1), nano[:, READ], nano[:, OUTPUT]
+    nano_per_pico = calls.cost_nano / numpy.maximum(list_pico(usage, rates), 1)
+    input_nano = usage.input_tokens * (rates.input * nano_per_pico)
+    written_nano = usage.cache_write_tokens * (rates.cache_write * nano_per_pico)
+    return TokenCosts(
+        uncached_nano=(input_nano + written_nano) / numpy.maximum(usage.uncached_tokens, 1),
+        cached_nano=rates.cache_read * nano_per_pico,
+        output_nano=rates.output * nano_per_pico,
+    )

@@ -2,27 +2,34 @@
 
 import sqlite3
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.session import SUBAGENT
-from tray_app.domain.suggestions.suggestion import PerSession
+from tray_app.domain.suggestions.suggestion import Origin, SessionTotals
 from tray_app.ledger.facets import SESSION
-from tray_app.ledger.rows import ENTRIES
+from tray_app.ledger.rows import ENTRIES, fetch
 from tray_app.ledger.sql import TOKENS
 
 # Enough of the days before to know what a resumed session's prompt was made of.
 LOOK_BACK_DAYS = 7
 _RECORDED_SESSIONS = f"""
-    SELECT count(DISTINCT key) FILTER (WHERE link != '{SUBAGENT}' AND session_id != ''),
-        coalesce(sum({TOKENS}), 0), coalesce(sum(cost_nano), 0)
+    SELECT count(DISTINCT key) FILTER (WHERE link != '{SUBAGENT}' AND session_id != '') AS sessions,
+        coalesce(sum({TOKENS}), 0) AS tokens, coalesce(sum(cost_nano), 0) AS cost_nano
     FROM sessions s CROSS JOIN rollups r ON facet = {SESSION.id} AND key = +s.id
     WHERE NOT flags & {Flag.IMPORTED | Flag.FAILED} AND
 """
 
 
-def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[tuple[Entry, bytes | None, str]]:
-    """With sizes and job, by session and time. Earlier calls of the same sessions come too."""
+class SizedEntry(NamedTuple):
+    entry: Entry
+    sizes: bytes | None
+    job: str
+
+
+def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[SizedEntry]:
+    """By session and time. Earlier calls of the same sessions come too."""
     rows = db.execute(
         f"SELECT {ENTRIES.sql}, sizes, job FROM sessions s"
         " CROSS JOIN entries e ON e.session = s.id LEFT JOIN prompts ON entry = e.id"
@@ -30,7 +37,7 @@ def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[tuple[Entry, byt
         f" AND +day BETWEEN ?1 - {LOOK_BACK_DAYS} AND ?1 ORDER BY s.id, e.at",
         (day,),
     )
-    return ((ENTRIES.read(row), sizes, job) for *row, sizes, job in rows)
+    return (SizedEntry(entry=ENTRIES.read(row), sizes=sizes, job=job) for *row, sizes, job in rows)
 
 
 def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:
@@ -47,9 +54,11 @@ def toolsets_of(db: sqlite3.Connection, session: int) -> list[tuple[str, bytes]]
     ).fetchall()
 
 
-def places(db: sqlite3.Connection, since: float) -> dict[int, tuple[str, str]]:
+def origins(db: sqlite3.Connection, since: float) -> dict[int, Origin]:
+    """By session."""
     query = "SELECT s.id, profile, source FROM sessions s JOIN homes h ON h.id = home"
-    return {row[0]: row[1:] for row in db.execute(f"{query} WHERE last_at >= ?", (since,))}
+    rows = db.execute(f"{query} WHERE last_at >= ?", (since,))
+    return {key: Origin(profile=profile, source=source) for key, profile, source in rows}
 
 
 def tool_runs(db: sqlite3.Connection, since: float) -> dict[str, int]:
@@ -61,16 +70,16 @@ def tool_runs(db: sqlite3.Connection, since: float) -> dict[str, int]:
     return dict(rows.fetchall())
 
 
-def recorded_in(db: sqlite3.Connection, days: DayRange, since: float) -> PerSession:
+def recorded_in(db: sqlite3.Connection, days: DayRange, since: float) -> SessionTotals:
     """Subagents' use counts toward their parents, and imported history toward nothing."""
     query = f"{_RECORDED_SESSIONS} last_at >= ? AND day BETWEEN ? AND ?"
-    return PerSession._make(db.execute(query, (since, *days)).fetchone())
+    return fetch(db, SessionTotals, query, (since, days.first, days.last))[0]
 
 
-def recorded_after(db: sqlite3.Connection, start: float, end: float) -> PerSession:
+def recorded_after(db: sqlite3.Connection, start: float, end: float) -> SessionTotals:
     """Of the sessions that began in a stretch of time."""
     query = f"{_RECORDED_SESSIONS} last_at > ?1 AND first_at > ?1 AND first_at < ?2"
-    return PerSession._make(db.execute(query, (start, end)).fetchone())
+    return fetch(db, SessionTotals, query, (start, end))[0]
 
 
 def recorded_sessions(db: sqlite3.Connection, enough: int) -> int:

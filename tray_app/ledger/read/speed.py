@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.usage import MAIN
+from tray_app.ledger.rows import fetch
 
 
 class RouteSpeed(NamedTuple):
@@ -25,15 +26,18 @@ class RouteSpeed(NamedTuple):
 def speeds_on(db: sqlite3.Connection, day: int) -> list[RouteSpeed]:
     timed = f"FILTER (WHERE flags & {Flag.TIMED | Flag.FAILED} = {Flag.TIMED})"
     priced = f"FILTER (WHERE NOT flags & {Flag.UNPRICED | Flag.FAILED | Flag.NO_USAGE})"
-    rows = db.execute(
-        f"SELECT route, count(*), sum(flags & {Flag.FAILED} > 0), count(*) {timed},"
-        f" coalesce(sum(output_tokens) {timed}, 0), coalesce(sum(duration_ms) {timed}, 0),"
-        f" count(*) {priced}, sum(cost_nano), group_concat(ttft_ms)"
-        f" FROM entries WHERE day = ? AND purpose = '{MAIN}' AND NOT flags & {Flag.SUMMED}"
-        " GROUP BY route",
-        (day,),
-    )
+    query = f"""
+        SELECT route, count(*) AS calls, sum(flags & {Flag.FAILED} > 0) AS failed_calls,
+            count(*) {timed} AS timed_calls,
+            coalesce(sum(output_tokens) {timed}, 0) AS timed_output_tokens,
+            coalesce(sum(duration_ms) {timed}, 0) AS timed_ms,
+            count(*) {priced} AS priced_calls, sum(cost_nano) AS cost_nano,
+            CAST(json_group_array(ttft_ms) FILTER (WHERE ttft_ms IS NOT NULL) AS BLOB) AS ttft_ms
+        FROM entries WHERE day = ? AND purpose = '{MAIN}' AND NOT flags & {Flag.SUMMED}
+        GROUP BY route
+    """
+    # The samples arrive as JSON, which would be slow to read again for every report.
     return [
-        RouteSpeed._make((*row[:-1], array("I", json.loads(f"[{row[-1] or ''}]")).tobytes()))
-        for row in rows
+        speed._replace(ttft_ms=array("I", json.loads(speed.ttft_ms)).tobytes())
+        for speed in fetch(db, RouteSpeed, query, (day,))
     ]

@@ -8,7 +8,7 @@ from tray_app.domain import activity as states
 from tray_app.domain.activity import Activity
 from tray_app.domain.budgets import BudgetUse
 from tray_app.domain.i18n import _, ngettext
-from tray_app.domain.speed import Figures, tokens_per_second
+from tray_app.domain.speed import Figures
 from tray_app.domain.totals import Totals
 from tray_app.present import formats, wording
 from tray_app.present.actions import Attention, SelectSession
@@ -85,7 +85,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         choices=_choices(snapshot, selection) if snapshot else [],
         state=state,
         headline=session_figures.headline(figures, money),
-        speeds=[tokens_per_second([call]) or 0 for call in figures.latest_calls],
+        speeds=[call.tps or 0 for call in figures.latest_calls],
         cost_note=cost_note,
         cost_badge=wording.cost_badge(figures.totals),
         tools=session_figures.tools_text(figures),

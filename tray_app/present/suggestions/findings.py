@@ -36,24 +36,35 @@ class Words(NamedTuple):
     commands: Sequence[str] = ()
     """Without the leading `hermes`."""
 
+    def reworded(self, change: Callable[[str], str]) -> "Words":
+        return Words(
+            title=change(self.title),
+            evidence=change(self.evidence),
+            risk=change(self.risk),
+            plan=change(self.plan),
+        )
+
 
 def words(suggestion: Suggestion, job_names: Mapping[str, str], money: Money) -> Words:
     """The plan is complete: it holds the commands, for each profile concerned."""
     facts = suggestion.facts
     if claim := facts.get("ai"):
-        said = Words(*(one_line(claim[name]) for name in Words._fields[:4]))
+        said = Words(
+            title=claim["title"], evidence=claim["evidence"], risk=claim["risk"], plan=claim["plan"]
+        ).reworded(one_line)
         commands = list(map(one_line, claim["commands"]))
     else:
         kind, _colon, name = suggestion.fingerprint.partition(":")
         more = {
             "name": name,
+            "origins": suggestion.origins,
             "sessions": suggestion.week.sessions,
             "job": job_names.get(name, name),
         }
         facts = {**facts, **more, "cost": money(facts.get("cost_nano"))}
         template = _KINDS[kind](name, facts)
-        said = Words(*(one_line(text.format_map(facts)) for text in template[:4]))
-        profiles = dict.fromkeys(profile for profile, _source in facts["places"])
+        said = template.reworded(lambda text: one_line(text.format_map(facts)))
+        profiles = dict.fromkeys(origin.profile for origin in suggestion.origins)
         commands = [
             one_line(
                 f"hermes {'' if profile == 'default' else f'-p {shlex.quote(profile)} '}{command}"
@@ -67,24 +78,24 @@ def words(suggestion: Suggestion, job_names: Mapping[str, str], money: Money) ->
 
 def _mcp(name: str, facts: Facts) -> Words:
     return Words(
-        _("Turn off MCP server “{name}”"),
-        _unused_evidence(facts),
-        _("Hermes cannot use this server's tools until you turn it back on."),
-        _("Turn off the MCP server “{name}” in my Hermes configuration."),
-        [f"config set {shlex.quote(f'mcp_servers.{name}.enabled')} false"],
+        title=_("Turn off MCP server “{name}”"),
+        evidence=_unused_evidence(facts),
+        risk=_("Hermes cannot use this server's tools until you turn it back on."),
+        plan=_("Turn off the MCP server “{name}” in my Hermes configuration."),
+        commands=[f"config set {shlex.quote(f'mcp_servers.{name}.enabled')} false"],
     )
 
 
 def _toolset(name: str, facts: Facts) -> Words:
     # The TUI, the desktop app and subagents take their tools from the CLI's list.
     as_cli = ("", "tui", "desktop", "subagent")
-    platforms = {"cli" if source in as_cli else source for _profile, source in facts["places"]}
+    platforms = {"cli" if one.source in as_cli else one.source for one in facts["origins"]}
     return Words(
-        _("Turn off toolset “{name}”"),
-        _unused_evidence(facts),
-        _("Hermes cannot use these tools until you run “hermes tools enable {name}”."),
-        _("Turn off the toolset “{name}” in my Hermes configuration."),
-        [f"tools disable {name} --platform {shlex.quote(p)}" for p in sorted(platforms)],
+        title=_("Turn off toolset “{name}”"),
+        evidence=_unused_evidence(facts),
+        risk=_("Hermes cannot use these tools until you run “hermes tools enable {name}”."),
+        plan=_("Turn off the toolset “{name}” in my Hermes configuration."),
+        commands=[f"tools disable {name} --platform {shlex.quote(p)}" for p in sorted(platforms)],
     )
 
 
@@ -98,10 +109,12 @@ def _unused_evidence(facts: Facts) -> str:
 
 def _cache(_name: str, _facts: Facts) -> Words:
     return Words(
-        _("The cache rarely hits on {name}"),
-        _("It covered {pct}% of the prompt over {calls} calls, although this route caches."),
-        _("None. The saving is the most that a steady cache would give."),
-        _(
+        title=_("The cache rarely hits on {name}"),
+        evidence=_(
+            "It covered {pct}% of the prompt over {calls} calls, although this route caches."
+        ),
+        risk=_("None. The saving is the most that a steady cache would give."),
+        plan=_(
             "Find out why prompt caching misses on {name}: look for a system prompt or tools that "
             "change between calls, and for a provider that spreads them over several hosts."
         ),
@@ -110,13 +123,13 @@ def _cache(_name: str, _facts: Facts) -> Words:
 
 def _system(_name: str, _facts: Facts) -> Words:
     return Words(
-        _("Trim the system prompt and skills"),
-        _(
+        title=_("Trim the system prompt and skills"),
+        evidence=_(
             "They are {pct}% of every prompt, skills alone {skills_pct}%. "
             "The saving assumes a third goes."
         ),
-        _("Hermes does not know a hidden skill, or an instruction that was cut."),
-        _(
+        risk=_("Hermes does not know a hidden skill, or an instruction that was cut."),
+        plan=_(
             "List the skills that I never use, for me to hide with “hermes skills config”, and "
             "propose shorter versions of SOUL.md and AGENTS.md."
         ),
@@ -125,11 +138,11 @@ def _system(_name: str, _facts: Facts) -> Words:
 
 def _turns(_name: str, facts: Facts) -> Words:
     return Words(
-        _("Stop runaway turns sooner"),
-        _("Turns that reached 40 calls: {turns}. The longest took {longest}."),
-        _("A long task stops at the limit and has to be told to go on."),
-        _("Lower my limit on steps in one turn."),
-        [f"config set agent.max_turns {facts['change']['most_steps']}"],
+        title=_("Stop runaway turns sooner"),
+        evidence=_("Turns that reached 40 calls: {turns}. The longest took {longest}."),
+        risk=_("A long task stops at the limit and has to be told to go on."),
+        plan=_("Lower my limit on steps in one turn."),
+        commands=[f"config set agent.max_turns {facts['change']['most_steps']}"],
     )
 
 
@@ -137,11 +150,14 @@ def _results(_name: str, facts: Facts) -> Words:
     names = ", ".join(filter(None, facts["tools"])).replace("{", "{{").replace("}", "}}")
     limit = facts["cap"] * BYTES_PER_TOKEN
     return Words(
-        _("Large results from {tools}").replace("{tools}", names),
-        _("Tool results are {pct}% of the prompt. The saving caps each at {cap} tokens."),
-        _("Long output is cut, and Hermes may need a second call to see the rest."),
-        _("Lower my limits on tool output."),
-        [f"config set tool_output.max_bytes {limit}", f"config set file_read_max_chars {limit}"],
+        title=_("Large results from {tools}").replace("{tools}", names),
+        evidence=_("Tool results are {pct}% of the prompt. The saving caps each at {cap} tokens."),
+        risk=_("Long output is cut, and Hermes may need a second call to see the rest."),
+        plan=_("Lower my limits on tool output."),
+        commands=[
+            f"config set tool_output.max_bytes {limit}",
+            f"config set file_read_max_chars {limit}",
+        ],
     )
 
 
@@ -153,44 +169,60 @@ def _miss(cause: str, facts: Facts) -> Words:
         )
         plan = _("Keep my prompt cache for an hour.")
         commands = ["config set prompt_caching.cache_ttl 1h"]
-        return Words(_(MISS_CAUSES[cause]), evidence, risk, plan, commands)
+        return Words(
+            title=_(MISS_CAUSES[cause]), evidence=evidence, risk=risk, plan=plan, commands=commands
+        )
     if cause == "compression":
         risk = _("Prompts grow longer before they are compressed. The saving is an upper limit.")
         commands = ["config set compression.threshold 0.85"]
-        return Words(_(MISS_CAUSES[cause]), evidence, risk, _(_MISS_PLANS[cause]), commands)
+        return Words(
+            title=_(MISS_CAUSES[cause]),
+            evidence=evidence,
+            risk=risk,
+            plan=_(_MISS_PLANS[cause]),
+            commands=commands,
+        )
     risk = _("None. The saving is the most that a steady cache would give.")
-    return Words(_(MISS_CAUSES[cause]), evidence, risk, _(_MISS_PLANS[cause]))
+    return Words(
+        title=_(MISS_CAUSES[cause]), evidence=evidence, risk=risk, plan=_(_MISS_PLANS[cause])
+    )
 
 
 def _side(name: str, facts: Facts) -> Words:
     if name == "reviews":
         keys = ("memory.nudge_interval", "skills.creation_nudge_interval")
         return Words(
-            _("Run background reviews half as often"),
-            _("Reviews send the whole conversation again to {model}, and cost {cost}."),
-            _("Hermes saves memories and skills later, and a short session may leave none."),
-            _("Review my memory and skills less often."),
-            [f"config set {key} 20 --force" for key in keys],
+            title=_("Run background reviews half as often"),
+            evidence=_("Reviews send the whole conversation again to {model}, and cost {cost}."),
+            risk=_("Hermes saves memories and skills later, and a short session may leave none."),
+            plan=_("Review my memory and skills less often."),
+            commands=[f"config set {key} 20 --force" for key in keys],
         )
     tasks = [task for task in facts["purposes"] if task in ("compression", "title_generation")]
     listed = (
         _(", ").join(map(wording.purpose_name, facts["purposes"])).replace("{", "").replace("}", "")
     )
     return Words(
-        _("Move side calls to a cheaper model"),
-        _("{purposes} on {model} cost {cost}.").replace("{purposes}", listed),
-        _("A smaller model writes poorer summaries and titles."),
-        _("Choose a cheaper model for my auxiliary tasks."),
-        [f"config set auxiliary.{task}.model {facts['cheap']}" for task in tasks if facts["cheap"]],
+        title=_("Move side calls to a cheaper model"),
+        evidence=_("{purposes} on {model} cost {cost}.").replace("{purposes}", listed),
+        risk=_("A smaller model writes poorer summaries and titles."),
+        plan=_("Choose a cheaper model for my auxiliary tasks."),
+        commands=[
+            f"config set auxiliary.{task}.model {facts['cheap']}"
+            for task in tasks
+            if facts["cheap"]
+        ],
     )
 
 
 def _job(name: str, _facts: Facts) -> Words:
     return Words(
-        _("Run cron job “{job}” half as often"),
-        _("It uses {times} times as much as your other jobs, {pct}% of the week."),
-        _("The job's results come later."),
-        _("Make cron job {name} run half as often, with “hermes cron edit {name} --schedule”."),
+        title=_("Run cron job “{job}” half as often"),
+        evidence=_("It uses {times} times as much as your other jobs, {pct}% of the week."),
+        risk=_("The job's results come later."),
+        plan=_(
+            "Make cron job {name} run half as often, with “hermes cron edit {name} --schedule”."
+        ),
     )
 
 

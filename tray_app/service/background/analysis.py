@@ -7,6 +7,7 @@ from collections.abc import Callable
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import N_, _
 from tray_app.service.failures import report_death
+from tray_app.service.features.suggestions.stored import suggestions_are_current
 from tray_app.service.workspace import Workspace
 from tray_app.system.programs import NO_CONSOLE, child_environment, own_command
 
@@ -25,7 +26,7 @@ class Analysis:
 
     def start(self) -> None:
         workspace = self._workspace
-        is_current = workspace.ledger.meta("advice_basis") == workspace.ledger_stamp()
+        is_current = suggestions_are_current(workspace)
         if self._process or (is_current and not self._has_failed):
             return
         self._process = subprocess.Popen(

@@ -8,8 +8,8 @@ from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.suggestions.detectors import Week
 from tray_app.domain.tokens.calls import Array, distinct
 from tray_app.domain.tokens.categories import category_of, is_optional, schema_part
-from tray_app.domain.tokens.shares import Share
-from tray_app.domain.tokens.spending import misses_of
+from tray_app.domain.tokens.shares import Share, Spending
+from tray_app.domain.tokens.spending import misses_of, spending_of
 from tray_app.domain.usage import MAIN, REVIEW
 from tray_app.ledger.read import prompts
 from tray_app.service.features.suggestions.detect import load_week
@@ -54,9 +54,8 @@ def aggregates(workspace: Workspace) -> Aggregates:
             add(target, runs=runs)
     calls = week.with_side_calls
     for target, rows in _rows_by_target(week):
-        use = Share(int(calls.total_tokens[rows].sum()), int(calls.cost_nano[rows].sum()))
         if rows.any():
-            add(target, **_figures(use), calls=int(calls.calls[rows].sum()))
+            add(target, **_figures(spending_of(calls, rows)), calls=int(calls.calls[rows].sum()))
     for cause, share in misses_of(calls).by_cause(calls.purpose == MAIN).items():
         add(f"miss:{cause}", **_figures(share), calls=share.calls)
     largest = sorted(sums, key=lambda target: (-sums[target]["cost_usd"], -sums[target]["tokens"]))
@@ -74,7 +73,7 @@ def aggregates(workspace: Workspace) -> Aggregates:
     return Aggregates({**overall, "cost_usd": round(totals.cost_nano / NANO_PER_USD, 2)}, targets)
 
 
-def _figures(share: Share) -> dict[str, float]:
+def _figures(share: Share | Spending) -> dict[str, float]:
     return {"tokens": share.tokens, "cost_usd": share.cost_nano / NANO_PER_USD}
 
 

@@ -38,8 +38,16 @@ class _Proposed(msgspec.Struct):
     commands: tuple[Text, ...] = ()
 
     def claim(self) -> Claim:
-        claim = Claim._make(getattr(self, name) for name in Claim._fields)
-        return claim._replace(savings_tokens_per_week=round(self.savings_tokens_per_week))
+        return Claim(
+            target=self.target,
+            title=self.title,
+            evidence=self.evidence,
+            savings_tokens_per_week=round(self.savings_tokens_per_week),
+            savings_usd_per_week=self.savings_usd_per_week,
+            risk=self.risk,
+            plan=self.plan,
+            commands=self.commands,
+        )
 
 
 class _Proposals(msgspec.Struct):
@@ -113,12 +121,16 @@ class Analyst:
             raise _malformed()
         return [
             Verdict(
-                claim,
-                int(sum(max(0, min(most, score.get(name, 0))) for name, most in RUBRIC.items())),
-                refutation(claim, facts.targets, facts.totals),
+                claim=claim,
+                score=_total(score),
+                refuted=refutation(claim, facts.targets, facts.totals),
             )
             for claim, score in zip(claims, scores, strict=True)
         ]
+
+
+def _total(marks: dict[str, float]) -> int:
+    return int(sum(max(0, min(most, marks.get(name, 0))) for name, most in RUBRIC.items()))
 
 
 def _malformed() -> TrayError:
@@ -142,17 +154,17 @@ def refresh_with_ai(workspace: Workspace, facts: Aggregates) -> list[Verdict]:
     asked = {**facts.document(), "answer_in": _("English")}
     proposed = analyst.ask("suggest", asked, _Proposals).suggestions[:MOST_CLAIMS]
     verdicts = analyst.judge([one.claim() for one in proposed], facts)
+    # Of two claims on one target, the one saved last stands.
+    shown = sorted((one for one in verdicts if one.is_shown), key=lambda one: one.score)
     found = [
         Suggestion(
-            claim.target,
-            {"ai": claim._asdict(), "score": score},
-            claim.savings_tokens_per_week,
-            round(claim.savings_usd_per_week * NANO_PER_USD),
-            week,
+            fingerprint=verdict.claim.target,
+            facts={"ai": verdict.claim._asdict(), "score": verdict.score},
+            saving_tokens=verdict.claim.savings_tokens_per_week,
+            saving_nano=round(verdict.claim.savings_usd_per_week * NANO_PER_USD),
+            week=week,
         )
-        for claim, score, _refuted in sorted(
-            filter(lambda v: v.is_shown, verdicts), key=lambda v: v.score
-        )
+        for verdict in shown
     ]
     with workspace.ledger.writing() as transaction:
         suggestions.save_findings(transaction, found, suggestions.AI, found_at)

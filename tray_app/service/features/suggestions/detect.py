@@ -1,18 +1,24 @@
 """Runs the detectors over the last 7 days, and prices each finding by replaying it."""
 
-import json
 from functools import reduce
 
 import numpy
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.replay.change import Change
-from tray_app.domain.replay.recompute import Replay, Schedules
+from tray_app.domain.replay.quotes import Schedules
+from tray_app.domain.replay.recompute import Replay
 from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
-from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, OPEN, PerSession, Suggestion
+from tray_app.domain.suggestions.suggestion import (
+    DETECTOR_GATE,
+    OPEN,
+    Saving,
+    SessionTotals,
+    Suggestion,
+)
 from tray_app.domain.tokens.categories import RESULT, schema_part
 from tray_app.domain.tokens.shares import summed
-from tray_app.domain.tokens.spending import by_part, use_of
+from tray_app.domain.tokens.spending import by_part, spending_of
 from tray_app.domain.usage import MAIN
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prices, prompts
@@ -21,14 +27,14 @@ from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
 
-def week_totals(workspace: Workspace) -> PerSession:
+def week_totals(workspace: Workspace) -> SessionTotals:
     days = workspace.days("7d")
     return prompts.recorded_in(
         workspace.ledger.db, days, workspace.ledger.zone.start_of(days.first)
     )
 
 
-def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
+def load_week(workspace: Workspace) -> tuple[Week, SessionTotals]:
     db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
     since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
     listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
@@ -41,13 +47,19 @@ def load_week(workspace: Workspace) -> tuple[Week, PerSession]:
     used = frozenset(
         schema_part(tool, servers) for tool in (*prompts.tool_runs(db, since), *results)
     )
-    places = prompts.places(db, since - 2 * 86_400)
-    with_side_calls = listed.where(is_recorded | is_side_call)
-    return Week(calls, with_side_calls, parts, prices.routes(db), used, places), totals
+    week = Week(
+        calls=calls,
+        with_side_calls=listed.where(is_recorded | is_side_call),
+        parts=parts,
+        routes=prices.routes(db),
+        used_parts=used,
+        origins=prompts.origins(db, since - 2 * 86_400),
+    )
+    return week, totals
 
 
-def detect(workspace: Workspace, basis: str) -> None:
-    ledger, found_at = workspace.ledger, workspace.now()
+def detect(workspace: Workspace) -> None:
+    ledger, ledger_stamp, found_at = workspace.ledger, workspace.ledger_stamp(), workspace.now()
     week, totals = load_week(workspace)
     schedules = Pricers(workspace).schedules()
     findings = {finding.fingerprint: finding for rule in DETECTORS for finding in rule(week)}
@@ -56,23 +68,36 @@ def detect(workspace: Workspace, basis: str) -> None:
     priced = [one for one in priced if one.saving_nano >= 0]
     with ledger.writing() as transaction:
         suggestions.save_findings(transaction, priced, suggestions.DETECTOR, found_at)
-        transaction.set_meta("advice_basis", basis)
+        suggestions.save_stamp(transaction, ledger_stamp)
         still_open = [
             one.fingerprint for one in suggestions.stored(ledger.db) if one.status == OPEN
         ]
     changes = [findings[one.fingerprint].change for one in priced if one.fingerprint in still_open]
-    together = _saving(week, reduce(Change.joined, changes), schedules) if changes else (0, 0)
+    together = _saving(week, reduce(Change.joined, changes), schedules) if changes else Saving()
+    overview = suggestions.Overview(
+        sessions=totals.sessions, saving_tokens=together.tokens, saving_nano=together.cost_nano
+    )
     with ledger.writing() as transaction:
-        transaction.set_meta("advice", json.dumps([totals.sessions, *together]))
+        suggestions.save_overview(transaction, overview)
 
 
-def _priced(week: Week, totals: PerSession, finding: Finding, schedules: Schedules) -> Suggestion:
-    facts = {**finding.facts, "places": finding.places, "change": finding.change.plain()}
-    return Suggestion(finding.fingerprint, facts, *_saving(week, finding.change, schedules), totals)
+def _priced(
+    week: Week, totals: SessionTotals, finding: Finding, schedules: Schedules
+) -> Suggestion:
+    facts = {**finding.facts, "places": finding.origins, "change": finding.change.plain()}
+    saving = _saving(week, finding.change, schedules)
+    return Suggestion(
+        fingerprint=finding.fingerprint,
+        facts=facts,
+        saving_tokens=saving.tokens,
+        saving_nano=saving.cost_nano,
+        week=totals,
+    )
 
 
-def _saving(week: Week, change: Change, schedules: Schedules) -> tuple[int, int]:
+def _saving(week: Week, change: Change, schedules: Schedules) -> Saving:
     calls = week.with_side_calls
     outcome = Replay(change, schedules).outcome(calls)
     saved_nano = sum(day.saved_nano or 0 for day in outcome.comparisons.values())
-    return use_of(calls).tokens - use_of(outcome.calls).tokens, saved_nano
+    saved_tokens = spending_of(calls).tokens - spending_of(outcome.calls).tokens
+    return Saving(tokens=saved_tokens, cost_nano=saved_nano)

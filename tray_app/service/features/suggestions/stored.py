@@ -1,12 +1,11 @@
 """The stored suggestions, and the user's decisions on them."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.domain.suggestions.suggestion import DONE, OPEN, PerSession, Suggestion
+from tray_app.domain.suggestions.suggestion import DONE, OPEN, SessionTotals, Suggestion
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import ANALYSIS
 from tray_app.ledger import suggestions
@@ -28,7 +27,7 @@ class Headline(NamedTuple):
 class Suggestions(NamedTuple):
     headline: Headline
     suggestions: Sequence[Suggestion]
-    later: Mapping[str, PerSession]
+    later: Mapping[str, SessionTotals]
     """The sessions since each one that is done."""
     analysis: Totals
     """What AI suggestions have used this month."""
@@ -38,19 +37,29 @@ class Suggestions(NamedTuple):
 def headline(workspace: Workspace) -> Headline:
     still_open = [one for one in suggestions.stored(workspace.ledger.db) if one.status == OPEN]
     top = max(still_open, key=lambda one: one.rank, default=None)
-    sessions, tokens, nano = json.loads(workspace.ledger.meta("advice") or "[0, 0, 0]")
+    overview = suggestions.overview(workspace.ledger)
     if top is None:
-        return Headline(sessions)
+        return Headline(sessions=overview.sessions)
     # An AI's saving is not replayed and may overlap any other, so it is never added.
-    return Headline(sessions, max(tokens, top.saving_tokens), max(nano, top.saving_nano), top)
+    return Headline(
+        sessions=overview.sessions,
+        saving_tokens=max(overview.saving_tokens, top.saving_tokens),
+        saving_nano=max(overview.saving_nano, top.saving_nano),
+        top=top,
+    )
+
+
+def suggestions_are_current(workspace: Workspace) -> bool:
+    """The ledger, the day and the user's decisions are as they were when the detectors ran."""
+    return suggestions.are_current(workspace.ledger, workspace.ledger_stamp())
 
 
 def refresh_suggestions(workspace: Workspace) -> None:
-    """Does nothing if the ledger, the day and the user's decisions are as they were."""
-    if workspace.ledger.meta("advice_basis") != (basis := workspace.ledger_stamp()):
+    if not suggestions_are_current(workspace):
+        # This loads numpy, which the tray's process must do without.
         from tray_app.service.features.suggestions.detect import detect
 
-        detect(workspace, basis)
+        detect(workspace)
 
 
 def stored_suggestions(workspace: Workspace) -> Suggestions:
@@ -65,7 +74,13 @@ def stored_suggestions(workspace: Workspace) -> Suggestions:
         }
         used = reports.grouped(db, "purpose", workspace.days("month"), [ANALYSIS])
         analysis = used[0].totals if used else Totals()
-        return Suggestions(headline(workspace), ranked, later, analysis, workspace.job_names())
+        return Suggestions(
+            headline=headline(workspace),
+            suggestions=ranked,
+            later=later,
+            analysis=analysis,
+            job_names=workspace.job_names(),
+        )
 
 
 def decide(workspace: Workspace, name: str, status: str) -> None:
@@ -77,4 +92,3 @@ def decide(workspace: Workspace, name: str, status: str) -> None:
         if not known:
             raise WrongInputError(_("There is no suggestion {id}.").format(id=name))
         suggestions.decide(transaction, known[0].fingerprint, status, workspace.now())
-        transaction.set_meta("advice_basis", None)

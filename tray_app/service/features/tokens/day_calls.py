@@ -12,8 +12,10 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.prices import UNPRICED, Quote
 from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
 from tray_app.domain.tokens.calls import Calls
-from tray_app.domain.tokens.categories import RULES_VERSION, schema_part
-from tray_app.domain.tokens.packing import LAYOUT, SplitCall, packed, unpacked
+from tray_app.domain.tokens.categories import schema_part
+from tray_app.domain.tokens.packing import SplitCall, as_columns, packed, unpacked
+from tray_app.domain.tokens.shares import DayTokens
+from tray_app.domain.tokens.spending import day_tokens
 from tray_app.ledger.read import prices, prompts
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
@@ -49,8 +51,12 @@ def all_calls(workspace: Workspace, days: DayRange) -> Calls:
     return Calls.joined(list(_daily_calls(workspace, days)) or [no_calls()])
 
 
+def tokens_on(workspace: Workspace, day: int) -> DayTokens:
+    return day_tokens(all_calls(workspace, DayRange(day, day)))
+
+
 def no_calls() -> Calls:
-    return unpacked(packed([]))
+    return as_columns([])
 
 
 def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
@@ -58,7 +64,7 @@ def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
         with workspace.ledger.reading() as db:
             return packed(list(_split_calls(db, day, workspace.mcp_servers)))
 
-    summary = Summary(f"calls:{LAYOUT}.{RULES_VERSION}", attribute)
+    summary = Summary("calls", attribute)
     return (unpacked(data) for _day, data in day_summaries(workspace.ledger, summary, days))
 
 
@@ -83,10 +89,11 @@ def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> It
             return None  # Sizes are stored unread; absurd ones leave the call unattributed.
         for part, count in stored.images.items():
             parts[part] = parts.get(part, 0) + count * IMAGE_BYTES
-        return Prompt(parts, stored.toolset, stored.system)
+        return Prompt(sizes=parts, toolset=stored.toolset, system=stored.system)
 
     attributor = Attributor()
-    for entry, sizes, job in prompts.sized_entries(db, day):
-        split = attributor.split(entry, prompt_of(sizes) if sizes else None)
+    for sized in prompts.sized_entries(db, day):
+        entry = sized.entry
+        split = attributor.split(entry, prompt_of(sized.sizes) if sized.sizes else None)
         if entry.day == day:
-            yield SplitCall(entry, quote_at(entry.quote), job, split)
+            yield SplitCall(entry=entry, quote=quote_at(entry.quote), job=sized.job, split=split)

@@ -1,0 +1,62 @@
+"""How much of each prompt is tool results beyond a cap."""
+
+from typing import NamedTuple
+
+import numpy
+
+from tray_app.domain.tokens.calls import Array, Calls
+from tray_app.domain.tokens.categories import is_result
+
+
+class _Conversation(NamedTuple):
+    session: int
+    purpose: str
+
+
+class ResultCap:
+    """Give it the days in order: a capped result stays capped while its conversation goes on."""
+
+    def __init__(self, cap_tokens: int) -> None:
+        self._cap_tokens = cap_tokens
+        self._last_shares: dict[_Conversation, dict[str, float]] = {}
+
+    def just_cut(self, calls: Calls) -> Array:
+        """By call and part: the tokens cut from results that are new in this call."""
+        over = numpy.maximum(calls.new - self._cap_tokens, 0)
+        return numpy.where(calls.columns(is_result), over, 0)
+
+    def excess_shares(self, calls: Calls) -> Array:
+        """By call and tool: the share of its results over the cap, which survives a compression.
+
+        Each conversation's calls must be next to each other.
+        """
+        results, names = calls.columns(is_result), list(filter(is_result, calls.parts))
+        size, new = numpy.maximum(calls.tokens[:, results], 1), calls.new[:, results]
+        old_shares = 1 - new / size
+        shares: Array = numpy.maximum(new - self._cap_tokens, 0) / size
+        ends = (numpy.diff(calls.session) != 0) | (calls.purpose[1:] != calls.purpose[:-1])
+        firsts = numpy.flatnonzero(numpy.append(True, ends))
+        lasts = numpy.flatnonzero(numpy.append(ends, True))
+        conversations = [
+            _Conversation(session=int(calls.session[row]), purpose=str(calls.purpose[row]))
+            for row in firsts
+        ]
+        for conversation, first in zip(conversations, firsts, strict=True):
+            if earlier := self._last_shares.get(conversation):
+                shares[first] += old_shares[first] * [earlier.get(name, 0) for name in names]
+        old_shares[firsts] = 0
+        _carry_forward(shares, old_shares)
+        for conversation, last in zip(conversations, shares[lasts].tolist(), strict=True):
+            if any(last):
+                by_name = zip(names, last, strict=True)
+                self._last_shares.setdefault(conversation, {}).update(by_name)
+        return shares
+
+
+def _carry_forward(shares: Array, carried: Array) -> None:
+    """`shares[n] += carried[n] * shares[n - 1]` for all rows at once, doubling the reach."""
+    reach = 1
+    while carried[reach:].any():
+        shares[reach:] += carried[reach:] * shares[:-reach]
+        carried[reach:] *= carried[:-reach]
+        reach *= 2
