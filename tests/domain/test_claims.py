@@ -6,7 +6,7 @@ TARGETS = {
     "mcp:s3": {"tokens": 1_234_000, "cost_usd": 10.0, "runs": 0},
     "mcp:files-77": {"tokens": 50_000, "cost_usd": 0.0, "runs": 1},
     "toolset:browser": {"tokens": 50_000, "cost_usd": 2.26},
-    "job:4711": {"tokens": 50_000, "cost_usd": 2.26},
+    "job:4711": {"tokens": 50_000, "cost_usd": 2.249},
 }
 TOTALS = {"sessions": 40, "tokens": 9_400_000}
 
@@ -60,7 +60,7 @@ def test_a_cited_figure_is_the_ledgers_within_rounding_or_one_percent(field, rig
 
 
 def test_a_figure_may_be_rounded_to_the_digits_given():
-    verdicts = [check(target="job:4711", evidence=f"${n}") for n in ("2", "2.3", "2.2", "3")]
+    verdicts = [check(target="job:4711", evidence=f"${n}") for n in ("2", "2.2", "2.3", "3")]
     assert verdicts == [None, None, "figure", "figure"]
 
 
@@ -93,7 +93,7 @@ def test_a_saving_is_at_most_what_its_target_used_and_one_percent(tokens, usd, v
 
 
 def test_a_free_target_saves_no_more_than_a_rounded_cent():
-    verdicts = [check(target="mcp:files-77", savings_usd_per_week=usd) for usd in (0.005, 0.006)]
+    verdicts = [check(target="mcp:files-77", savings_usd_per_week=usd) for usd in (0.005, 0.0051)]
     assert verdicts == [None, "saving"]
 
 
