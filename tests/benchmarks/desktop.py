@@ -10,8 +10,20 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from tests.benchmarks.data import COMMAND, environment, million_calls, on_a_desktop, target, timed
+import psutil
+
+from tests.benchmarks.data import (
+    COMMAND,
+    environment,
+    million_calls,
+    on_a_desktop,
+    row,
+    target,
+    timed,
+)
+from tests.end_to_end.on_the_desktop import close_the_window, windows
 from tests.rigs.collecting import running
+from tests.rigs.hermes import wait_until
 
 IDLE_S = 40
 
@@ -24,7 +36,9 @@ def run(seed):
 
 def probe(kind, user):
     command = [sys.executable, "-P", Path(__file__).with_name("probe.py"), kind]
-    return running(command, environment(user), stdout=subprocess.PIPE, text=True)
+    return running(
+        command, environment(user), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def next_time(process, word):
@@ -34,7 +48,7 @@ def next_time(process, word):
 def start_ms(kind, user):
     started = time.perf_counter()
     with probe(kind, user) as process:
-        process.stdout.readline()
+        next(line for line in process.stdout if line == "icon\n")
         return 1000 * (time.perf_counter() - started)
 
 
@@ -60,6 +74,25 @@ def in_use(process):
     # The peak, because the kernel may take back the pages of a process that has been idle.
     peak_kib = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
     return idle, median(clicks), int(peak_kib) / 1024
+
+
+def resident_mib(process):
+    tray = psutil.Process(process.pid)
+    return sum(each.memory_info().rss for each in (tray, *tray.children())) / 2**20
+
+
+def opening(user):
+    """From "Open ledger" to its chart in ms, and resident MiB before and after the window."""
+    with probe("opening", user) as process:
+        time.sleep(3)
+        before = resident_mib(process)
+        subprocess.run(["rig-click"], check=True)
+        pressed = next_time(process, "open")
+        chart_ms = 1000 * (next_time(process, "chart") - pressed)
+        wait_until(lambda: len(windows("Hermes Tray")) == 1)
+        close_the_window()
+        wait_until(lambda: not psutil.Process(process.pid).children())
+        return chart_ms, before, resident_mib(process)
 
 
 def meter(user):
@@ -99,6 +132,9 @@ def meter(user):
         "End of a call to the icon, 95th percentile; limit", quantiles(lags, n=20)[-1], 100, "ms", 1
     )
     target("Click to popup; floor: a bare QPainter popup", ours[1], floor[1], "ms", 4)
+    chart_ms, before, after = map(median, zip(*(opening(user) for _ in range(3)), strict=True))
+    target("Resident memory after the window has closed; floor: before", after, before, "MiB", 1.25)
+    row("“Open ledger” to its chart", f"{chart_ms:.0f} ms", "", "", "", "")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ Both make the same calls to Qt that a user's start and click would. The first li
 import sys
 import time
 
+CHOOSING_MS = 1500
+
 
 def announce_icon():
     from PySide6.QtWidgets import QSystemTrayIcon
@@ -19,16 +21,11 @@ def announce_icon():
     QSystemTrayIcon.show = shown
 
 
-def import_as_the_command_does():
-    for name in ("tray_app.__main__", "tray_app.ui"):
-        __import__(name)
-
-
 def ours():
-    import_as_the_command_does()
-    announce_icon()
-    from tray_app.__main__ import main
+    from tray_app.__main__ import main, tune_interpreter
 
+    tune_interpreter()  # As the command does before it loads Qt.
+    announce_icon()
     sys.argv = ["hermes-tray"]
     main()
 
@@ -71,7 +68,6 @@ def bare():
 
 def watched():
     """The app, saying when it is clicked, paints its popup and changes its icon."""
-    import_as_the_command_does()
     from PySide6.QtWidgets import QSystemTrayIcon
 
     from tray_app.ui.meter import tray_icon
@@ -94,6 +90,42 @@ def watched():
     saying(sparklines.SparkBars, "paintEvent", "popup")
     saying(QSystemTrayIcon, "setIcon", "redraw")
     ours()
+
+
+def opening():
+    """The app, in which "Open ledger" is pressed a moment after the popup opens."""
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QPushButton
+
+    from tray_app.ui.meter.popup import Popup
+    from tray_app.ui.window import process
+
+    def press(popup):
+        (button,) = [b for b in popup.findChildren(QPushButton) if b.text() == "Open ledger"]
+        print("open", time.time(), flush=True)
+        button.click()
+
+    Popup.showEvent = lambda popup, _event: QTimer.singleShot(CHOOSING_MS, lambda: press(popup))
+    process.own_command = lambda: [sys.executable, "-P", __file__]
+    ours()
+
+
+def window():
+    """The window's process, saying when it has painted a chart. Its output is the tray's link."""
+    from tray_app.__main__ import main, tune_interpreter
+
+    tune_interpreter()
+    from tray_app.ui.parts.plot_canvas import PlotCanvas
+
+    paint = PlotCanvas.paintEvent
+
+    def painted(canvas, event):
+        paint(canvas, event)
+        if canvas.parent().plot:
+            print("chart", time.time(), file=sys.stderr, flush=True)
+
+    PlotCanvas.paintEvent = painted
+    main()
 
 
 if __name__ == "__main__":

@@ -109,6 +109,7 @@ class Shell(QObject):
     def act(self, action: Action) -> None:
         if isinstance(action, WindowAction):
             self.window_owner.act(action)
+            self.popup_host.popup.hide()
             return
         match action:
             case ShowPopup():
