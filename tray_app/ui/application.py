@@ -1,6 +1,7 @@
 """What both of the interface's processes ask of Qt and of the desktop."""
 
 import ctypes
+import linecache
 import os
 import sys
 
@@ -30,6 +31,11 @@ def new_application() -> QApplication:
 
 def set_window_icon(app: QApplication) -> None:
     app.setWindowIcon(QIcon(str(bundled("assets", "icon.svg"))))
+
+
+def forget_sources() -> None:
+    """PySide reads the source of every module imported after it, and Python keeps the text."""
+    linecache.clearcache()
 
 
 def offer_focus() -> None:

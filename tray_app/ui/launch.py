@@ -1,22 +1,17 @@
 """Starts the tray, or raises the one that runs."""
 
-import signal
-import socket
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from PySide6.QtCore import QLockFile, QSocketNotifier
+from PySide6.QtCore import QLockFile
 from PySide6.QtWidgets import QApplication
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.service.features.meter.reading import first_reading
 from tray_app.service.workspace import Workspace
-from tray_app.system.log import start_log
 from tray_app.system.loopback import ask
-from tray_app.ui.application import new_application, offer_focus, set_window_icon
+from tray_app.ui.application import forget_sources, new_application, offer_focus
 from tray_app.ui.meter.tray_icon import TrayIcon
 
 if sys.platform == "darwin":
@@ -53,39 +48,14 @@ def _run(workspace: Workspace) -> int:
     app = new_application()
     icon = _icon_class(app)(first_reading(workspace))
     app.processEvents()
+    forget_sources()
     # The icon is up before the collector and the popup are imported.
-    from tray_app.ui.shell import Shell
+    from tray_app.ui.run import run_tray
 
-    start_log(workspace.paths.log)
-    set_window_icon(app)
-    with _exiting_on_signals(app):
-        shell = Shell(app, workspace, icon)
-        try:
-            shell.start()
-            return app.exec()
-        finally:
-            shell.stop()
+    return run_tray(app, workspace, icon)
 
 
 def _icon_class(app: QApplication) -> type[TrayIcon]:
     if sys.platform == "darwin" and app.platformName() == "cocoa":
         return MenuBarItem
     return TrayIcon
-
-
-@contextmanager
-def _exiting_on_signals(app: QApplication) -> Iterator[None]:
-    """Python handles a signal only when it next runs, so Qt hears of it through a socket."""
-    receiver, sender = socket.socketpair()
-    with receiver, sender:
-        sender.setblocking(False)
-        signal.set_wakeup_fd(sender.fileno())
-        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
-        notifier.activated.connect(lambda _socket: app.exit())
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda _number, _frame: None)
-        try:
-            yield
-        finally:
-            notifier.setEnabled(False)
-            signal.set_wakeup_fd(-1)
