@@ -137,17 +137,18 @@ def check_collector_serves_the_api(app: App) -> None:
 
 
 def check_tray_opens_every_page(app: App) -> None:
-    endpoint = app.home / "tray.endpoint"
+    endpoint, state = app.home / "tray.endpoint", app.home / "window.ini"
     window = (ROOT / "tray_app" / "ui" / "window" / "window.py").read_text("utf-8")
     pages = re.findall(r'"(\w+)": PageKind\(', window)
     assert "ledger" in pages
     for page in pages:
         endpoint.unlink(missing_ok=True)
-        (app.home / "window.ini").write_text(f"[window]\npage={page}\n")
+        state.write_text(f"[window]\npage={page}\n")
         with app.running(app.tray_program):
             wait_for("tray", endpoint.exists)
             app.run(program=app.tray_program)  # A second launch opens the first one's window.
             time.sleep(1)
+        wait_for("closed window", lambda: "geometry" in state.read_text())
 
 
 def check_demo_runs(app: App) -> None:
