@@ -42,6 +42,8 @@ def app_data(root: Path) -> Iterator[tuple[str, str]]:
         for path in sorted((root / folder).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 yield str(path), f"tray_app/data/{path.parent.relative_to(root).as_posix()}"
+    for path in sorted(root.glob("tray_app/**/*.sql")):
+        yield str(path), path.parent.relative_to(root).as_posix()
 
 
 def package_metadata(distributions: Iterable[Distribution]) -> Iterator[tuple[str, str]]:

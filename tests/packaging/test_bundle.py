@@ -87,6 +87,8 @@ def test_the_data_lands_where_the_wheel_has_it():
     frozen = dict(script("bundle_contents").app_data(ROOT))
     assert set(in_wheel.values()) <= set(frozen.values())
     assert frozen[str(ROOT / "hook_bridge" / "__init__.py")] == "tray_app/data/hook_bridge"
+    migration = ROOT / "tray_app" / "ledger" / "migrations" / "format_1.sql"
+    assert frozen[str(migration)] == "tray_app/ledger/migrations"
     assert not [path for path in frozen if path.endswith(".pyc")]
 
 
