@@ -7,7 +7,8 @@ the tests that reach the changed line, beginning with those that noticed a chang
 import argparse
 import ast
 import contextlib
-import importlib
+import importlib.util
+import inspect
 import multiprocessing
 import os
 import random
@@ -82,7 +83,9 @@ class Run:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item):
         def note(frame, _event, _argument):
-            if frame.f_code.co_filename not in self.traced:
+            # The body of a module or class runs only in the test that happens to import it.
+            is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
+            if frame.f_code.co_filename not in self.traced or not is_function:
                 return None
             self.reached[frame.f_code.co_filename, frame.f_lineno].add(item.nodeid)
             return note

@@ -29,7 +29,7 @@ def test_quota_comes_from_each_providers_headers():
         ("250ms", 0.25),
         (f"{NOON + 60:.0f}", 60),
         (f"{(NOON + 60) * 1000:.0f}", 60),
-        (f"{399 * DAY}s", 399 * DAY),
+        (f"{400 * DAY - 1}s", 400 * DAY - 1),
         (f"{400 * DAY}s", None),
         ("soon", None),
         ("", None),

@@ -104,6 +104,7 @@ def test_the_fullest_budget_comes_first_and_an_unknown_cost_uses_none(tray):
     for words in ("day 4", "week $2", "month 8", "day 0.50 --model mystery"):
         budgets = tray("budget", "set", *words.split())["budgets"]
     assert [budget["used_pct"] for budget in budgets] == [50, 25, 12.5, 0]
+    assert [budget["used"] for budget in budgets] == [1, 1, 1, 0]
 
 
 def test_a_budget_needs_a_sane_amount_and_a_named_target(tray):

@@ -1,6 +1,7 @@
 """Ways in which meters are known to misprice, each with its right value."""
 
 import json
+import re
 
 import pytest
 
@@ -208,3 +209,17 @@ def test_a_cost_is_rounded_to_the_nearest_billionth(tray, rate, usd):
     tray("rates", "set", "--model", "odd", "--input", rate, "--output", 1)
     tray.journal().call((1, 0, 0, 0, 0), model="odd")
     assert tray.total()["cost_usd"] == usd
+
+
+def test_a_borrowed_rate_makes_the_cost_approximate(tray):
+    tray.journal().call(model="anthropic/claude-opus-4.8", provider="nous", endpoint="")
+    assert tray.total()["approximate"]
+
+
+def test_setting_a_price_says_how_many_calls_it_changed(tray):
+    journal = tray.journal()
+    for model in ("mystery", "mystery", "house"):
+        journal.call(model=model)
+    tray.total()
+    outcome = tray.run("rates", "set", "--model", "mystery", "--input", 1, "--output", 1)
+    assert re.findall(r"\d+", outcome.err) == ["2"]

@@ -60,11 +60,14 @@ def test_the_total_of_one_call(tray, kind):
     call, differences = KINDS[kind]
     tray.journal().call(**call)
     total = tray.total()
-    assert {name: total[name] for name in PLAIN} == PLAIN | differences
+    (listed,) = tray("sessions", "s1")["calls"]
+    for figures in (total, listed):
+        assert {name: figures[name] for name in PLAIN} == PLAIN | differences
 
 
 def test_the_total_of_no_calls_is_zero_throughout(tray):
     total = tray.total()
+    assert total["reasoning_tokens"] == 0
     assert {name: total[name] for name in PLAIN} == dict.fromkeys(PLAIN, 0) | {
         "cache_hit_pct": None
     }
@@ -77,6 +80,8 @@ def test_a_sum_of_calls_is_priced_at_the_tier_of_its_average_prompt(tray):
     state.book((400_000, 0, 0, 0, 0), session="two", calls=2, **route)
     assert tray.by("session") == {"one": 2, "two": 1}
     assert tray.by("session", "imported_calls") == {"one": 1, "two": 2}
+    tray("rates", "set", "--provider", "openai-api", "--kind", "plan", "--reprice")
+    assert tray.by("session", "plan_list_usd") == {"one": 2, "two": 1}
 
 
 @pytest.mark.parametrize(
