@@ -52,3 +52,8 @@ def test_two_periods_differ_if_either_rate_does():
 def test_a_model_is_free_if_both_its_latest_rates_are_nothing(rates, is_free):
     tariff = Tariff(source="test", as_of="", periods=(flat(10), flat(20), flat(30, *rates)))
     assert tariff.is_free_now == is_free
+
+
+def test_a_rate_is_kept_to_a_millionth_of_a_dollar():
+    (tier,) = tiers_from_models_dev({"input": 0.1234561, "output": 1})
+    assert tier.input == 0.123456
