@@ -43,3 +43,11 @@ def test_a_range_needs_real_days_in_order(tray):
 def test_the_hour_changes_on_the_second(zone, name, moment, hour):
     zone(name)
     assert local_zone().hour_of(utc(moment)) == hour
+
+
+def test_zones_that_differ_only_in_summer_are_told_apart(zone):
+    hours = []
+    for name in ("Europe/London", "UTC"):
+        zone(name)
+        hours.append(local_zone().hour_of(utc("2026-07-01T12:00")))
+    assert hours == [13, 12]
