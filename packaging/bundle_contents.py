@@ -15,6 +15,7 @@ EXCLUDED_MODULES = [
 ]
 
 # PyInstaller's hooks copy Qt's plugins, and what those link to, whatever is excluded.
+_UNUSED_LOCALE = re.compile(r"babel/locale-data/(?!(root|en|zh)\.dat$).*\.dat$")
 _UNUSED_QT = re.compile(
     r"Qt6?(Network|Qml|Quick|Pdf|VirtualKeyboard|EglF[sS]|Test|WlShell|WaylandCompositor)"
     r"|opengl32sw|/translations/(?!qtbase_zh_CN)"
@@ -57,6 +58,8 @@ def package_metadata(distributions: Iterable[Distribution]) -> Iterator[tuple[st
 def is_shipped(name: str, source: str) -> bool:
     """`name` is the file's place in the app, and `source` where PyInstaller found it."""
     name = name.replace("\\", "/")
+    if _UNUSED_LOCALE.search(name):
+        return False
     return not (
         _UNUSED_QT.search(name) or _PART_OF_WINDOWS.fullmatch(name) or _PART_OF_LINUX.match(source)
     )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from tray_app.domain.days import DayRange
 from tray_app.domain.prices import RouteRule
 from tray_app.domain.replay.change import Change
-from tray_app.present.meter.selection import Selection
+from tray_app.present.selection import Selection
 
 PageName = Literal[
     "ledger", "sessions", "speed", "tokens", "replay", "budgets", "health", "settings"

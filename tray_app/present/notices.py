@@ -29,7 +29,7 @@ _REBUILDS = {
 }
 _FAILURES = {
     "failing": N_("{detail} It is tried again until it works."),
-    "died": N_("{detail} It starts again by itself. Failures: {n}."),
+    "died": N_("{detail} It starts again when it is needed. Failures: {n}."),
 }
 
 

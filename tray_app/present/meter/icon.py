@@ -101,6 +101,8 @@ def _cost(nano: int | None, money: Money) -> str:
         return UNKNOWN
     amount = money.amount(nano)
     if 0 < amount < 0.995:
+        if not money.decimals:
+            return "<1"
         cents = round(amount * 100)
         if money.code == "USD":
             return f"{cents}¢" if cents else "<1¢"

@@ -18,7 +18,7 @@ from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.attention import attention
 from tray_app.present.meter.figures import Headline
 from tray_app.present.meter.menu import Item, longer_ranges
-from tray_app.present.meter.selection import ALL_LIVE, LATEST, Selection
+from tray_app.present.selection import ALL_LIVE, LATEST, Selection
 from tray_app.present.suggestions.cards import suggestions_strip
 from tray_app.present.table import Cell, Figure
 from tray_app.service.features.meter.reading import Reading
@@ -100,7 +100,7 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
         hourly=detail.hourly_cost_nano if detail else [],
         hour=datetime.fromtimestamp(now).hour,
         attention=attention(reading)
-        or (suggestions_strip(detail.advice, detail.job_names, money) if detail else None),
+        or (suggestions_strip(detail.suggested, detail.job_names, money) if detail else None),
     )
 
 

@@ -58,25 +58,25 @@ def suggestions_strip(
     return Attention(headline_text(headline, money), title, "", _("See how"), OpenPage("tokens"))
 
 
-def cards(advice: Suggestions, money: Money) -> list[Card]:
+def cards(stored: Suggestions, money: Money) -> list[Card]:
     return [
         Card(
             one,
-            words(one, advice.job_names, money),
+            words(one, stored.job_names, money),
             weekly(one.saving_tokens, one.saving_nano, money),
             _method(one, money),
-            _outcome(one, advice) if one.status == DONE else "",
+            _outcome(one, stored) if one.status == DONE else "",
         )
-        for one in advice.suggestions
+        for one in stored.suggestions
     ]
 
 
-def analysis_footer(advice: Suggestions, money: Money) -> str:
-    if not advice.analysis.calls:
+def analysis_footer(stored: Suggestions, money: Money) -> str:
+    if not stored.analysis.calls:
         return ""
     return _("Analysis has used {tokens} tokens ({cost}) this month.").format(
-        tokens=formats.compact(advice.analysis.total_tokens),
-        cost=wording.short_cost(advice.analysis, money),
+        tokens=formats.compact(stored.analysis.total_tokens),
+        cost=wording.short_cost(stored.analysis, money),
     )
 
 
@@ -90,8 +90,8 @@ def _method(one: Suggestion, money: Money) -> str:
     return _("{tokens} tokens and {amount}, replayed over your last 7 days.").format(**figures)
 
 
-def _outcome(one: Suggestion, advice: Suggestions) -> str:
-    later, predicted = advice.later[one.fingerprint], formats.change(one.predicted_pct())
+def _outcome(one: Suggestion, stored: Suggestions) -> str:
+    later, predicted = stored.later[one.fingerprint], formats.change(one.predicted_pct())
     if (observed := one.observed_pct(later)) is None:
         text = _("predicted {predicted} · {n} of {needed} later sessions")
         return text.format(predicted=predicted, n=later.sessions, needed=OBSERVED_AFTER)
@@ -99,10 +99,10 @@ def _outcome(one: Suggestion, advice: Suggestions) -> str:
     return text.format(predicted=predicted, observed=formats.change(observed))
 
 
-def suggestions_document(advice: Suggestions, money: Money) -> Document:
+def suggestions_document(stored: Suggestions, money: Money) -> Document:
     listed = []
-    for one, said, *_texts in cards(advice, money):
-        later = advice.later.get(one.fingerprint)
+    for one, said, *_texts in cards(stored, money):
+        later = stored.later.get(one.fingerprint)
         listed.append(
             {
                 "id": one.id,
@@ -120,13 +120,13 @@ def suggestions_document(advice: Suggestions, money: Money) -> Document:
                 "later_sessions": later and later.sessions,
             }
         )
-    headline = advice.headline
+    headline = stored.headline
     return document(
         suggestions=listed,
         recorded_sessions=headline.sessions,
         avoidable_usd_per_week=usd(headline.saving_nano),
         avoidable_tokens_per_week=headline.saving_tokens,
-        analysis_this_month=totals_fields(advice.analysis),
+        analysis_this_month=totals_fields(stored.analysis),
     )
 
 

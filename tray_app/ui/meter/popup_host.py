@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from tray_app.present.meter.menu import actions
 from tray_app.present.meter.popup import popup_content
-from tray_app.present.meter.selection import LATEST, Selection
+from tray_app.present.selection import LATEST, Selection
 from tray_app.ui.application import take_focus
 from tray_app.ui.context import Context
 from tray_app.ui.meter.popup import Popup

@@ -35,7 +35,7 @@ NEWEST_FIRST = Sort(column=1, descending=True)
 
 class Content(NamedTuple):
     table: Table
-    advice: Attention | None
+    stored: Attention | None
 
 
 class HistoryPage(Page):
@@ -77,15 +77,15 @@ class HistoryPage(Page):
             listed, money = history(workspace, query), Money(workspace.settings)
             jobs = workspace.job_names()
             table = tables.history_table(listed, jobs, money, workspace.today)
-            if query.search.strip() or query.only:  # The advice is about all sessions.
-                return Content(table, advice=None)
-            return Content(table, advice=suggestions_strip(headline(workspace), jobs, money))
+            if query.search.strip() or query.only:  # The stored is about all sessions.
+                return Content(table, stored=None)
+            return Content(table, stored=suggestions_strip(headline(workspace), jobs, money))
 
         self.load(content, self._show)
 
     def _show(self, content: Content) -> None:
         self.table.show_table(content.table)
-        self.strip.show_attention(content.advice)
+        self.strip.show_attention(content.stored)
 
     def _query(self, limit: int) -> SessionQuery:
         sort, only = self.table.sort or NEWEST_FIRST, self._only

@@ -83,16 +83,16 @@ class TokensPage(Page):
 
     def _load_suggestions(self) -> None:
         def content(workspace: Workspace) -> Suggestions:
-            advice, money = stored_suggestions(workspace), Money(workspace.settings)
+            stored, money = stored_suggestions(workspace), Money(workspace.settings)
             return Suggestions(
-                headline=cards.headline_text(advice.headline, money),
-                cards=cards.cards(advice, money),
-                footer=cards.analysis_footer(advice, money),
+                headline=cards.headline_text(stored.headline, money),
+                cards=cards.cards(stored, money),
+                footer=cards.analysis_footer(stored, money),
             )
 
-        def show(advice: Suggestions) -> None:
-            self.headline.show_text(advice.headline)
-            self.suggestions.show_cards(advice.cards, advice.footer)
+        def show(stored: Suggestions) -> None:
+            self.headline.show_text(stored.headline)
+            self.suggestions.show_cards(stored.cards, stored.footer)
 
         self.context.queries.submit(self.suggestions, content, show, self.fail, replaces=True)
 

@@ -28,7 +28,7 @@ class Detail(NamedTuple):
     selectable: Sequence[Session]
     hourly_cost_nano: Sequence[int]
     job_names: Mapping[str, str]
-    advice: Headline
+    suggested: Headline
 
 
 class Snapshot(NamedTuple):
