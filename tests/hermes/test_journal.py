@@ -46,7 +46,7 @@ def test_a_line_still_being_written_waits_for_its_end(tray):
 def test_records_of_a_newer_bridge_wait_for_a_newer_app(tray):
     journal = tray.journal(day="2026-01-01")
     journal.call()
-    journal.call(v=2)
+    journal.call(v=3)
     assert tray.total()["calls"] == 1
     assert "newer bridge" in tray.run("doctor").out
     tray.now += 2 * 86_400

@@ -1,3 +1,4 @@
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -68,3 +69,59 @@ def test_any_order_and_repetition_with_clearings_ends_in_the_same_totals(calls, 
         for count, rate in zip(call["usage"], NANO_RATES, strict=False)
     )
     assert total["cost_usd"] == nano / 1e9
+
+
+LABELLED = st.fixed_dictionaries(
+    {
+        "session": st.sampled_from(["s1", "s2"]),
+        "usage": st.tuples(COUNT, COUNT, COUNT, COUNT, st.just(0)),
+        "is_recorded": st.booleans(),
+        "purpose": st.sampled_from(["main", "compression", "moa_reference", "unknown"]),
+        "task": st.sampled_from(["", "compression", "background_review", "new_in_2028"]),
+        "models": st.tuples(*[st.sampled_from(["house", "other"])] * 2),
+    }
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(LABELLED, min_size=1, max_size=6), st.randoms(use_true_random=False))
+def test_renames_copies_and_disagreement_about_labels_change_no_total(calls, rng):
+    with tempfile.TemporaryDirectory() as folder:
+        tray = Tray(Path(folder))
+        tray.now, profiles, name = NOON + 10 * 3600, tray.home / "profiles", "p"
+        journal = tray.journal(name)
+        lines, bookings = [], []
+        for n, call in enumerate(calls):
+            usage, at, (ours, theirs) = call["usage"], NOON + 20 * n, call["models"]
+            if call["is_recorded"]:
+                labels = {"purpose": call["purpose"], "model": ours}
+                lines.append(journal.call_line(usage, at, call["session"], **labels))
+            bookings.append((usage, at, call["session"], call["task"], theirs))
+        rng.shuffle(lines)
+        steps = ["line"] * len(lines) + ["book"] * len(bookings) + ["read"] * 5
+        steps += ["rename", "rename", "copy", "copy", "clear"]
+        rng.shuffle(steps)
+        for place, step in enumerate(steps):
+            if step == "line":
+                tray.journal(name, writer=journal.writer).write(lines.pop())
+            elif step == "book":
+                *booking, model = bookings.pop(0)
+                state = tray.state(name)
+                state.book(*booking, model=model)
+                state.db.close()
+            elif step == "rename":
+                name = (profiles / name).rename(profiles / f"{rng.choice('az')}{place}").name
+            elif step == "copy":
+                left_out = shutil.ignore_patterns(rng.choice(["state.db*", "plugin-data", "none"]))
+                copy = profiles / f"{rng.choice('az')}{place}"
+                shutil.copytree(profiles / name, copy, ignore=left_out)
+            elif step == "read":
+                assert tray.total()["calls"] <= len(calls)
+            else:
+                tray("clear-history", "--yes")
+        total = tray.total()
+        tray.close()
+
+    names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    assert total["calls"] == len(calls)
+    assert [total[name] for name in names] == [sum(c["usage"][n] for c in calls) for n in range(4)]

@@ -171,9 +171,9 @@ def test_calls_with_no_session_count_in_the_totals(tray):
     assert (status["session"], status["today"]["cost_usd"]) == (None, 0.0088)
 
 
-def test_the_same_call_in_two_profiles_is_two_calls(tray):
+def test_one_id_with_two_starts_in_two_profiles_is_two_sessions(tray):
     tray.state().book()
-    tray.state("work").book()
+    tray.state("work").book(at=NOON + 0.25)
     assert tray.by("profile") == {"default": 0.0088, "work": 0.0088}
 
 

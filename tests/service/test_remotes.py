@@ -11,7 +11,7 @@ from tests.rigs.tray import Tray
 
 
 class Server(Tray):
-    """The other machine. Its model "house" costs twice as much as here: $0.0176 a call."""
+    """The other machine. Only it knows the price of the model "house": $0.0176 a call."""
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -28,6 +28,11 @@ class Server(Tray):
 
     def last_sent(self):
         return (self.folder / "sent").read_text("utf-8")
+
+
+@pytest.fixture
+def tray(bare_tray):
+    return bare_tray
 
 
 @pytest.fixture
@@ -84,10 +89,68 @@ def test_every_figure_arrives_as_the_remote_has_it(tray, server):
 
 
 def test_the_same_session_id_on_two_machines_is_two_sessions(tray, server):
-    for machine in (tray, server):
-        machine.journal().call()
+    tray.journal().call(at=NOON + 1)
+    server.journal().call()
     server.add_to(tray)
-    assert tray.by("host") == {"local": 0.0088, "vps": 0.0176}
+    assert tray.by("host", "calls") == {"local": 1, "vps": 1}
+
+
+def work(machine, at, *, recorded=True):
+    if recorded:
+        machine.journal().call(at=at)
+    machine.state().book(at=at)
+
+
+def test_a_server_under_two_names_counts_once(tray, server):
+    work(server, NOON)
+    server.add_to(tray, "bulid")
+    by_another_way = (
+        "./server",
+        "--ssh",
+        f'"{sys.executable}" "{fake_ssh.__file__}" "{tray.folder}"',
+    )
+    assert "already there as bulid" in tray.run("remote", "add", "vpn", *by_another_way).err
+    tray("remote", "remove", "bulid")
+    server.add_to(tray, "build")
+    assert tray.by("host") == {"build": 0.0176}
+
+
+@pytest.mark.parametrize("is_remote_first", [True, False])
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_server_that_is_also_a_local_home_counts_once(tray, server, is_remote_first, recorded):
+    work(server, NOON, recorded=recorded)
+    server.journal().call(at=NOON + 1, session="")
+    steps = [
+        lambda: server.add_to(tray),
+        lambda: tray("config", "set", "hermes.homes", str(server.home)),
+    ]
+    for step in steps if is_remote_first else reversed(steps):
+        step()
+        assert tray.total()["calls"] == 2
+    for n, machine in enumerate((tray, server, tray), 1):
+        machine("clear-history", "--yes")
+        work(server, NOON + 10 * n, recorded=recorded)
+        assert tray.by("host", "calls") == {"local": 2 + n}
+
+
+def test_the_users_own_price_applies_to_a_remotes_calls(tray, server):
+    journal = server.journal()
+    journal.call(model="unlisted")
+    server.add_to(tray)
+    assert calls_and_cost(tray) == (1, None)
+    tray.price_house("unlisted")
+    assert calls_and_cost(tray) == (1, 0.0088)
+    journal.call(at=NOON + 9, model="unlisted")
+    assert calls_and_cost(tray) == (2, 0.0176)
+
+
+def test_a_forgotten_host_leaves_every_total_and_can_come_back(tray, server):
+    work(server, NOON)
+    server.add_to(tray)
+    assert "1 call was forgotten" in tray.run("data", "forget", "--host", "vps", "--yes").err
+    assert (listed(tray), tray.total()["calls"], tray("sessions")["sessions"]) == ([], 0, [])
+    server.add_to(tray)
+    assert calls_and_cost(tray) == (1, 0.0176)
 
 
 def test_only_sessions_that_grew_are_sent_again(tray, server):
@@ -163,7 +226,7 @@ def test_this_machines_own_ledger_is_refused(tray, server):
     server.link(environment=tray.environment)
     outcome = server.add_to(tray)
     assert (outcome.status, "own ledger" in outcome.err, listed(tray)) == (1, True, [])
-    assert calls_and_cost(tray) == (1, 0.0088)
+    assert calls_and_cost(tray) == (1, None)
 
 
 @pytest.mark.parametrize("name", ["local", "two words", ""])

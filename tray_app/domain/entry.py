@@ -25,6 +25,7 @@ class Flag:
     BOOKED = 8192  # also inside Hermes' running totals
     FOLDED = 16384  # recorded calls whose detail was cleared
     LONG_CACHE = 32768  # cache writes last an hour
+    MAYBE_BOOKED = 65536  # a review, which only some releases of Hermes book
 
     PRICING = BILLED | ESTIMATED | PLAN | LOCAL | UNPRICED | LISTED | APPROXIMATE
     IN_TOTALS = PRICING | IMPORTED | FAILED | NO_USAGE | REASONING | AT_LEAST | TIMED
@@ -57,6 +58,27 @@ class Request(NamedTuple):
     """The journal record's number, by which a supplement finds the call."""
 
 
+class Difference(NamedTuple):
+    """Hermes' counts less the provider's, by which the call is found in Hermes' totals."""
+
+    input_difference: int = 0
+    cache_read_difference: int = 0
+    cache_write_difference: int = 0
+    output_difference: int = 0
+
+    @classmethod
+    def between(cls, hermes: Usage, ours: Usage) -> "Difference":
+        return cls(
+            input_difference=hermes.input_tokens - ours.input_tokens,
+            cache_read_difference=hermes.cache_read_tokens - ours.cache_read_tokens,
+            cache_write_difference=hermes.cache_write_tokens - ours.cache_write_tokens,
+            output_difference=hermes.output_tokens - ours.output_tokens,
+        )
+
+    def plus(self, other: "Difference") -> "Difference":
+        return Difference(*map(add, self, other))
+
+
 class Entry(NamedTuple):
     """One recorded call, or a sum of calls that is imported or folded.
 
@@ -75,7 +97,23 @@ class Entry(NamedTuple):
     quote: int | None
     timing: Timing
     request: Request
+    difference: Difference = Difference()
 
     @property
     def counts(self) -> Counts:
         return Counts(self.calls, *self.usage)
+
+    @property
+    def counts_in_hermes(self) -> Counts:
+        usage, difference = self.usage, self.difference
+        return self.counts._replace(
+            input_tokens=usage.input_tokens + difference.input_difference,
+            cache_read_tokens=usage.cache_read_tokens + difference.cache_read_difference,
+            cache_write_tokens=usage.cache_write_tokens + difference.cache_write_difference,
+            output_tokens=usage.output_tokens + difference.output_difference,
+        )
+
+    @property
+    def identity(self) -> tuple[float, int | None]:
+        """Of a recorded call, in whichever ledger: no two end at one instant with one number."""
+        return self.at, self.request.number

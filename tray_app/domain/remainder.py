@@ -1,14 +1,26 @@
 """What Hermes' running totals hold beyond the calls that the bridge recorded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from tray_app.domain.usage import Counts
+from tray_app.domain.usage import MAIN, VOICE, Counts
 
 NOTHING = Counts()
-Account = tuple[str, int]
-"""A purpose and a route, within one session."""
+# Hermes' total for a session holds these. Its other tasks stand beside that total.
+IN_SESSION_TOTAL = (MAIN, VOICE)
+
+
+class Account(NamedTuple):
+    """Within one session."""
+
+    purpose: str
+    route: int
+
+
+def total_of(parts: Iterable[Counts]) -> Counts:
+    return reduce(Counts.plus, parts, NOTHING)
 
 
 class Mark(NamedTuple):
@@ -41,36 +53,56 @@ def raised(marks: Sequence[Mark], readings: Sequence[Mark], now: float) -> list[
 
 def accounts_of(marks: Sequence[Mark]) -> dict[Account, Mark]:
     """Hermes' exact totals: the itemised marks, and what the session's own holds beyond them."""
-    accounts = {(mark.purpose, mark.route): mark for mark in marks if mark.itemised}
+    itemised = [mark for mark in marks if mark.itemised]
+    accounts = {Account(mark.purpose, mark.route): mark for mark in itemised}
     for whole in marks:
         if whole.itemised:
             continue
-        rest = whole.counts
-        for mark in marks:
-            if mark.itemised and mark.purpose == whole.purpose:
-                rest = rest.beyond(mark.counts)
-        if any(rest):
-            same = accounts.get((whole.purpose, whole.route))
-            counts = rest.plus(same.counts) if same else rest
-            accounts[whole.purpose, whole.route] = whole._replace(counts=counts)
+        inside = (mark.counts for mark in itemised if mark.purpose in IN_SESSION_TOTAL)
+        rest = whole.counts.beyond(total_of(inside))
+        beside = [mark.counts for mark in itemised if mark.purpose not in IN_SESSION_TOTAL]
+        # A rest that equals a task to the token is that task, whatever Hermes calls it.
+        if any(rest) and rest not in beside:
+            add_to(accounts, whole._replace(counts=rest))
     return accounts
 
 
-def remainders(
-    totals: Mapping[Account, Counts], booked: Mapping[Account, Counts]
-) -> dict[Account, Counts]:
-    """Each total less the recorded calls that Hermes booked there.
+def add_to(accounts: dict[Account, Mark], mark: Mark) -> None:
+    account = Account(mark.purpose, mark.route)
+    same = accounts.get(account)
+    accounts[account] = mark._replace(counts=mark.counts.plus(same.counts)) if same else mark
 
-    Hermes books some calls under another route than the hooks name: before 0.19 everything goes
-    under the session's first model. What a route cannot cover comes off the purpose's others.
+
+def remainders(
+    totals: Mapping[Account, Counts],
+    booked: Mapping[Account, Counts],
+    maybe_booked: Mapping[Account, Counts],
+) -> dict[Account, Counts]:
+    """What Hermes' totals hold beyond the recorded calls that it booked.
+
+    The whole session decides how much that is, and the labels only where it goes: calls come off
+    their own account first, then off their purpose's others, then off any. `maybe_booked` calls
+    come off their own purpose only.
     """
-    left = {account: c.beyond(booked.get(account, NOTHING)) for account, c in totals.items()}
-    for (purpose, route), counts in sorted(booked.items()):
-        uncovered = counts.beyond(totals.get((purpose, route), NOTHING))
-        for account in sorted(left):
-            if account[0] == purpose and any(uncovered):
-                had = left[account]
-                left[account], uncovered = had.beyond(uncovered), uncovered.beyond(had)
+    left = dict(totals)
+    unplaced = [(account, counts, True) for account, counts in sorted(booked.items())]
+    unplaced += [(account, counts, False) for account, counts in sorted(maybe_booked.items())]
+
+    def place(counts: Counts, accounts: Iterable[Account]) -> Counts:
+        for account in accounts:
+            left[account], counts = left[account].beyond(counts), counts.beyond(left[account])
+        return counts
+
+    unplaced = [(a, place(counts, left.keys() & {a}), sure) for a, counts, sure in unplaced]
+    surplus = NOTHING
+    for account, counts, is_sure in unplaced:
+        rest = place(counts, sorted(other for other in left if other.purpose == account.purpose))
+        surplus = surplus.plus(rest) if is_sure else surplus
+    surplus = place(surplus, sorted(left))
+    # Fresh, read or written is a label too.
+    prompt_tokens = surplus.usage.prompt_tokens
+    for bucket in ("input_tokens", "cache_read_tokens", "cache_write_tokens"):
+        prompt_tokens = getattr(place(Counts(**{bucket: prompt_tokens}), sorted(left)), bucket)
     return left
 
 

@@ -19,6 +19,8 @@ class SessionFacts(NamedTuple):
     link: str = ""
     writer: str = ""
     closed_at: float | None = None
+    started_at: float = 0
+    """As Hermes has it. With the id, it tells the session from every other, in any home."""
 
 
 def job_of(session_id: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 MAIN = "main"
 REVIEW = "background_review"
+VOICE = "voice_chat"
 ANALYSIS = "tray_analysis"
 
 
@@ -41,12 +42,19 @@ class Counts(NamedTuple):
         _calls, *tokens = self
         return Usage(*tokens)
 
+    @property
+    def tokens(self) -> int:
+        return self.usage.total_tokens
+
     def plus(self, other: "Counts") -> "Counts":
         return Counts(*map(add, self, other))
 
     def beyond(self, other: "Counts") -> "Counts":
         """Each count less the other's, never negative."""
         return Counts(*map(sub, self, map(min, self, other)))
+
+    def at_most(self, other: "Counts") -> "Counts":
+        return Counts(*map(min, self, other))
 
     def at_least(self, other: "Counts") -> "Counts":
         return Counts(*map(max, self, other))

@@ -4,9 +4,9 @@ import json
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from typing import NamedTuple
 
 DAY_S = 86_400
 EARLIEST_TIME, LATEST_TIME = 10**9, 4 * 10**9
@@ -16,8 +16,7 @@ _FIRST_OF_2026_S = 1_767_225_600
 _SAMPLE_EVERY_S = 15 * DAY_S
 
 
-@dataclass(frozen=True, slots=True)
-class Zone:
+class Zone(NamedTuple):
     """Days are ordinals, as `date.toordinal` has them."""
 
     changes_at: Sequence[int]

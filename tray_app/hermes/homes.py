@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 PLUGIN_NAME = "hermes-tray"
 DEFAULT_PROFILE = "default"
+LINKED_JOURNALS = f"plugin-data/{PLUGIN_NAME}/profile-journals"
 
 
 class Home(NamedTuple):
@@ -34,6 +35,16 @@ class Home(NamedTuple):
     @property
     def journal(self) -> Path:
         return self.bridge_data / "journal"
+
+    @property
+    def linked_journal(self) -> Path:
+        """A profile's journals have a second name in the root, which outlasts the profile."""
+        return linked_journals(root_of(self.path)) / self.path.name
+
+    @property
+    def journal_folders(self) -> list[Path]:
+        is_profile = root_of(self.path) != self.path
+        return [self.journal, self.linked_journal] if is_profile else [self.journal]
 
     @property
     def rate_caches(self) -> tuple[str, str]:
@@ -66,6 +77,25 @@ class Home(NamedTuple):
             return {}
 
 
+def root_of(home: Path) -> Path:
+    return home.parent.parent if home.parent.name == "profiles" else home
+
+
+def linked_journals(root: Path) -> Path:
+    return root / LINKED_JOURNALS
+
+
+def deleted_profiles(roots: Iterable[Path]) -> list[Home]:
+    """Those whose journals are all that is left of them."""
+    return [
+        Home(root.resolve() / "profiles" / folder.name, folder.name)
+        for root in filter(os.path.isdir, roots)
+        if os.path.isdir(linked_journals(root))
+        for folder in sorted(linked_journals(root).iterdir())
+        if not (root / "profiles" / folder.name).exists()
+    ]
+
+
 def file_stamp(path: Path | str) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
@@ -77,7 +107,7 @@ def file_stamp(path: Path | str) -> tuple[int, int] | None:
 def default_roots(environment: Mapping[str, str]) -> list[Path]:
     if named := environment.get("HERMES_HOME", "").strip():
         path = Path(named).expanduser().absolute()
-        return [path.parent.parent if path.parent.name == "profiles" else path]
+        return [root_of(path)]
     roots = [Path.home() / ".hermes"]
     if sys.platform == "win32" and "LOCALAPPDATA" in environment:
         roots.insert(0, Path(environment["LOCALAPPDATA"]) / "hermes")

@@ -6,10 +6,10 @@ from msgspec import Meta, Raw, Struct
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.prices import NANO_PER_USD
-from tray_app.domain.usage import MAIN, Route, Usage
+from tray_app.domain.usage import MAIN, REVIEW, Route, Usage
 from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 
-FORMAT = 1
+FORMAT = 2
 MAX_CALL_TOKENS = 10**8
 MAX_CHARGE_USD = 10**5
 
@@ -56,7 +56,7 @@ class Reported(Struct, gc=False):
 
 
 class Record(Struct, tag_field="kind", kw_only=True, gc=False):
-    v: Literal[1]
+    v: Literal[1, 2]
     writer: Name
     n: Number
     at: Time
@@ -133,7 +133,12 @@ class Call(Record, tag="call"):
     http_status: Annotated[int, Meta(ge=0, le=999)] | None = None
     reported: Reported | None = None
     usage: HermesUsage | None = None
-    booked: bool = False
+    booked: bool | None = None
+    """Whether Hermes counts it in state.db. Format 1 says so only when a hook told it."""
+    answer: Raw = Raw()
+    """The numbers of the provider's usage block by their paths, and a few short words."""
+    is_partial: bool = False
+    """Hermes is known to have dropped some of its counts."""
     cache_ttl: Name | None = None
     prompt: Raw = Raw()
     limits: dict[Name, Name] | None = None
@@ -159,7 +164,8 @@ class Call(Record, tag="call"):
         told = usage.reasoning_tokens or (reported and reported.reasoning is not None)
         # It books every whole answer, even if it is killed before it can say so.
         booked = self.booked or self.outcome == "ok"
-        return usage, (Flag.REASONING if told else 0) | (Flag.BOOKED if booked else 0)
+        booking = Flag.MAYBE_BOOKED if self.purpose == REVIEW else Flag.BOOKED
+        return usage, (Flag.REASONING if told else 0) | (booking if booked else 0)
 
 
 AnyRecord = (

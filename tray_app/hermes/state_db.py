@@ -158,6 +158,7 @@ class StateDb:
             link,
             "",
             row.ended or None,
+            started_at=started,
         )
         return SessionTotals(facts, totals)
 

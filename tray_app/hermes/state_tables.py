@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from tray_app.domain.usage import VOICE
 from tray_app.hermes.live_database import MOST_AT_ONCE, LiveDatabase, Query
 from tray_app.hermes.live_database import UnreadableState as UnreadableState
 
@@ -42,7 +43,7 @@ class StateTables(LiveDatabase):
     def total_tokens(self) -> int:
         """What Hermes itself counts: every session's own total, and the side calls."""
         total = 0.0
-        for table, condition in (("sessions", "1"), (USAGE, "task != ''")):
+        for table, condition in (("sessions", "1"), (USAGE, f"task NOT IN ('', '{VOICE}')")):
             tokens = " + ".join(f"total({self._column(table, name)})" for name in TOKENS)
             total += sum(row[0] for row in self._summaries(table, tokens, condition).values())
         return int(total)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry
+from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.event import Event
 from tray_app.domain.session import SessionFacts
 from tray_app.ledger.rows import (
@@ -14,7 +14,7 @@ from tray_app.ledger.rows import (
     columns_of,
     fetch,
 )
-from tray_app.ledger.write import intake
+from tray_app.ledger.write import intake, merging
 from tray_app.ledger.write.intake import EVENTS
 from tray_app.ledger.write.transaction import Transaction
 
@@ -80,7 +80,9 @@ def changed_sessions(
 def read_session(db: sqlite3.Connection, key: int) -> StoredSession:
     path, profile, head, *facts = db.execute(
         "SELECT path, profile, s.head, s.session_id, s.first_at, s.last_at, s.source, s.project,"
-        " coalesce(p.session_id, ''), s.link, '', s.closed_at FROM sessions s"
+        " coalesce(p.session_id, ''), s.link, '', s.closed_at,"
+        " (SELECT coalesce(min(nullif(started_at, 0)), 0) FROM copies WHERE session = s.id)"
+        " FROM sessions s"
         " JOIN homes ON homes.id = s.home LEFT JOIN sessions p ON p.id = s.parent WHERE s.id = ?",
         (key,),
     ).fetchone()
@@ -92,15 +94,11 @@ def read_session(db: sqlite3.Connection, key: int) -> StoredSession:
 
 
 def mirror_session(
-    transaction: Transaction,
-    key: int,
-    entries: Sequence[tuple[Entry, bytes | None]],
-    events: Sequence[Event],
+    transaction: Transaction, key: int, entries: Sequence[tuple[Entry, bytes | None]]
 ) -> None:
     """Make a session hold exactly these. Receiving the same again changes nothing."""
-    db = transaction.db
     held: dict[Entry, list[int]] = {}
-    for id_, entry in transaction.select("session = :key", key=key).items():
+    for id_, entry in merging.entries_of(transaction, key).items():
         held.setdefault(entry, []).append(id_)
     new = []
     for entry, sizes in entries:
@@ -108,19 +106,45 @@ def mirror_session(
             held[entry].pop()
         else:
             new.append((entry, sizes))
-    gone = {_identity(entry): ids for entry, ids in held.items() if len(ids) == 1}
     # A call that was only corrected keeps its id, so that exports do not see a new call.
-    corrected = {gone.pop(same)[0]: e for e, _ in new if (same := _identity(e)) in gone}
-    done = set(corrected.values())
-    new = [pair for pair in new if pair[0] not in done]
+    gone = {e.identity: ids[0] for e, ids in held.items() if ids and not e.flags & Flag.SUMMED}
+    corrected, added = {}, []
+    for entry, sizes in new:
+        if not entry.flags & Flag.SUMMED and entry.identity in gone:
+            corrected[gone.pop(entry.identity)] = entry
+        else:
+            added.append((entry, sizes))
     transaction.replace(corrected)
-    ids = transaction.add([entry for entry, _ in new])
+    _add(transaction, added)
     transaction.remove([id_ for ids in held.values() for id_ in ids if id_ not in corrected])
-    intake.add_prompts(transaction, [(id_, s) for id_, (_, s) in zip(ids, new, strict=True) if s])
-    unseen = Counter(events) - Counter(fetch(db, Event, _EVENTS, (key,)))
+
+
+def add_what_is_missing(
+    transaction: Transaction, key: int, entries: Sequence[tuple[Entry, bytes | None]]
+) -> None:
+    """To a session that also has another source."""
+    chosen = merging.union(merging.entries_of(transaction, key), [entry for entry, _ in entries])
+    _add(transaction, [entries[place] for place in chosen.taken])
+    transaction.remove(chosen.dropped)
+
+
+def add_unseen_events(transaction: Transaction, key: int, events: Sequence[Event]) -> None:
+    unseen = Counter(events) - Counter(fetch(transaction.db, Event, _EVENTS, (key,)))
     intake.add_events(transaction, unseen.elements())
 
 
-def _identity(entry: Entry) -> object:
-    """What stays when a call's counts, cost or timing are corrected."""
-    return entry.route, entry.purpose, entry.at, entry.request
+def name_machine(transaction: Transaction, name: str, machine: str) -> str | None:
+    """A remote's homes take its present name. Returns the remote that has them already, if any."""
+    db, names = transaction.db, {"name": name, "machine": machine}
+    others = "machine = :machine AND host != :name"
+    query = f"SELECT host FROM homes WHERE {others} AND host IN (SELECT name FROM remotes)"
+    if taken := db.execute(query, names).fetchone():
+        return str(taken[0])
+    db.execute(f"UPDATE OR IGNORE homes SET host = :name WHERE {others}", names)
+    return None
+
+
+def _add(transaction: Transaction, entries: Sequence[tuple[Entry, bytes | None]]) -> None:
+    ids = transaction.add([entry for entry, _sizes in entries])
+    sized = zip(ids, (sizes for _entry, sizes in entries), strict=True)
+    intake.add_prompts(transaction, [(id_, sizes) for id_, sizes in sized if sizes])

@@ -110,6 +110,14 @@ class UpdateRates:
 
 
 @dataclass(frozen=True)
+class Forget:
+    """A host, or else the home at a path."""
+
+    host: str
+    path: str
+
+
+@dataclass(frozen=True)
 class ShowDone:
     sentence: str | None
 
@@ -131,6 +139,7 @@ WindowAction = (
     | ToggleReplayPart
     | SetPrice
     | UpdateRates
+    | Forget
     | ShowDone
     | ShowFailure
 )

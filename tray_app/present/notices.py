@@ -27,6 +27,12 @@ _REBUILDS = {
     "recovered": N_("The ledger was damaged and was rebuilt. The damaged file is {subject}."),
     "ledger_lost": N_("The ledger was missing or empty, and was rebuilt."),
 }
+_REPAIRS = {
+    "repaired": N_(
+        "An earlier release had counted {n} tokens twice, as after a renamed profile or a server "
+        "under two names. The totals are now lower by that much."
+    ),
+}
 _FAILURES = {
     "failing": N_("{detail} It is tried again until it works."),
     "died": N_("{detail} It starts again when it is needed. Failures: {n}."),
@@ -34,17 +40,19 @@ _FAILURES = {
 
 
 def is_gap(notice: Notice) -> bool:
-    return notice.kind not in _FAILURES
+    return notice.kind not in _FAILURES | _REPAIRS
 
 
 def notice_title(notice: Notice) -> str:
     if is_gap(notice):
         return _("Recording was degraded")
+    if notice.kind in _REPAIRS:
+        return _("The ledger was repaired")
     return _("A background task failed: {task}").format(task=_(notice.subject))
 
 
 def notice_text(notice: Notice) -> str:
-    form = (_GAPS | _REBUILDS | _FAILURES)[notice.kind]
+    form = (_GAPS | _REBUILDS | _REPAIRS | _FAILURES)[notice.kind]
     text = _(form).format(
         subject=notice.subject, detail=notice.detail, n=formats.count(notice.times)
     )

@@ -7,7 +7,14 @@ from pathlib import Path
 from tray_app.domain.days import DayRange
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.hermes.homes import Home, default_roots, file_stamp, homes_under
+from tray_app.hermes.homes import (
+    LINKED_JOURNALS,
+    Home,
+    default_roots,
+    deleted_profiles,
+    file_stamp,
+    homes_under,
+)
 from tray_app.hermes.journal_folder import JournalFolder
 from tray_app.ledger import backups
 from tray_app.ledger.database import Ledger
@@ -32,9 +39,10 @@ class Workspace:
         self._settings = Settings({})
         self._settings_stamp: object = None
         self._homes: list[Home] = []
+        self._deleted_profiles: list[Home] = []
         self._homes_stamp: object = None
         self._servers: tuple[object, list[str]] = (None, [])
-        self._journals: dict[Home, JournalFolder] = {}
+        self._journals: dict[Home, list[JournalFolder]] = {}
         self._ledger: Ledger | None = None
 
     @property
@@ -76,13 +84,19 @@ class Workspace:
     def homes(self) -> list[Home]:
         roots = self.roots
         stamp = [(root, file_stamp(root) is None, file_stamp(f"{root}/profiles")) for root in roots]
+        stamp += [(root, True, file_stamp(f"{root}/{LINKED_JOURNALS}")) for root in roots]
         if stamp != self._homes_stamp:
             self._homes, self._homes_stamp = homes_under(roots), stamp
+            self._deleted_profiles = deleted_profiles(roots)
         return self._homes
 
-    def journals(self, home: Home) -> JournalFolder:
+    @property
+    def homes_with_journals(self) -> list[Home]:
+        return [*self.homes, *self._deleted_profiles]
+
+    def journals(self, home: Home) -> list[JournalFolder]:
         if home not in self._journals:
-            self._journals[home] = JournalFolder(home.journal)
+            self._journals[home] = list(map(JournalFolder, home.journal_folders))
         return self._journals[home]
 
     @property

@@ -46,6 +46,10 @@ class Paths(NamedTuple):
         return self.data / "window.ini"
 
     @property
+    def machine_id(self) -> Path:
+        return self.data / "machine.id"
+
+    @property
     def api_token(self) -> Path:
         return self.data / "api.token"
 

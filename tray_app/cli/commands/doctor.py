@@ -31,7 +31,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     else:
         for check in found:
             print(f"{MARKS[check.tone]} {check.title}\n  {check.text}")
-            if check.command and check.tone != GOOD:
+            if check.command and (check.tone != GOOD or check.id == "former"):
                 print(f"  → hermes-tray {check.command}")
     if failed := next((check for check in found if check.tone == ERROR), None):
         raise TrayError(f"{failed.title}.")

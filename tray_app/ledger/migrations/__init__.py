@@ -19,4 +19,5 @@ def run_script(name: str, db: sqlite3.Connection) -> None:
 
 MIGRATIONS: tuple[Callable[[sqlite3.Connection], object], ...] = (
     partial(run_script, "format_1.sql"),
+    partial(run_script, "format_2.sql"),
 )

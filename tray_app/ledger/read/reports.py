@@ -50,11 +50,6 @@ def total(db: sqlite3.Connection, days: DayRange) -> Totals:
     return totals_of(db.execute(f"{query} GROUP BY key, flags", days))
 
 
-def home_total(db: sqlite3.Connection, home: int) -> Totals:
-    query = f"{SELECT_SUMS} FROM rollups WHERE facet = {HOME.id} AND key = ? GROUP BY flags"
-    return totals_of(db.execute(query, (home,)))
-
-
 def recorded_days(db: sqlite3.Connection) -> DayRange | None:
     row = db.execute(f"SELECT min(day), max(day) FROM rollups WHERE facet = {HOME.id}").fetchone()
     return None if row[0] is None else DayRange(*row)

@@ -13,6 +13,7 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
+from tray_app.domain.tps import TPS_SQL
 from tray_app.domain.usage import MAIN
 from tray_app.domain.zone import Zone
 from tray_app.ledger.facets import (
@@ -39,7 +40,9 @@ MEASURE_SORTS = {
     "calls": "sum(calls)",
     "tokens": f"sum({TOKENS})",
     "cache_hit": f"1.0 * sum(cache_read_tokens) / sum({PROMPT_TOKENS})",
-    "tps": f"1.0 * sum(output_tokens * {_TIMED}) / sum(duration_ms * {_TIMED})",
+    "tps": TPS_SQL.format(
+        output_tokens=f"sum(output_tokens * {_TIMED})", duration_ms=f"sum(duration_ms * {_TIMED})"
+    ),
 }
 SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_SORTS}
 _USED = "+s.id IN (SELECT head FROM session_routes WHERE {})"

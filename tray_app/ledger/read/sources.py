@@ -1,6 +1,8 @@
 """What the ledger has read, and what went wrong on the way."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tray_app.domain.writer import Writer
@@ -9,6 +11,7 @@ from tray_app.ledger.rows import (
     columns_of,
     fetch,
 )
+from tray_app.ledger.sql import among
 
 
 class StoredHome(NamedTuple):
@@ -50,9 +53,26 @@ def cursors(db: sqlite3.Connection, home: int) -> dict[str, Cursor]:
     return {file: Cursor(position, size) for file, position, size in rows}
 
 
-def unsettled_sessions(db: sqlite3.Connection, home: int) -> list[int]:
-    query = "SELECT session FROM marks CROSS JOIN sessions ON id = session WHERE unsettled"
-    return [row[0] for row in db.execute(f"{query} AND home = ?", (home,))]
+def unsettled_sessions(db: sqlite3.Connection) -> list[int]:
+    return [key for (key,) in db.execute("SELECT DISTINCT session FROM copies WHERE unsettled")]
+
+
+class AnyHome(NamedTuple):
+    key: int
+    host: str
+    """Empty for this machine."""
+    path: str
+    profile: str
+    machine: str
+
+
+def all_homes(db: sqlite3.Connection) -> list[AnyHome]:
+    return fetch(db, AnyHome, "SELECT id key, host, path, profile, machine FROM homes")
+
+
+def session_ids(db: sqlite3.Connection, sessions: Iterable[int]) -> dict[int, str]:
+    query = f"SELECT id, session_id FROM sessions WHERE id {among()}"
+    return dict(db.execute(query, (json.dumps([*sessions]),)).fetchall())
 
 
 def calls_taken_in(db: sqlite3.Connection) -> int:
@@ -79,3 +99,9 @@ def notices(db: sqlite3.Connection, since: float) -> list[Notice]:
         " ORDER BY 4 DESC",
         (since,),
     )
+
+
+def has_open_questions(db: sqlite3.Connection) -> bool:
+    """Whether a remainder is to be worked out again, or two rows are to be compared."""
+    query = "SELECT 1 FROM copies WHERE unsettled UNION ALL SELECT 1 FROM repeated_ids"
+    return db.execute(query).fetchone() is not None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from functools import reduce
 
-from tray_app.domain.entry import Cost, Entry, Flag, Request, Timing
+from tray_app.domain.entry import Cost, Difference, Entry, Flag, Request, Timing
 from tray_app.domain.usage import Counts
 from tray_app.ledger.sql import IN_HISTORY, among
 from tray_app.ledger.write.transaction import Transaction
@@ -56,4 +56,5 @@ def _folded(entries: list[Entry]) -> Entry:
         cost=reduce(Cost.plus, (entry.cost for entry in entries)),
         timing=Timing(duration_ms=sum(entry.timing.duration_ms or 0 for entry in entries)),
         request=Request(),
+        difference=reduce(Difference.plus, (entry.difference for entry in entries)),
     )

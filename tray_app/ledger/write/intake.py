@@ -11,15 +11,20 @@ from tray_app.ledger.rows import (
     RowFormat,
     insert_rows,
 )
+from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
 
 EVENTS = RowFormat(Event)
 
 
-def home_key(transaction: Transaction, path: str, profile: str, host: str = "") -> int:
+def home_key(
+    transaction: Transaction, path: str, profile: str, host: str = "", machine: str = ""
+) -> int:
     db = transaction.db
     db.execute(
-        "INSERT OR IGNORE INTO homes (host, path, profile) VALUES (?, ?, ?)", (host, path, profile)
+        "INSERT INTO homes (host, path, profile, machine) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET machine = excluded.machine",
+        (host, path, profile, machine),
     )
     query = "SELECT id FROM homes WHERE host = ? AND path = ?"
     return int(db.execute(query, (host, path)).fetchone()[0])
@@ -74,6 +79,11 @@ def note_writer(transaction: Transaction, home: int, writer: Writer, numbers: Nu
 
 def add_events(transaction: Transaction, events: Iterable[Event]) -> None:
     EVENTS.insert(transaction.db, "events", events)
+
+
+def event_times(transaction: Transaction, sessions: Iterable[int]) -> set[tuple[int, float]]:
+    query = f"SELECT session, at FROM events WHERE session {among()}"
+    return set(transaction.db.execute(query, (json.dumps([*sessions]),)))
 
 
 def add_prompts(transaction: Transaction, prompts: Sequence[tuple[int, bytes]]) -> None:

@@ -56,8 +56,6 @@ def entries_on_routes(
     ids, after = json.dumps([*routes]), 0
     condition = (
         f"id > :after AND flags & {flags} AND route {among(':ids')}"
-        # A remote's calls are priced there.
-        " AND (SELECT host FROM sessions s JOIN homes h ON h.id = home WHERE s.id = session) = ''"
         f" ORDER BY id LIMIT {_REPRICED_AT_ONCE}"
     )
     while batch := transaction.select(condition, after=after, ids=ids):

@@ -1,7 +1,7 @@
 """Merges what the journal and Hermes' database each say about sessions, in any order."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.session import CONTINUATION, SUBAGENT, SessionFacts, job_of
@@ -16,6 +16,7 @@ from tray_app.ledger.write.transaction import Transaction
 class _Row(NamedTuple):
     id: int
     session_id: str
+    home: int
     head: int
     job: str
     parent: int | None = None
@@ -29,44 +30,73 @@ class _Row(NamedTuple):
 
     @property
     def labels(self) -> tuple[object, ...]:
-        return self.head, self.parent, self.link, self.source, self.project, self.job
+        return self.home, self.head, self.parent, self.link, self.source, self.project, self.job
 
 
 _COLUMNS = ", ".join(_Row._fields)
 _CHANGING = [name for name in (*_Row._fields, "revision") if name not in ("id", "session_id")]
 _SAVE = f"""
-    INSERT INTO sessions ({_COLUMNS}, home, revision) VALUES {{}}
+    INSERT INTO sessions ({_COLUMNS}, revision) VALUES {{}}
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _CHANGING)}
 """
 
 
 def note_sessions(
-    transaction: Transaction, home: int, facts: Sequence[SessionFacts], *, overrule: bool
+    transaction: Transaction,
+    home: int,
+    facts: Sequence[SessionFacts],
+    *,
+    overrule: bool,
+    gives_way: Container[int] = (),
 ) -> dict[str, int]:
-    """Return the sessions' keys by id. With `overrule`, these labels replace stored ones."""
+    """Return the sessions' keys by id. With `overrule`, these labels replace stored ones.
+
+    A session that is listed under one of the homes in `gives_way` moves to this one.
+    """
     names = dict.fromkeys(n for f in facts for n in (f.parent_id or f.session_id, f.session_id))
-    stored = _load(transaction, f"home = {home} AND session_id", names)
-    keys = {row.session_id: row.id for row in stored.values()}
+    namesakes = _load(transaction, "session_id", names)
+    keys = _recognise(transaction, home, facts, namesakes)
+    stored = {key: namesakes[key] for key in keys.values()}
     rows = dict(stored)
     last_key = transaction.db.execute("SELECT coalesce(max(id), 0) FROM sessions").fetchone()[0]
     for name in names:
         if name not in keys:
             key = keys[name] = last_key = last_key + 1
-            rows[key] = _Row(id=key, session_id=name, head=key, job=job_of(name))
+            rows[key] = _Row(id=key, session_id=name, home=home, head=key, job=job_of(name))
     for fact in facts:
         key = keys[fact.session_id]
         rows[key] = _merged(rows[key], fact, keys[fact.parent_id] if fact.link else None, overrule)
+        if overrule and fact.source and rows[key].home in gives_way:
+            rows[key] = rows[key]._replace(home=home)
+    repeated = {row.session_id for row in namesakes.values() if row.id != keys[row.session_id]}
+    insert_rows(transaction.db, "REPLACE INTO repeated_ids VALUES {}", [(n,) for n in repeated])
     _follow_lineage(transaction, stored, rows)
 
     changed = [row for key, row in rows.items() if row != stored.get(key)]
     moved = [row.id for row in changed if row.id in stored and row.labels != stored[row.id].labels]
     if moved:
         transaction.count_sessions(-1, moved)
-    place = (home, transaction.revision if changed else 0)
-    insert_rows(transaction.db, _SAVE, [row + place for row in changed])
+    insert_rows(transaction.db, _SAVE, [(*row, transaction.revision) for row in changed])
     if moved:
         transaction.count_sessions(1, moved)
     return keys
+
+
+def _recognise(
+    transaction: Transaction, home: int, facts: Sequence[SessionFacts], namesakes: dict[int, _Row]
+) -> dict[str, int]:
+    """The stored sessions that these are: the home's own, else those with the same start."""
+    starts = {fact.session_id: fact.started_at for fact in facts if fact.started_at}
+    query = f"SELECT session, home, started_at FROM copies WHERE session {among()}"
+    elsewhere, here = {}, {}
+    for key, copy_home, started_at in transaction.db.execute(query, (json.dumps([*namesakes]),)):
+        name = namesakes[key].session_id
+        if copy_home == home:
+            here[name] = key
+        elif started_at == starts.get(name):
+            elsewhere[name] = key
+    listed_here = {row.session_id: row.id for row in namesakes.values() if row.home == home}
+    return elsewhere | here | listed_here
 
 
 def _load(transaction: Transaction, column: str, values: Iterable[object]) -> dict[int, _Row]:
@@ -80,6 +110,7 @@ def _merged(row: _Row, fact: SessionFacts, parent: int | None, overrule: bool) -
     return _Row(
         id=row.id,
         session_id=row.session_id,
+        home=row.home,
         head=row.head,
         job=row.job,
         parent=parent or row.parent,

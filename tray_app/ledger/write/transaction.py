@@ -61,7 +61,8 @@ class Transaction:
             ids = json.dumps(entry_ids)
             self._rollups.count(-1, f"e.id {_AMONG}", ids=ids)
             self.db.execute(f"DELETE FROM entries WHERE id {_AMONG}", {"ids": ids})
-            self.db.execute(f"DELETE FROM prompts WHERE entry {_AMONG}", {"ids": ids})
+            for details in ("prompts", "answers"):
+                self.db.execute(f"DELETE FROM {details} WHERE entry {_AMONG}", {"ids": ids})
 
     def select(self, condition: str, **parameters: object) -> dict[int, Entry]:
         query = f"SELECT {ENTRIES.sql}, id FROM entries WHERE {condition}"

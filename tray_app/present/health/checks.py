@@ -1,12 +1,13 @@
 """Health as a list of checks, the same for the window and for `doctor`."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.i18n import N_, _
 from tray_app.ledger.remotes import Remote
 from tray_app.present import formats
-from tray_app.present.actions import Action, Connect, OpenPage, SetPrice, UpdateRates
+from tray_app.present.actions import Action, Connect, Forget, OpenPage, SetPrice, UpdateRates
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.notices import is_gap, notice_text, notice_title
@@ -17,6 +18,8 @@ from tray_app.service.features.health import Health, HomeHealth
 
 OLD_RATES_DAYS = 90
 DRIFT_PCT = 20
+# A Hermes that is killed between a call and its booking leaves a little.
+UNBOOKED_SHARE = 0.01
 MARKS = {GOOD: "✓", WARNING: "!", ERROR: "✕"}
 _STATES = {
     "connected": N_("connected"),
@@ -59,7 +62,7 @@ def checks(health: Health, today: int) -> list[Check]:
         found.append(Check(notice.kind, WARNING, title, notice_text(notice)))
     if not any(map(is_gap, health.notices)):
         found.append(Check("gaps", GOOD, _("No gaps"), _("Nothing was lost in the last 30 days.")))
-    found += [*_price_checks(health), *_calibration_checks(health)]
+    found += [*_counting_checks(health), *_price_checks(health), *_calibration_checks(health)]
     found += [Check("settings", ERROR, _("Settings"), text) for text in health.settings_problems]
     backup = formats.moment(health.backed_up_at, today) if health.backed_up_at else _("none yet")
     text = _("{path}, {size} MiB. Last back-up: {time}.").format(
@@ -118,20 +121,41 @@ def _home_checks(home: HomeHealth, today: int) -> Iterator[Check]:
         title = _("Profile {name}: some figures are stale").format(name=name)
         yield Check("state", ERROR, title, text.format(cause=home.state_error, time=read))
     elif home.hermes_tokens is not None:
-        yield _agreement(name, home.hermes_tokens, home.ledger.total_tokens)
+        yield _agreement(name, home.hermes_tokens, home)
 
 
-def _agreement(name: str, theirs: int, ours: int) -> Check:
+def _agreement(name: str, theirs: int, home: HomeHealth) -> Check:
+    ours, tone = home.ledger_tokens, WARNING
     text = _("Hermes counts {theirs} tokens, the ledger {ours}.").format(
         theirs=formats.count(theirs), ours=formats.count(ours)
     )
     if ours < theirs:
-        title = _("Profile {name}: behind Hermes' totals").format(name=name)
-        return Check("agreement", WARNING, title, text)
-    if ours > theirs:
-        text += " " + _("Hermes leaves out reviews, cut answers and sessions that it deleted.")
-    title = _("Profile {name}: agrees with Hermes' totals").format(name=name)
-    return Check("agreement", GOOD, title, text)
+        title = _("Profile {name}: behind Hermes' totals")
+    elif home.surplus_tokens > UNBOOKED_SHARE * ours:
+        title = _("Profile {name}: above Hermes' totals")
+        surplus = _("{n} are in calls that Hermes should have counted and has not.")
+        text += " " + surplus.format(n=formats.count(home.surplus_tokens))
+    else:
+        title, tone = _("Profile {name}: agrees with Hermes' totals"), GOOD
+        if ours > theirs:
+            text += " " + _("Hermes leaves out reviews, cut answers and sessions that it deleted.")
+    return Check("agreement", tone, title.format(name=name), text)
+
+
+def _counting_checks(health: Health) -> Iterator[Check]:
+    if health.held_twice:
+        text = _("Sessions in the ledger twice: {n}, such as {id}. Please report this.")
+        text = text.format(n=len(health.held_twice), id=health.held_twice[0])
+        yield Check("once", ERROR, _("Some calls are counted twice"), text)
+    else:
+        yield Check("once", GOOD, _("Counted once"), _("No session is in the ledger twice."))
+    for source in health.former_sources:
+        name = source.host or source.path
+        title = _("No longer read: {name}").format(name=name)
+        text = _("Its {n} tokens stay in the totals.").format(n=formats.count(source.tokens))
+        command = f"data forget --{'host' if source.host else 'home'} {shlex.quote(name)}"
+        action = Forget(host=source.host, path=source.path)
+        yield Check("former", GOOD, title, text, _("Forget") + "…", action, command)
 
 
 def _price_checks(health: Health) -> Iterator[Check]:
@@ -183,7 +207,7 @@ def health_document(health: Health, today: int) -> Document:
             "stale": bool(home.state_error),
             "state_read_at": instant(home.state_read_at),
             "hermes_tokens": home.hermes_tokens,
-            "ledger_tokens": home.ledger.total_tokens,
+            "ledger_tokens": home.ledger_tokens,
         }
         for home in health.homes
     ]

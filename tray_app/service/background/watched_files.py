@@ -43,7 +43,8 @@ class WatchedFiles:
             if (stamps := list(map(_stamp, paths))) != self._stamps.get(trigger):
                 self._stamps[trigger] = stamps
                 yield trigger
-        if (sizes := [workspace.journals(home).sizes() for home in homes]) != self._journal_sizes:
+        folders = [f for home in workspace.homes_with_journals for f in workspace.journals(home)]
+        if (sizes := [folder.sizes() for folder in folders]) != self._journal_sizes:
             self._journal_sizes = sizes
             yield Trigger.JOURNAL
 

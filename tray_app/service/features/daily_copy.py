@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tray_app.domain.zone import DAY_S
 from tray_app.hermes.homes import Home
-from tray_app.hermes.journal_folder import CAP_BYTES, day_in_name
+from tray_app.hermes.journal_folder import CAP_BYTES, JournalFolder, day_in_name
 from tray_app.ledger.backups import back_up
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake
@@ -28,18 +28,22 @@ def keep_daily_copy(workspace: Workspace) -> None:
     is_due = abs(now - (ledger.meta("backed_up_at") or 0)) >= DAY_S
     if not is_due or revision == ledger.meta("backed_up_revision"):
         return
-    expired = {home: _expired_journals(workspace, home) for home in workspace.homes}
+    expired = {
+        (home, folder): _expired_journals(workspace, home, folder)
+        for home in workspace.homes_with_journals
+        for folder in workspace.journals(home)
+    }
     back_up(ledger, workspace.paths.backups, now)
     with ledger.writing() as transaction:
         transaction.set_meta("backed_up_at", now)
         transaction.set_meta("backed_up_revision", revision)
-    for home, files in expired.items():
+    for (home, folder), files in expired.items():
         # A home that we may only read keeps its journals.
         with suppress(OSError):
-            _remove_journals(workspace, home, files)
+            _remove_journals(workspace, home, folder, files)
 
 
-def _expired_journals(workspace: Workspace, home: Home) -> dict[str, int]:
+def _expired_journals(workspace: Workspace, home: Home, folder: JournalFolder) -> dict[str, int]:
     """Files, with their sizes, that are wholly in the ledger and too old or beyond the cap."""
     db = workspace.ledger.db
     stored = sources.stored_homes(db).get(str(home.path))
@@ -49,7 +53,7 @@ def _expired_journals(workspace: Workspace, home: Home) -> dict[str, int]:
     oldest_kept = _utc_day(workspace.now() - JOURNALS_STAY_DAYS * DAY_S)
     still_written = _utc_day(workspace.now() - DAY_S)
     expired, newer_bytes = {}, 0
-    for file, size in sorted(workspace.journals(home).sizes().items(), reverse=True):
+    for file, size in sorted(folder.sizes().items(), reverse=True):
         newer_bytes += size
         day, cursor = day_in_name(file), cursors.get(file, sources.Cursor())
         is_read = size == (cursor.position if holds_newer else cursor.size)
@@ -59,14 +63,17 @@ def _expired_journals(workspace: Workspace, home: Home) -> dict[str, int]:
     return expired
 
 
-def _remove_journals(workspace: Workspace, home: Home, files: dict[str, int]) -> None:
-    journals, ledger = workspace.journals(home), workspace.ledger
+def _remove_journals(
+    workspace: Workspace, home: Home, journals: JournalFolder, files: dict[str, int]
+) -> None:
+    ledger = workspace.ledger
     if files.keys() - journals.removed().keys():
         save_atomically(*journals.removal_note(files))
     for file in files:
         (journals.path / file).unlink(missing_ok=True)
     if (stored := sources.stored_homes(ledger.db).get(str(home.path))) and files:
-        gone = sources.cursors(ledger.db, stored.key).keys() - journals.sizes().keys()
+        listed = {file for folder in workspace.journals(home) for file in folder.sizes()}
+        gone = sources.cursors(ledger.db, stored.key).keys() - listed
         with ledger.writing() as transaction:
             intake.drop_cursors(transaction, stored.key, gone)
 

@@ -6,19 +6,20 @@ from datetime import date
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.totals import Totals
 from tray_app.domain.usage import Route
 from tray_app.domain.writer import Writer
 from tray_app.hermes.homes import Home
 from tray_app.hermes.state_tables import StateTables, UnreadableState
-from tray_app.ledger.read import prices, reports, sources
+from tray_app.ledger.read import audit, prices, sources
 from tray_app.ledger.remotes import Remote, remotes
 from tray_app.pricing.table import RateTable
 from tray_app.service.features.connection.connection import Profile, Survey, survey
+from tray_app.service.features.forget import FormerSource, former_sources
 from tray_app.service.features.tokens.breakdown import Calibration, calibrations
 from tray_app.service.workspace import Workspace
 
 NOTICES_SHOWN_S = 30 * 86_400
+BOOKED_WITHIN_S = 120
 
 
 class HomeHealth(NamedTuple):
@@ -27,7 +28,9 @@ class HomeHealth(NamedTuple):
     state_error: str
     state_read_at: float | None
     hermes_tokens: int | None
-    ledger: Totals
+    ledger_tokens: int
+    surplus_tokens: int
+    """Of recorded calls that Hermes should have booked, and has not."""
 
 
 class Health(NamedTuple):
@@ -43,6 +46,8 @@ class Health(NamedTuple):
     backed_up_at: float | None
     calibrations: Sequence[Calibration]
     remotes: Sequence[Remote]
+    held_twice: Sequence[str]
+    former_sources: Sequence[FormerSource]
 
 
 def check_health(workspace: Workspace) -> Health:
@@ -65,7 +70,8 @@ def check_health(workspace: Workspace) -> Health:
                     known.state_error,
                     known.state_read_at,
                     _hermes_tokens(profile.home),
-                    reports.home_total(db, known.key),
+                    audit.tokens_of_home(db, known.key),
+                    audit.surplus_tokens(db, known.key, workspace.now() - BOOKED_WITHIN_S),
                 )
             )
         return Health(
@@ -81,6 +87,8 @@ def check_health(workspace: Workspace) -> Health:
             workspace.ledger.meta("backed_up_at"),
             fits,
             remotes(db),
+            audit.sessions_held_twice(db),
+            former_sources(workspace),
         )
 
 

@@ -35,21 +35,28 @@ def is_settled(workspace: Workspace) -> bool:
     db = workspace.ledger.db
     stored = sources.stored_homes(db)
     known = [stored[str(home.path)] for home in workspace.homes if str(home.path) in stored]
-    return not any(home.state_error or sources.unsettled_sessions(db, home.key) for home in known)
+    return not any(home.state_error for home in known) and not sources.has_open_questions(db)
 
 
 def is_behind(workspace: Workspace) -> bool:
     ledger = workspace.ledger
     stored = sources.stored_homes(ledger.db)
-    for home in workspace.homes:
+    for home in workspace.homes_with_journals:
         known = stored.get(str(home.path))
-        if known is None or known.state_signature != home.state_signature():
+        if known is None or (
+            home.path.exists() and known.state_signature != home.state_signature()
+        ):
             return True
         cursors = sources.cursors(ledger.db, known.key)
-        for file, size in workspace.journals(home).sizes().items():
-            if size != cursors.get(file, sources.Cursor()).size:
+        for folder in workspace.journals(home):
+            sizes = folder.sizes().items()
+            if any(size != cursors.get(file, sources.Cursor()).size for file, size in sizes):
                 return True
-    if not is_settled(workspace) or ledger.meta("zone_offsets") is None:
+    if (
+        not is_settled(workspace)
+        or ledger.meta("zone_offsets") is None
+        or ledger.meta("needs_repair")
+    ):
         return True
     stamps = [ledger.meta(name) for name in ("zone", "release", "rate_files")]
     return stamps != [zone_signature(), __version__, rate_files_stamp(workspace)]

@@ -6,6 +6,7 @@ from tray_app.ledger.write import intake
 from tray_app.service.ingestion.backlog import OnProgress, rate_files_stamp
 from tray_app.service.ingestion.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.ingestion.journal_reader import JournalReader
+from tray_app.service.ingestion.settling import repair, settle
 from tray_app.service.ingestion.state_reader import StateReader
 from tray_app.service.workspace import Workspace
 from tray_app.system.lock import ProcessLock
@@ -30,9 +31,11 @@ class Collector:
             with ledger.writing() as transaction:
                 Bookkeeper(transaction, self._pricers).fill_unpriced(workspace.now())
                 transaction.set_meta("rate_files", stamp)
+        repair(workspace, self._pricers)
         self.journals.read(on_progress)
         for home in workspace.homes:
             self.states.read(home, on_progress)
+        settle(workspace, self._pricers)
 
     def _adopt_local_zone(self) -> None:
         ledger, signature = self._workspace.ledger, zone_signature()

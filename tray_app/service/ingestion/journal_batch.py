@@ -8,12 +8,12 @@ from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.event import Event
 from tray_app.domain.quotas import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
-from tray_app.domain.usage import MAIN, Usage
+from tray_app.domain.usage import MAIN, REVIEW, Usage
 from tray_app.domain.writer import NumberRuns, Writer
 from tray_app.hermes import records
 from tray_app.hermes.records import AnyRecord, Call, Supplement
 from tray_app.ledger import quotas
-from tray_app.ledger.write import intake, marks
+from tray_app.ledger.write import copies, intake, merging
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.ingestion.bookkeeper import Bookkeeper
@@ -56,11 +56,22 @@ class JournalBatch:
         facts = [*map(_span, self._spans.values()), *self._facts]
         facts += [SessionFacts(supplement.session) for supplement in late]
         sessions = note_sessions(transaction, self._home, facts, overrule=False)
+        self._drop_repeats(sessions)
         self._add_calls(sessions)
         for supplement in late:
             self._merge_late(supplement, sessions[supplement.session])
         intake.add_events(transaction, [_event(e, sessions[e.session]) for e in self._events])
-        marks.unsettle(transaction, {sessions[r.session] for r in (*self._calls.values(), *late)})
+        copies.unsettle(transaction, {sessions[r.session] for r in (*self._calls.values(), *late)})
+
+    def _drop_repeats(self, sessions: dict[str, int]) -> None:
+        """A home that is also followed as a remote brings its calls twice."""
+        held = merging.calls_that_may_repeat(self._transaction, sessions.values())
+        for key, call in list(self._calls.items()) if held else ():
+            if (calls := held.get(sessions[call.session])) and calls.has(call.at, call.n):
+                del self._calls[key]
+        if held:
+            known = intake.event_times(self._transaction, held)
+            self._events = [e for e in self._events if (sessions[e.session], e.at) not in known]
 
     def _meet(self, writer: str) -> None:
         self._numbers[writer] = intake.numbers_taken(self._transaction, writer)
@@ -127,8 +138,9 @@ class JournalBatch:
             entry = old._replace(timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms))
             if supplement.usage and any(supplement.usage):
                 usage = Usage(*supplement.usage)
+                booking = Flag.MAYBE_BOOKED if old.purpose == REVIEW else Flag.BOOKED
                 reasoning = usage.reasoning_tokens or old.usage.reasoning_tokens
-                flags = old.flags & ~Flag.NO_USAGE | Flag.BOOKED | Flag.REASONING * (reasoning > 0)
+                flags = old.flags & ~Flag.NO_USAGE | booking | Flag.REASONING * (reasoning > 0)
                 flags |= _timed(old.purpose, flags, duration_ms)
                 entry = entry._replace(
                     flags=flags, usage=usage._replace(reasoning_tokens=reasoning)

@@ -29,3 +29,10 @@ def long_cache(home: Home) -> Callable[[], bool]:
         return optional_section(home, "prompt_caching").get("cache_ttl") == "1h"
 
     return configured
+
+
+def absent_homes(workspace: Workspace) -> set[int]:
+    """Those that are gone or on another machine. A session met here too is listed here."""
+    present = {str(home.path) for home in workspace.homes}
+    homes = sources.all_homes(workspace.ledger.db)
+    return {home.key for home in homes if home.host or home.path not in present}

@@ -1,23 +1,30 @@
 """Keeps each session's imported entries equal to Hermes' totals less the recorded calls."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
+from tray_app.domain.copies import Copy, combined, may_have_forked, with_reading
 from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.remainder import (
     NOTHING,
     Account,
     Mark,
-    accounts_of,
-    raised,
     remainders,
     spread,
+    total_of,
 )
 from tray_app.domain.usage import Counts
 from tray_app.domain.zone import Zone
 from tray_app.hermes.state_db import SessionTotals, Span, StateDb
 from tray_app.ledger.read import prices
-from tray_app.ledger.write import marks
+from tray_app.ledger.write.copies import (
+    Booked,
+    booked_calls,
+    load_copies,
+    note_surplus,
+    save_copies,
+    unsettle,
+)
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.ingestion.bookkeeper import Bookkeeper
@@ -32,7 +39,7 @@ class _Growth(NamedTuple):
     session: int
     mark: Mark
     counts: Counts
-    booked: marks.Booked | None
+    booked: Booked | None
     span: Span | None
     """Where to look for the answers that it is spread over."""
 
@@ -57,42 +64,53 @@ class Reconciler:
         self._session_ids: dict[int, str] = {}
         self._added: list[Entry] = []
 
-    def take(self, home: int, readings: Sequence[SessionTotals], changed_at: float) -> None:
+    def take(
+        self,
+        home: int,
+        readings: Sequence[SessionTotals],
+        changed_at: float,
+        gives_way: Container[int],
+    ) -> None:
         """`changed_at` dates growth for which Hermes gives no time."""
+        transaction, route_key = self._transaction, self._bookkeeper.route_key
         facts = [reading.facts for reading in readings]
-        keys = note_sessions(self._transaction, home, facts, overrule=True)
+        keys = note_sessions(transaction, home, facts, overrule=True, gives_way=gives_way)
         self._session_ids = {key: session_id for session_id, key in keys.items()}
-        stored = marks.load_marks(self._transaction, keys.values())
-        route_key = self._bookkeeper.route_key
-        grown, touched = {}, []
+        stored = load_copies(transaction, keys.values())
+        changed, touched = {}, []
         for session, totals in readings:
             key = keys[session.session_id]
-            read = [total.mark(route_key(total.route)) for total in totals]
+            read = Copy(key, home, session.started_at, [t.mark(route_key(t.route)) for t in totals])
             if key not in stored:
-                grown[key] = read
-            elif (new := raised(stored[key], read, changed_at)) != stored[key]:
-                grown[key] = new
-                last_at = max(mark.last_at for mark in new)
-                touched.append(session._replace(last_at=last_at))
+                changed[key] = [read]
+            elif (copies := with_reading(stored[key], read, changed_at)) != stored[key]:
+                changed[key] = copies
+                if last_at := max(copy.last_at for copy in copies):
+                    touched.append(session._replace(last_at=last_at))
         if touched:
-            note_sessions(self._transaction, home, touched, overrule=True)
-        self.settle(grown)
+            note_sessions(transaction, home, touched, overrule=True)
+        self.settle(changed)
+        # Copies that differ are compared once every home has been read.
+        unsettle(transaction, [key for key, copies in changed.items() if may_have_forked(copies)])
 
-    def settle(self, marks_by_session: Mapping[int, Sequence[Mark]]) -> None:
+    def settle(self, copies_by_session: Mapping[int, Sequence[Copy]]) -> None:
         transaction = self._transaction
-        booked_by_session = marks.booked_calls(transaction, marks_by_session)
+        booked_by_session = booked_calls(transaction, copies_by_session)
         pieces: dict[int, dict[Account, dict[int, Entry]]] = {}
-        for key, piece in transaction.of_sessions(marks_by_session, Flag.IMPORTED).items():
+        for key, piece in transaction.of_sessions(copies_by_session, Flag.IMPORTED).items():
             by_account = pieces.setdefault(piece.session, {})
-            by_account.setdefault((piece.purpose, piece.route), {})[key] = piece
-        waiting, growths = [], []
-        for session, its in marks_by_session.items():
-            accounts, booked = accounts_of(its), booked_by_session.get(session)
+            by_account.setdefault(Account(piece.purpose, piece.route), {})[key] = piece
+        waiting, growths, surplus = [], [], {}
+        for session, copies in copies_by_session.items():
+            accounts, booked = combined(copies), booked_by_session.get(session)
             due = {account: mark.counts for account, mark in accounts.items()}
             if booked:
-                due = remainders(due, booked.counts)
+                surplus[session] = (
+                    total_of(booked.surely.values()).tokens - total_of(due.values()).tokens
+                )
+                due = remainders(due, booked.surely, booked.maybe)
             for account, held in pieces.get(session, {}).items():
-                counts = _sum(held.values())
+                counts = total_of(piece.counts for piece in held.values())
                 excess = counts.beyond(due.get(account, NOTHING))
                 due[account] = due.get(account, NOTHING).beyond(counts)
                 if any(excess) and booked and self._is_unsettled(booked, held):
@@ -113,10 +131,11 @@ class Reconciler:
         for grown in growths:
             self._grow(grown, answered.get(grown.span, []) if grown.span else [])
         transaction.add(self._added)
-        marks.save_marks(transaction, marks_by_session)
-        marks.unsettle(transaction, waiting)
+        save_copies(transaction, copies_by_session)
+        note_surplus(transaction, {key: tokens for key, tokens in surplus.items() if tokens > 0})
+        unsettle(transaction, waiting)
 
-    def _is_unsettled(self, booked: marks.Booked, held: Mapping[int, Entry]) -> bool:
+    def _is_unsettled(self, booked: Booked, held: Mapping[int, Entry]) -> bool:
         """A call that Hermes has yet to book must not take the place of older history."""
         is_fresh = abs(self._now - booked.last_at) < SETTLE_S
         return is_fresh and max(piece.at for piece in held.values()) < booked.last_at - 60
@@ -197,17 +216,10 @@ def _is_brief(mark: Mark, zone: Zone) -> bool:
     )
 
 
-def _unrecorded_times(times: list[float], mark: Mark, booked: marks.Booked | None) -> list[float]:
+def _unrecorded_times(times: list[float], mark: Mark, booked: Booked | None) -> list[float]:
     """When the session's answers came, leaving out the stretch that the bridge recorded."""
     if booked:
         unseen = [t for t in times if not booked.first_at <= t <= booked.last_at + MESSAGE_LAG_S]
-        is_side_call = all(mark.purpose != purpose for purpose, _ in booked.counts)
+        is_side_call = all(mark.purpose != account.purpose for account in booked.surely)
         times = times if is_side_call else unseen
     return [min(at, mark.last_at) for at in times] or [mark.last_at]
-
-
-def _sum(pieces: Iterable[Entry]) -> Counts:
-    total = NOTHING
-    for piece in pieces:
-        total = total.plus(piece.counts)
-    return total

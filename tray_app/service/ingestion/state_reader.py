@@ -9,12 +9,12 @@ from tray_app.hermes.homes import Home, file_stamp
 from tray_app.hermes.state_db import StateDb
 from tray_app.hermes.state_tables import StateTables, UnreadableState, without_chunks
 from tray_app.ledger.read import sources
-from tray_app.ledger.write import intake, marks
+from tray_app.ledger.write import intake
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.ingestion.backlog import OnProgress, Progress
 from tray_app.service.ingestion.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.ingestion.journal_reader import JournalReader
-from tray_app.service.ingestion.known_homes import long_cache, stored_home
+from tray_app.service.ingestion.known_homes import absent_homes, long_cache, stored_home
 from tray_app.service.ingestion.reconcile import Reconciler
 from tray_app.service.workspace import Workspace
 
@@ -44,10 +44,6 @@ class StateReader:
                 intake.note_state(
                     transaction, stored.key, signature, digests, self._workspace.now()
                 )
-        if unsettled := sources.unsettled_sessions(ledger.db, stored.key):
-            with ledger.writing() as transaction:
-                reconciler = self._reconciler(transaction, home, None)
-                reconciler.settle(marks.load_marks(transaction, unsettled))
 
     def _import(self, home: Home, key: int, on_progress: OnProgress) -> str:
         workspace = self._workspace
@@ -82,6 +78,7 @@ class StateReader:
         self, home: Home, key: int, state: StateDb, chunks: list[int], changed_at: float
     ) -> Iterator[int]:
         """Yields how many of the chunks are in the ledger."""
+        gives_way = absent_homes(self._workspace)
         with ThreadPoolExecutor(1) as reader:
             coming = reader.submit(state.sessions, chunks[:BATCH_CHUNKS])
             for end in range(BATCH_CHUNKS, len(chunks) + BATCH_CHUNKS, BATCH_CHUNKS):
@@ -89,13 +86,13 @@ class StateReader:
                 # A call in these totals has reached the journal by now.
                 self._journals.read()
                 with self._workspace.ledger.writing() as transaction:
-                    self._reconciler(transaction, home, state).take(key, readings, changed_at)
+                    self._reconciler(transaction, home, state).take(
+                        key, readings, changed_at, gives_way
+                    )
                     # The commit is all SQLite's work, so the next batch is read meanwhile.
                     coming = reader.submit(state.sessions, chunks[end : end + BATCH_CHUNKS])
                 yield min(end, len(chunks))
 
-    def _reconciler(
-        self, transaction: Transaction, home: Home, state: StateDb | None
-    ) -> Reconciler:
+    def _reconciler(self, transaction: Transaction, home: Home, state: StateDb) -> Reconciler:
         bookkeeper = Bookkeeper(transaction, self._pricers)
         return Reconciler(transaction, bookkeeper, state, long_cache(home), self._workspace.now())

@@ -7,15 +7,18 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import ShowDone
+from tray_app.present.actions import Forget, ShowDone
 from tray_app.present.export import as_json
 from tray_app.present.health import checks
 from tray_app.present.health.checks import Check
 from tray_app.present.health.diagnostics import diagnostics
+from tray_app.present.settings import FORGET_QUESTION, forgotten_text
+from tray_app.service.features.forget import forget_home, forget_host
 from tray_app.service.features.health import check_health
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
+from tray_app.ui.parts.dialog import Confirmation
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.text import Button, Label
 
@@ -61,3 +64,13 @@ class HealthPage(Page):
         if check.action:
             layout.addWidget(Button(check.button, partial(self.context.act, check.action)))
         return panel(layout, "card", (14, 9))
+
+
+def ask_to_forget(context: Context, parent: QWidget, source: Forget) -> None:
+    def forget(workspace: Workspace) -> str:
+        if source.host:
+            return forgotten_text(forget_host(workspace, source.host))
+        return forgotten_text(forget_home(workspace, source.path))
+
+    question = _(FORGET_QUESTION).format(name=source.host or source.path)
+    Confirmation(context, parent, _("Forget"), question, forget).open()

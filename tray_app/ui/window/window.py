@@ -11,6 +11,7 @@ from tray_app.domain.i18n import N_, _
 from tray_app.present.actions import (
     Attention,
     DrillDown,
+    Forget,
     ListSessions,
     OpenPage,
     OpenSession,
@@ -33,7 +34,7 @@ from tray_app.present.table import ERROR, GOOD
 from tray_app.service.features.meter.reading import Reading
 from tray_app.ui.context import Context
 from tray_app.ui.pages.budgets import BudgetsPage
-from tray_app.ui.pages.health import HealthPage
+from tray_app.ui.pages.health import HealthPage, ask_to_forget
 from tray_app.ui.pages.ledger import LedgerPage
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.price_dialog import PriceDialog
@@ -185,6 +186,8 @@ class Window(QWidget):
                 self._say(Attention(_("That did not work"), problem, ERROR))
             case SetPrice(rule):
                 PriceDialog(self._context, self.page, rule).open()
+            case Forget():
+                ask_to_forget(self._context, self.page, action)
             case UpdateRates():
                 self.page.perform(download_rates)
             case _:

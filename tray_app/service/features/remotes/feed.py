@@ -1,7 +1,6 @@
 """The remote's side: sends what has changed in this ledger since a revision."""
 
-import hashlib
-import socket
+import os
 import time
 from collections.abc import Callable, Sequence
 
@@ -14,6 +13,7 @@ from tray_app.service.features.catching_up import catch_up
 from tray_app.service.features.remotes.wire import Batch, WireSession
 from tray_app.service.features.sessions.live import ask_activities, live_sessions
 from tray_app.service.workspace import Workspace
+from tray_app.system.files import save_atomically
 
 POLL_S, HEARTBEAT_S = 0.5, 5
 BATCH_SESSIONS = 200
@@ -21,13 +21,16 @@ BATCH_SESSIONS = 200
 BUSY_SHARE = 0.1
 
 
-def ledger_identity(workspace: Workspace) -> str:
-    place = f"{socket.gethostname()} {workspace.paths.ledger.resolve()}"
-    return hashlib.sha256(place.encode()).hexdigest()[:16]
+def machine_id(workspace: Workspace) -> str:
+    """Random, and kept beside the ledger: a back-up restored elsewhere is another machine."""
+    path = workspace.paths.machine_id
+    if not path.exists():
+        save_atomically(path, os.urandom(8).hex().encode())
+    return path.read_text("ascii").strip()
 
 
 def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, once: bool) -> None:
-    identity, live, sent_at = ledger_identity(workspace), set[int](), 0.0
+    identity, live, sent_at = machine_id(workspace), set[int](), 0.0
     activities: dict[str, Activity] = {}
     while True:
         # An empty line tells the other side that a long import is going on.

@@ -13,13 +13,13 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import N_, _
 from tray_app.ledger import remotes
 from tray_app.ledger.remotes import Remote
-from tray_app.ledger.write import intake, prices
-from tray_app.ledger.write.sessions import note_sessions
-from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.failures import keep_running, report_death
-from tray_app.service.features.remotes.feed import ledger_identity
+from tray_app.service.features.remotes.feed import machine_id
+from tray_app.service.features.remotes.mirror import Mirror
 from tray_app.service.features.remotes.ssh import Ssh
-from tray_app.service.features.remotes.wire import Batch, WireSession
+from tray_app.service.features.remotes.wire import Batch
+from tray_app.service.ingestion.bookkeeper import Pricers
+from tray_app.service.ingestion.settling import settle
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
 from tray_app.service.workspace import Workspace
 
@@ -35,6 +35,7 @@ class Follower:
         self._stopping = threading.Event()
         self._ssh: Ssh | None = None
         self._failures = 0
+        self._pricers = Pricers(workspace)
         self.activities: Mapping[str, Activity] = {}
 
     def run(self) -> None:
@@ -98,44 +99,18 @@ class Follower:
         workspace = self._workspace
         try:
             batch = _decode(line)
-            if batch.ledger == ledger_identity(workspace):
+            if batch.ledger == machine_id(workspace):
                 raise TrayError(_("That is this machine's own ledger."))
             if batch.sessions or write_anyway:
                 with workspace.ledger.writing() as transaction:
                     # The cursor moves in the same transaction as the rows.
                     state = {"revision": batch.revision, "error": "", "heard_at": workspace.now()}
                     if remotes.note_remote(transaction, self._name, **state):
-                        _mirror(transaction, self._name, batch)
+                        Mirror(transaction, self._pricers, self._name, batch).take()
+                settle(workspace, self._pricers)
         except (ValueError, KeyError):
             raise TrayError(_("The remote sent data that this release cannot read.")) from None
         changed = batch.sessions or write_anyway or batch.activities != self.activities
         self.activities = batch.activities
         if changed:
             self._on_change()
-
-
-def _mirror(transaction: Transaction, host: str, batch: Batch) -> None:
-    routes = {key: prices.route_key(transaction, route) for key, route in batch.routes.items()}
-    quotes = {key: prices.quote_key(transaction, quote) for key, quote in batch.quotes.items()}
-    for fingerprint, sizes in batch.toolsets.items():
-        intake.add_toolset(transaction, fingerprint, sizes.encode())
-    zone = transaction.zone
-    by_home: dict[tuple[str, str], list[WireSession]] = {}
-    for session in batch.sessions:
-        by_home.setdefault((session.path, session.profile), []).append(session)
-    for place, sessions in by_home.items():
-        home = intake.home_key(transaction, *place, host)
-        facts = [session.facts() for session in sessions]
-        keys = note_sessions(transaction, home, facts, overrule=True)
-        for session in sessions:
-            key = keys[session.session_id]
-            entries = [
-                (
-                    e.entry(key, routes[e.route], quotes.get(e.quote or 0), zone.day_of(e.at)),
-                    e.sizes.encode() if e.sizes else None,
-                )
-                for e in session.entries
-            ]
-            remotes.mirror_session(
-                transaction, key, entries, [event.event(key) for event in session.events]
-            )

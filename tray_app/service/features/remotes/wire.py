@@ -100,6 +100,7 @@ class WireSession(Struct):
     closed_at: float | None
     entries: list[WireEntry]
     events: list[WireEvent]
+    started_at: float = 0
 
     @classmethod
     def of(cls, stored: StoredSession, *, is_live: bool) -> "WireSession":
@@ -114,6 +115,7 @@ class WireSession(Struct):
             project=facts.project,
             parent_id=facts.parent_id,
             link=facts.link,
+            started_at=facts.started_at,
             # Only the sender can tell that a session's process has exited.
             closed_at=facts.closed_at if is_live else facts.last_at,
             entries=[WireEntry.of(entry, sizes) for entry, sizes in stored.entries],
@@ -129,6 +131,7 @@ class WireSession(Struct):
             project=self.project,
             parent_id=self.parent_id,
             link=self.link,
+            started_at=self.started_at,
             closed_at=self.closed_at,
         )
 
@@ -136,7 +139,7 @@ class WireSession(Struct):
 class Batch(Struct):
     format: Literal[1]
     ledger: Name
-    """Tells a ledger from every other, so that none follows itself."""
+    """The sender's machine id, so that none is followed twice or follows itself."""
     revision: Annotated[int, Meta(ge=0, le=2**62)]
     """Every change up to this one has been sent."""
     sessions: list[WireSession] = []
