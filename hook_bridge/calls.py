@@ -47,6 +47,9 @@ class Attempt:
 
 
 class Calls:
+    ignore_auxiliary = False
+    """Set in a process whose only side calls are our own, which `commands` records itself."""
+
     def __init__(self, recorder: Recorder, turns: Turns) -> None:
         self._recorder = recorder
         self._turns = turns
@@ -160,9 +163,13 @@ class Calls:
         self.finish(attempt, fields, [""] if payload.get("assistant_tool_call_count") else None)
 
     def auxiliary_started(self, payload: Payload) -> None:
+        if self.ignore_auxiliary:
+            return
         self.start(_as_auxiliary(payload), None, self._auxiliary_key(payload))
 
     def auxiliary_finished(self, payload: Payload) -> None:
+        if self.ignore_auxiliary:
+            return
         attempt = self.running.get(self._auxiliary_key(payload))
         self.finish_from_hook(attempt, _as_auxiliary(payload))
 
