@@ -48,7 +48,8 @@ class Routes:
                 return name
         return ""
 
-    def billing(self, route: Route) -> Billing:
+    def billing(self, route: Route, has_local_signature: bool = False) -> Billing:
+        """`has_local_signature`: an answer on this route was plainly a local runtime's."""
         provider_id, host, model = route.provider.lower(), route.host, route.model.lower()
         provider = self._providers.get(provider_id)
         if provider and provider.get("id_decides"):
@@ -66,6 +67,8 @@ class Routes:
         if is_private_host(host) or (provider and provider.get("kind") == LOCAL):
             if OLLAMA_CLOUD_SUFFIX.search(model):
                 return _billing(self._providers["ollama-cloud"])
+            if has_local_signature:
+                return Billing(LOCAL)
             # A closed model cannot run on the user's hardware: this is a proxy to someone's bill.
             return Billing(UNPRICED if _CLOSED_MODEL.search(model) else LOCAL)
         if provider:
