@@ -1,4 +1,4 @@
-"""Sizes of a conversation's parts, for chat-completions, Anthropic and Responses requests.
+"""Sizes of a conversation's parts, for chat, Anthropic, Responses and Converse requests.
 
 Sizes are UTF-8 bytes, which track tokens across scripts better than characters do.
 """
@@ -9,12 +9,19 @@ from collections import defaultdict
 from collections.abc import Container
 from typing import Any
 
+from . import deferred_tools
+
 SAMPLE_CHARS = 64
 USER_OPENINGS = (
     ("[IMPORTANT: The user has invoked the", "skill"),
     ("[CONTEXT COMPACTION", "summary"),
 )
 IMAGE_TYPES = ("image", "image_url", "input_image")
+TEXT_TYPES = ("text", "input_text", "output_text", None)
+REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning")
+ROLE_PARTS = {"user": "user", "system": "system", "developer": "system"}
+# The part that holds whatever has a shape that is not known here.
+UNKNOWN = "unknown"
 
 
 def text_bytes(text: str) -> int:
@@ -44,7 +51,7 @@ class MessageSizes:
         self.system: list[str] = []
         self.cache_ttl = ""
         self._offered = offered
-        self._result_parts: dict[Any, str] = {}
+        self._result_parts: dict[Any, list[str]] = {}
 
     def add_messages(self, messages: list[dict[str, Any]]) -> None:
         parts = self.parts
@@ -52,8 +59,9 @@ class MessageSizes:
             role = message.get("role")
             content = message.get("content")
             if role == "tool":
-                part = self._result_parts.get(message.get("tool_call_id"), "result:")
-            elif role == "assistant":
+                self._add_result(message.get("tool_call_id"), content)
+                continue
+            if role == "assistant" and ("content" in message or "tool_calls" in message):
                 part = "assistant"
                 for call in message.get("tool_calls") or ():
                     function = call["function"]
@@ -63,46 +71,96 @@ class MessageSizes:
             elif role is None:
                 self._add_block("assistant", message)
                 continue
+            elif role in ROLE_PARTS and "content" in message:
+                part = ROLE_PARTS[role]
             else:
-                part = "user" if role == "user" else "system"
+                self.add_unknown(message)
+                continue
             if type(content) is str and part != "system" and content[:1] != "[":
                 parts[part] += len(content) if content.isascii() else text_bytes(content)
             else:
                 self.add_content(part, content)
 
     def add_content(self, part: str, content: Any) -> None:
-        if isinstance(content, list):
-            for block in content:
-                if isinstance(block, dict):
-                    self._add_block(part, block)
-        elif isinstance(content, str) and part == "system":
+        if isinstance(content, str) and part == "system":
             self.system.append(content)
         elif isinstance(content, str):
             if part in ("user", "assistant") and content[:1] == "[":
                 part = next((p for text, p in USER_OPENINGS if content.startswith(text)), part)
             self.parts[part] += text_bytes(content)
+        elif isinstance(content, list):
+            for block in content:
+                if isinstance(block, dict):
+                    self._add_block(part, block)
+                else:
+                    self.add_content(part, block)
+        elif content is not None:
+            self.add_unknown(content)
+
+    def add_unknown(self, value: Any) -> None:
+        self.parts[UNKNOWN] += value_bytes(value)
 
     def _add_block(self, part: str, block: dict[str, Any]) -> None:
         kind = block.get("type")
-        if control := block.get("cache_control"):
+        if control := block.get("cache_control") or block.get("cachePoint"):
             self.cache_ttl = "1h" if control.get("ttl") == "1h" else "5m"
-        if kind == "tool_result":
-            part = self._result_parts.get(block.get("tool_use_id"), "result:")
-            self.add_content(part, block.get("content"))
+        if kind in TEXT_TYPES and "text" in block:
+            self.add_content(part, block["text"])
+        elif kind == "tool_result":
+            self._add_result(block.get("tool_use_id"), block.get("content"))
         elif kind == "tool_use":
             self._add_call(block.get("id"), block["name"], block.get("input"))
         elif kind == "function_call":
             self._add_call(block.get("call_id"), block["name"], block.get("arguments"))
         elif kind == "function_call_output":
-            part = self._result_parts.get(block.get("call_id"), "result:")
-            self.add_content(part, block.get("output"))
-        elif kind in ("thinking", "reasoning"):
+            self._add_result(block.get("call_id"), block.get("output"))
+        elif kind in REASONING_TYPES:
             self.parts["reasoning"] += value_bytes(block.get("thinking") or block.get("summary"))
         elif kind in IMAGE_TYPES:
             self.images[part] += 1
+        elif kind == "compaction":
+            self.parts["summary"] += value_bytes(block)
+        elif kind is None:
+            self._add_converse_block(part, block)
         else:
-            self.add_content(part, block.get("text"))
+            self.add_unknown(block)
+
+    def _add_converse_block(self, part: str, block: dict[str, Any]) -> None:
+        """Bedrock names a block by its only key."""
+        if use := block.get("toolUse"):
+            self._add_call(use.get("toolUseId"), use["name"], use.get("input"))
+        elif result := block.get("toolResult"):
+            self._add_result(result.get("toolUseId"), result.get("content"))
+        elif reasoning := block.get("reasoningContent"):
+            self.parts["reasoning"] += value_bytes(reasoning.get("reasoningText", {}).get("text"))
+        elif "json" in block:
+            self.parts[part] += value_bytes(block["json"])
+        elif "image" in block:
+            self.images[part] += 1
+        elif "cachePoint" not in block:
+            self.add_unknown(block)
 
     def _add_call(self, call_id: Any, name: str, arguments: Any) -> None:
-        self._result_parts[call_id] = "result:" + name if name in self._offered else "result:"
         self.parts["tool_calls"] += len(name) + value_bytes(arguments)
+        parts = ["result:" + name if name in self._offered else "result:"]
+        # With an Anthropic subscription, built-in tools are sent as `mcp__<name>`.
+        plain = name.removeprefix("mcp__")
+        if plain in (deferred_tools.CALL, deferred_tools.DESCRIBE):
+            prefix = "result:" if plain == deferred_tools.CALL else "loaded:"
+            tools = filter(self._exists, deferred_tools.named_tools(arguments))
+            parts = [prefix + tool for tool in tools] or parts
+        self._result_parts[call_id] = parts
+
+    def _exists(self, tool: str) -> bool:
+        return tool in self._offered or deferred_tools.is_registered(tool)
+
+    def _add_result(self, call_id: Any, content: Any) -> None:
+        """One result for several deferred tools is shared evenly among them."""
+        first, *others = self._result_parts.get(call_id) or ["result:"]
+        before = self.parts[first]
+        self.add_content(first, content)
+        if others:
+            share = (self.parts[first] - before) // (len(others) + 1)
+            for part in others:
+                self.parts[first] -= share
+                self.parts[part] += share

@@ -101,7 +101,7 @@ def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
     for category, share in shares.items():
         hint = _("{n} tokens").format(n=formats.count(share.tokens)) + f" ({_exactness(category)})"
         if category == UNATTRIBUTED:
-            hint += "\n" + _("Imported or cleared calls, whose prompts were not measured.")
+            hint += "\n" + _("Imported or cleared calls, and prompts of an unknown shape.")
         lines.append(
             ShareLine(
                 name=category_name(category),

@@ -9,7 +9,7 @@ from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.quotes import Schedules, new_quotes
 from tray_app.domain.replay.result_cap import ResultCap
 from tray_app.domain.tokens.calls import Array, Calls, UsageColumns, choose, distinct
-from tray_app.domain.tokens.categories import is_result
+from tray_app.domain.tokens.categories import as_offered, is_result
 from tray_app.domain.tokens.shares import Comparison
 from tray_app.domain.tokens.spending import LONG_CACHE_LIFE_S, cached, list_pico, misses_of, weights
 from tray_app.domain.usage import MAIN, REVIEW
@@ -76,7 +76,7 @@ class Replay:
         if self._cap and calls.rows:
             over_cap[:, calls.columns(is_result)] = self._cap.excess_shares(calls)
         of_part = dict.fromkeys(change.trimmed, TRIMMED_SHARE) | dict.fromkeys(change.without, 1.0)
-        shares = numpy.maximum(over_cap, [of_part.get(part, 0) for part in calls.parts])
+        shares = numpy.maximum(over_cap, [of_part.get(as_offered(part), 0) for part in calls.parts])
         return _whole(calls.tokens * shares)
 
     def _shortened(self, calls: Calls, removed: Array) -> Calls:

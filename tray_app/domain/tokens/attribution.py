@@ -12,7 +12,7 @@ from operator import mul
 from typing import NamedTuple
 
 from tray_app.domain.entry import Entry
-from tray_app.domain.tokens.categories import UNATTRIBUTED, WRITTEN_BY_MODEL, is_fixed
+from tray_app.domain.tokens.categories import UNATTRIBUTED, UNKNOWN, WRITTEN_BY_MODEL, is_fixed
 
 PROSE_TOKENS_PER_BYTE = 0.24
 DENSE_TOKENS_PER_BYTE = 0.3  # JSON, code and logs
@@ -42,6 +42,7 @@ class Split(NamedTuple):
     pause_s: float = 0
     expected_tokens: int = 0
     """What the sizes alone suggest. Zero unless the whole request was seen."""
+    has_unknown_shape: bool = False
 
 
 def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
@@ -94,9 +95,12 @@ class Attributor:
             tokens = self._scaled(last if change != "model" else None, entry, prompt)
         self._last[lane] = _PreviousCall(entry, prompt, tokens)
         guess = sum(map(mul, prompt.sizes.values(), map(usual_ratio, prompt.sizes)))
-        expected = max(1, round(guess)) if prompt.toolset else 0
+        is_unknown = UNKNOWN in prompt.sizes
+        expected = max(1, round(guess)) if prompt.toolset and not is_unknown else 0
         if last is None:
-            return Split(tokens=tokens, new={}, expected_tokens=expected)
+            return Split(
+                tokens=tokens, new={}, expected_tokens=expected, has_unknown_shape=is_unknown
+            )
         pause_s = entry.at - (entry.timing.duration_ms or 0) / 1000 - last.entry.at
         return Split(
             tokens=tokens,
@@ -105,6 +109,7 @@ class Attributor:
             previous_tokens=last.entry.usage.prompt_tokens,
             pause_s=pause_s,
             expected_tokens=expected,
+            has_unknown_shape=is_unknown,
         )
 
     def _growth(self, last: _PreviousCall, entry: Entry, prompt: Prompt) -> dict[str, int] | None:
@@ -143,10 +148,14 @@ class Attributor:
             else:
                 weights[part] = size * self._ratio(entry.route, part)
         rest, guessed = billed - sum(kept.values()), sum(weights.values())
-        if not prompt.toolset and not last and rest > guessed:
+        is_plausible = guessed and LEAST_PLAUSIBLE * guessed <= rest <= MOST_PLAUSIBLE * guessed
+        if UNKNOWN in weights and rest > 0 and not is_plausible:
+            # Its bytes may say nothing of its tokens, so it gets what the other parts leave.
+            weights[UNKNOWN] = max(0, rest - (guessed - weights[UNKNOWN]))
+        elif not prompt.toolset and not last and rest > guessed:
             # Hermes 0.13 shows no schemas. What the sizes cannot explain is left unexplained.
             weights[UNATTRIBUTED] = rest - guessed
-        elif not LEAST_PLAUSIBLE * guessed <= rest <= MOST_PLAUSIBLE * guessed or not guessed:
+        elif not is_plausible:
             return apportion(billed, {**weights, **kept})
         return kept | apportion(rest, weights)
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy
 from numpy.typing import NDArray
 
+from tray_app.domain.tokens.categories import UNKNOWN
+
 Array = NDArray[Any]
 Columns = TypeVar("Columns", bound=NamedTuple)
 
@@ -74,6 +76,7 @@ class Calls(NamedTuple):
     pause_s: Array
     expected_tokens: Array
     """What the sizes alone suggest. Zero unless the whole request was seen."""
+    has_unknown_shape: Array
 
     @classmethod
     def joined(cls, tables: Sequence["Calls"]) -> "Calls":
@@ -107,6 +110,18 @@ class Calls(NamedTuple):
         numbers = numpy.arange(self.rows)[rows]
         # Transposed, so that each part's column stays in one piece: sums are quicker so.
         return _combined([self], lambda arrays: arrays[0].T.take(numbers, axis=-1).T)
+
+    def without_doubtful_splits(self) -> "Calls":
+        """Where a prompt has an unknown shape, all that was worked out from its sizes goes."""
+        rows = self.has_unknown_shape > 0
+        if not rows.any():
+            return self
+        calls = self._with_parts(tuple(dict.fromkeys([*self.parts, UNKNOWN])))
+        tokens, new = calls.tokens.copy(order="F"), calls.new.copy(order="F")
+        tokens[rows] = new[rows] = 0
+        tokens[rows, calls.parts.index(UNKNOWN)] = calls.prompt_tokens[rows]
+        change = numpy.where(rows, "other", calls.change)
+        return calls._replace(tokens=tokens, new=new, change=change)
 
     def _with_parts(self, parts: tuple[str, ...]) -> "Calls":
         if parts == self.parts:

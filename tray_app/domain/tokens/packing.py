@@ -54,6 +54,7 @@ def as_columns(calls: Sequence[SplitCall]) -> Calls:
         previous_tokens=_numbers(split.previous_tokens for split in splits),
         pause_s=_numbers(ceil(split.pause_s) for split in splits),
         expected_tokens=_numbers(split.expected_tokens for split in splits),
+        has_unknown_shape=_numbers(split.has_unknown_shape for split in splits),
     )
 
 

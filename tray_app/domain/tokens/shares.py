@@ -50,6 +50,8 @@ class DayTokens(NamedTuple):
     """Cache misses by cause."""
     size_checks: dict[int, SizeCheck]
     """By route."""
+    unknown_shapes: list[int]
+    """The routes of the calls whose prompts had one."""
 
 
 class Comparison(NamedTuple):

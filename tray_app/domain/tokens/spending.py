@@ -56,6 +56,7 @@ def day_tokens(calls: Calls) -> DayTokens:
         parts=by_part(calls),
         misses=misses_of(calls).by_cause(cacheable(calls)),
         size_checks=size_checks(calls),
+        unknown_shapes=distinct(calls.route[calls.has_unknown_shape > 0]),
     )
 
 

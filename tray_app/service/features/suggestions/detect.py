@@ -38,19 +38,19 @@ def load_week(workspace: Workspace) -> tuple[Week, SessionTotals]:
     db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
     since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
     listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
+    # A review's tools leave no event, only their results.
+    results = [part.removeprefix(RESULT) for part in listed.parts if part.startswith(RESULT)]
+    listed = listed.without_doubtful_splits()
     is_recorded = ~listed.flagged(Flag.IMPORTED)
     calls = listed.where(is_recorded)
     is_side_call = (listed.purpose != MAIN) & numpy.isin(listed.session, calls.session)
-    parts = summed([by_part(calls)])
-    # A review's tools leave no event, only their results.
-    results = [part.removeprefix(RESULT) for part in parts if part.startswith(RESULT)]
     used = frozenset(
         schema_part(tool, servers) for tool in (*prompts.tool_runs(db, since), *results)
     )
     week = Week(
         calls=calls,
         with_side_calls=listed.where(is_recorded | is_side_call),
-        parts=parts,
+        parts=summed([by_part(calls)]),
         routes=prices.routes(db),
         used_parts=used,
         origins=prompts.origins(db, since - 2 * 86_400),

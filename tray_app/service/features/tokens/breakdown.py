@@ -64,6 +64,13 @@ def calibrations(workspace: Workspace) -> list[Calibration]:
     ]
 
 
+def unknown_prompt_shapes(workspace: Workspace) -> list[str]:
+    """The models that were sent a prompt of a shape unknown to the bridge, in the last 7 days."""
+    summaries = _days(workspace, workspace.days("7d")).values()
+    routes = prices.routes(workspace.ledger.db)
+    return sorted({routes[route].model for day in summaries for route in day.unknown_shapes})
+
+
 def _calibration(model: str, earlier: SizeCheck, recent: SizeCheck) -> Calibration:
     is_comparable = min(earlier.calls, recent.calls) >= LEAST_CALLS
     return Calibration(

@@ -12,7 +12,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.prices import UNPRICED, Quote
 from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
 from tray_app.domain.tokens.calls import Calls
-from tray_app.domain.tokens.categories import schema_part
+from tray_app.domain.tokens.categories import grouped_part, schema_part
 from tray_app.domain.tokens.packing import SplitCall, as_columns, packed, unpacked
 from tray_app.domain.tokens.shares import DayTokens
 from tray_app.domain.tokens.spending import day_tokens
@@ -81,12 +81,19 @@ def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> It
             sizes[schema_part(tool, servers)] += size
         return sizes
 
+    @cache
+    def part_of(recorded: str) -> str:
+        return grouped_part(recorded, servers)
+
     def prompt_of(sizes: bytes) -> Prompt | None:
         try:
             stored = _decode_prompt(sizes)
-            parts = {**schemas(stored.toolset), **stored.parts}
+            parts = dict(schemas(stored.toolset))
         except ValueError:
             return None  # Sizes are stored unread; absurd ones leave the call unattributed.
+        for recorded, size in stored.parts.items():
+            part = part_of(recorded)
+            parts[part] = parts.get(part, 0) + size
         for part, count in stored.images.items():
             parts[part] = parts.get(part, 0) + count * IMAGE_BYTES
         return Prompt(sizes=parts, toolset=stored.toolset, system=stored.system)
