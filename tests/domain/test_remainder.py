@@ -1,4 +1,4 @@
-from tray_app.domain.remainder import Mark, accounts_of, raised, remainders, spread
+from tray_app.domain.remainder import Account, Mark, accounts_of, raised, remainders, spread
 from tray_app.domain.usage import Counts
 
 
@@ -43,7 +43,8 @@ def test_a_sessions_own_total_adds_only_what_its_main_items_lack():
 
 def test_calls_booked_under_another_route_come_off_their_own_purpose_once():
     totals = {("compression", 1): calls(5), ("main", 1): calls(2), ("main", 2): calls(4)}
-    assert remainders(totals, {("main", 3): calls(3)}) == {
+    totals = {Account(*account): counts for account, counts in totals.items()}
+    assert remainders(totals, {Account("main", 3): calls(3)}, {}) == {
         ("compression", 1): calls(5),
         ("main", 1): calls(0),
         ("main", 2): calls(3),
@@ -62,3 +63,15 @@ def test_with_more_answers_than_calls_each_piece_still_has_a_call():
     assert spread(calls(2), times) == [(1000, calls(1)), (3000, calls(1))]
     assert spread(calls(1), times) == [(3000, calls(1))]
     assert spread(Counts(input_tokens=7), times) == [(3000, Counts(input_tokens=7))]
+
+
+def test_a_review_that_hermes_may_not_have_booked_comes_off_no_other_purpose():
+    totals, review = {Account("title", 1): calls(1)}, {Account("background_review", 1): calls(1)}
+    assert remainders(totals, {}, review) == totals
+    assert remainders(totals, review, {}) == {Account("title", 1): calls(0)}
+
+
+def test_tokens_that_hermes_put_in_another_bucket_add_nothing():
+    main = Account("main", 1)
+    ours = Counts(calls=1, input_tokens=10, cache_read_tokens=90)
+    assert remainders({main: calls(2)}, {main: ours}, {}) == {main: calls(1)}
