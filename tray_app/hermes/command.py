@@ -18,12 +18,36 @@ START_UP_S = 20
 _ANSWER = "hermes-tray-answer "
 
 
-def find_program(roots: list[Path]) -> str | None:
+def find_program(roots: list[Path], environment: Mapping[str, str]) -> str | None:
     """A desktop session's PATH often lacks the folders that Hermes' installers use."""
-    scripts = "Scripts" if sys.platform == "win32" else "bin"
-    folders = [root / "hermes-agent" / env / scripts for root in roots for env in ("venv", ".venv")]
-    folders += [Path.home() / ".local" / "bin", Path("/opt/homebrew/bin"), Path("/usr/local/bin")]
-    return shutil.which("hermes") or shutil.which("hermes", path=os.pathsep.join(map(str, folders)))
+    folders = os.pathsep.join(map(str, install_folders(roots, environment, sys.platform)))
+    on_path = shutil.which("hermes", path=environment.get("PATH"))
+    return on_path or shutil.which("hermes", path=folders)
+
+
+def install_folders(roots: list[Path], environment: Mapping[str, str], platform: str) -> list[Path]:
+    """A source install's launcher comes before its virtual environment, which may be left over."""
+    user = Path.home()
+    scripts = "Scripts" if platform == "win32" else "bin"
+    launchers = ("hermes-agent/.hermes/bin", "bin")
+    environments = (f"hermes-agent/venv/{scripts}", f"hermes-agent/.venv/{scripts}")
+    local = Path(environment.get("LOCALAPPDATA") or user / "AppData/Local")
+    # The program stays in the usual root when HERMES_HOME moves the data elsewhere.
+    usual_root = local / "hermes" if platform == "win32" else user / ".hermes"
+    folders = [
+        root / folder for root in (*roots, usual_root) for folder in (*launchers, *environments)
+    ]
+    folders.append(user / ".local/bin")
+    if platform == "win32":
+        shared = Path(environment.get("PROGRAMFILES") or "C:/Program Files")
+        apps = (local / "Programs/Hermes", local / "hermes-desktop", shared / "Hermes")
+        store_aliases = local / "Microsoft/WindowsApps"
+        return [*folders, store_aliases, *(app / "resources/agent-payload/bin" for app in apps)]
+    folders += [Path("/opt/homebrew/bin"), Path("/usr/local/bin"), user / ".nix-profile/bin"]
+    if platform == "darwin":
+        payload = "Applications/Hermes.app/Contents/Resources/agent-payload/bin"
+        folders += [Path("/", payload), user / payload]
+    return folders
 
 
 class HermesCommand(NamedTuple):

@@ -1,6 +1,5 @@
 """Running Hermes processes."""
 
-import re
 import socket
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +7,10 @@ from typing import NamedTuple
 import psutil
 
 from tray_app.domain.writer import Writer
+from tray_app.hermes.command_line import Invocation, invocation_of
 
-_PROGRAM = re.compile(r"(.*[\\/])?hermes(-agent|-acp)?(\.exe)?", re.IGNORECASE)
-_MODULES = ("hermes_cli.main", "tui_gateway.entry", "gateway.run", "acp_adapter")
-_COMMANDS = ("gateway", "serve", "dashboard", "desktop", "cron", "acp", "chat")
+# On macOS psutil can raise SystemError for a process that it may not inspect.
+_UNREADABLE = (psutil.Error, OSError, SystemError)
 
 
 class HermesProcess(NamedTuple):
@@ -20,25 +19,32 @@ class HermesProcess(NamedTuple):
     """From a fixed list: a command line can hold a prompt."""
     started_at: float
     named_home: Path | None
+    named_profile: str | None = None
 
 
 def running_processes() -> list[HermesProcess]:
-    found = []
+    found: dict[HermesProcess, Invocation] = {}
+    launchers: set[tuple[int, Invocation]] = set()
     for process in psutil.process_iter():
         try:
-            words = process.cmdline()
-            named_module = "-m" in words[:3] and any(word in _MODULES for word in words[:4])
-            by_script = len(words) > 1 and "python" in words[0].lower()
-            if not (named_module or (words and _PROGRAM.fullmatch(words[by_script]))):
-                continue
-            command = next((word for word in words[:6] if word in _COMMANDS), "chat")
-            command = "tui" if "tui_gateway.entry" in words[:4] else command
-            home = process.environ().get("HERMES_HOME")
-            named_home = Path(home).resolve() if home else None
-            found.append(HermesProcess(process.pid, command, process.create_time(), named_home))
-        except (psutil.Error, OSError):
+            if invocation := invocation_of(process.cmdline()):
+                launchers.add((process.ppid(), invocation))
+                found[_described(process, invocation)] = invocation
+        except _UNREADABLE:
             continue  # It ended meanwhile, or belongs to another user.
-    return found
+    # On Windows a launcher stays as the parent of the Python that it starts.
+    return [process for process, run in found.items() if (process.pid, run) not in launchers]
+
+
+def _described(process: psutil.Process, invocation: Invocation) -> HermesProcess:
+    home = process.environ().get("HERMES_HOME") or invocation.default_home
+    return HermesProcess(
+        pid=process.pid,
+        command=invocation.command,
+        started_at=process.create_time(),
+        named_home=Path(home).resolve() if home else None,
+        named_profile=invocation.profile,
+    )
 
 
 def has_exited(writer: Writer) -> bool:
@@ -50,5 +56,5 @@ def has_exited(writer: Writer) -> bool:
         return psutil.Process(writer.pid).create_time() > (writer.started_at or 0) + 2
     except psutil.NoSuchProcess:
         return True
-    except (psutil.Error, OSError):
+    except _UNREADABLE:
         return False

@@ -9,7 +9,7 @@ from tray_app.domain.i18n import _
 from tray_app.hermes import bridge
 from tray_app.hermes.command import HermesCommand, find_program
 from tray_app.hermes.config_file import optional_section
-from tray_app.hermes.homes import Home, default_roots, homes_under
+from tray_app.hermes.homes import DEFAULT_PROFILE, Home, default_roots, homes_under, root_of
 from tray_app.hermes.processes import HermesProcess, running_processes
 from tray_app.service.features.connection import bridge_setup
 from tray_app.service.recovery import explain
@@ -51,17 +51,25 @@ class Survey(NamedTuple):
 def survey(workspace: Workspace) -> Survey:
     profiles = [_profile(workspace, home) for home in workspace.homes]
     installed = {p.home.path: bridge.installed_at(p.home) for p in profiles if p.is_connected}
-    stale = [
-        p for p, home in _processes_of(installed).items() if p.started_at < installed[home] - 1
-    ]
+    running = _processes_of(workspace, installed)
+    stale = [p for p, home in running.items() if p.started_at < installed[home] - 1]
     return Survey(profiles, stale, workspace.roots)
 
 
-def _processes_of(homes: Collection[Path]) -> dict[HermesProcess, Path]:
-    """The default home stands for its profiles too: `-p` chooses one after the process starts."""
-    unnamed = next((home.path for home in homes_under(default_roots({}))), None)
-    running = {p: p.named_home or unnamed for p in (running_processes() if homes else ())}
-    return {process: home for process, home in running.items() if home and home in homes}
+def _processes_of(workspace: Workspace, homes: Collection[Path]) -> dict[HermesProcess, Path]:
+    """The default home stands for a profile that a process does not name."""
+    unset = {**workspace.environment, "HERMES_HOME": ""}
+    default = next((home.path for home in homes_under(default_roots(unset))), None)
+    running = {}
+    for process in running_processes() if homes else ():
+        home = process.named_home or default
+        if home and process.named_profile == DEFAULT_PROFILE:
+            home = root_of(home)
+        elif home and process.named_profile:
+            home = (root_of(home) / "profiles" / process.named_profile).resolve()
+        if home and home in homes:
+            running[process] = home
+    return running
 
 
 def connect(
@@ -87,7 +95,8 @@ def disconnect(workspace: Workspace) -> Survey:
     result = _for_each_home(
         workspace, lambda home: bridge_setup.remove(home, workspace.environment)
     )
-    loaded = _processes_of([p.home.path for p in before.profiles if p.state != bridge.ABSENT])
+    had_bridge = [p.home.path for p in before.profiles if p.state != bridge.ABSENT]
+    loaded = _processes_of(workspace, had_bridge)
     return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
 
 
@@ -104,7 +113,8 @@ def ask_bridge(
 
 
 def _command(workspace: Workspace) -> HermesCommand:
-    program = workspace.settings[settings.HERMES_COMMAND] or find_program(workspace.roots)
+    named = workspace.settings[settings.HERMES_COMMAND]
+    program = named or find_program(workspace.roots, workspace.environment)
     return HermesCommand(program, child_environment(workspace.environment))
 
 
