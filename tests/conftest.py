@@ -5,6 +5,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.rigs.hermes import releases
 from tests.rigs.tray import Tray
 from tray_app.domain.i18n import use_language
 
@@ -21,11 +22,18 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the endurance tests at full size")
+    parser.addoption("--record", metavar="FOLDER", help="save what Hermes tells its plugins there")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("end_to_end") and "HERMES_TRAY_TESTS_ISOLATED" not in os.environ:
         pytest.skip("runs only under .ci/test, which sets up Hermes and cuts off the network")
+
+
+@pytest.fixture(params=releases("0.19.0"))
+def version(request):
+    """The newest pinned Hermes, then the further one that the environment may name."""
+    return request.param
 
 
 @pytest.fixture

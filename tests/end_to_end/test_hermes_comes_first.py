@@ -1,12 +1,15 @@
+import json
 import shutil
 import socket
 import sqlite3
+import subprocess
+import time
 
 import pytest
 from ruamel.yaml import YAML
 
 from tests.rigs.disk import fill
-from tests.rigs.hermes import RealHermes, tool_call, wait_until
+from tests.rigs.hermes import RealHermes, mentions, releases, tool_call, wait_until
 from tests.rigs.model_server import Step
 
 pytestmark = pytest.mark.end_to_end
@@ -21,6 +24,13 @@ STEPS_INSIDE = [
         "stream_tap._token_arrived",
     ),
 ]
+LAUNCHER_COMMAND = """
+import json, pathlib, sys
+from hermes_cli import _launchers
+source = pathlib.Path(_launchers.__file__).parents[1]
+command = _launchers.runtime_command(source, module="tui_gateway.entry", python=sys.executable)
+print(json.dumps(command))
+"""
 SABOTAGE = """
 import functools, pathlib, sys
 module, *path, name = {step!r}.split(".")
@@ -31,8 +41,10 @@ setattr(functools.reduce(getattr, path, sys.modules[__name__ + "." + module]), n
 """
 
 
-def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(tmp_path, small_disk):
-    hermes = RealHermes(tmp_path)
+def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
+    tmp_path, small_disk, version
+):
+    hermes = RealHermes(tmp_path, version=version)
 
     def play():
         shutil.rmtree(tmp_path / "bodies", ignore_errors=True)
@@ -59,7 +71,7 @@ def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(tmp_pa
     assert hermes.tray("report", "--json")["total"]["calls"] == 2 * (len(STEPS_INSIDE) + 3)
 
 
-@pytest.mark.parametrize("version", ["0.16.0", "0.19.0"])
+@pytest.mark.parametrize("version", releases("0.16.0", "0.19.0"))
 def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
     steps = [Step(status=500), tool_call("terminal", command=f"echo {MARKER}; exit 1")]
     steps += [
@@ -100,7 +112,7 @@ def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
     assert titles.fetchall() == [(MARKER,)]
 
 
-@pytest.mark.parametrize("version", ["0.13.0", "0.16.0", "0.19.0"])
+@pytest.mark.parametrize("version", releases("0.13.0", "0.16.0", "0.19.0"))
 def test_connect_changes_only_the_plugins_section_and_disconnect_undoes_it(tmp_path, version):
     mine = "# my notes\nmodel:\n  default: x  # for now\n  api_key: ${KEY}\n"
     with RealHermes(tmp_path, version=version) as hermes:
@@ -121,8 +133,11 @@ def test_connect_changes_only_the_plugins_section_and_disconnect_undoes_it(tmp_p
     assert not list(hermes.home.rglob("plugins/hermes-tray"))
 
 
-@pytest.mark.parametrize("version", ["0.13.0", "0.16.0", "0.19.0"])
+@pytest.mark.parametrize("version", releases("0.13.0", "0.16.0", "0.19.0"))
 def test_connect_enables_the_same_plugins_as_hermes_own_command(tmp_path, version):
+    if mentions(version, "hermes_cli", "plugins_transaction"):
+        pytest.skip("this Hermes' own command needs the network for its package manager")
+
     def enabled():
         return YAML(typ="safe").load(hermes.home / "config.yaml")["plugins"]["enabled"]
 
@@ -137,8 +152,11 @@ def test_connect_enables_the_same_plugins_as_hermes_own_command(tmp_path, versio
     assert ours == enabled() == ["hermes-tray"]
 
 
-def test_connect_names_the_running_processes_that_need_a_restart(tmp_path):
-    with RealHermes(tmp_path) as hermes, hermes.start(hermes.program, "gateway", "run") as gateway:
+def test_connect_names_the_running_processes_that_need_a_restart(tmp_path, version):
+    with (
+        RealHermes(tmp_path, version=version) as hermes,
+        hermes.start(hermes.program, "gateway", "run") as gateway,
+    ):
         try:
             wait_until((hermes.home / "gateway.pid").exists, 90)
             restart = hermes.tray("connect", "--json")["restart"]
@@ -146,3 +164,19 @@ def test_connect_names_the_running_processes_that_need_a_restart(tmp_path):
             gateway.kill()
     assert restart == [{"pid": gateway.pid, "command": "gateway"}]
     assert hermes.tray("connect", "--json")["restart"] == []
+
+
+def test_connect_names_a_backend_that_a_source_install_started(tmp_path, version):
+    if not mentions(version, "hermes_cli", "def print_runtime_command"):
+        pytest.skip("this Hermes has no launcher of its own")
+    with RealHermes(tmp_path, version=version) as hermes:
+        python = hermes.program.with_name("python")
+        command = json.loads(hermes.run("-c", LAUNCHER_COMMAND, program=python).stdout)
+        with hermes.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as backend:
+            try:
+                assert "gateway.ready" in backend.stdout.readline()
+                time.sleep(2)  # Start times are compared to the second.
+                restart = hermes.tray("connect", "--json")["restart"]
+            finally:
+                backend.kill()
+    assert restart == [{"pid": backend.pid, "command": "tui"}]

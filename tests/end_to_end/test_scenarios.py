@@ -5,32 +5,21 @@ import subprocess
 
 import pytest
 
-from tests.rigs.hermes import ROOT, RealHermes, hermes_program, tool_call
+from tests.rigs.hermes import ROOT, RealHermes, hermes_program, mentions, releases, tool_call
 from tests.rigs.model_server import Step
+from tests.rigs.served import COLUMNS, assert_equals_served, main_calls
 from tests.rigs.tray import Tray
 
 pytestmark = pytest.mark.end_to_end
+WITHOUT_MIDDLEWARE = ("0.13.0", "0.16.0")
 TIMED = [
     Step(tool_calls=tool_call("terminal", command="echo hi").tool_calls, first_chunk_delay=0.5),
     Step(reasoning="Thinking it over.", first_chunk_delay=0.8, first_token_delay=0.4),
 ]
-COLUMNS = {"input_tokens": "fresh", "cache_read_tokens": "cache_read"}
-COLUMNS |= {"cache_write_tokens": "cache_write", "output_tokens": "output"}
 
 
-def assert_equals_served(total, served, charged=None):
-    usages = [request["usage"] for request in served if "usage" in request]
-    assert total["calls"] == len(served)
-    assert total["failed_calls"] == sum(request["status"] != 200 for request in served)
-    assert {k: total[k] for k in COLUMNS} == {
-        k: sum(u[v] for u in usages) for k, v in COLUMNS.items()
-    }
-    if charged is not None:
-        assert total["billed_usd"] == pytest.approx(sum(r["usage"]["cost"] for r in charged))
-
-
-def main_calls(served):
-    return [request for request in served if request["tool_count"] and "usage" in request]
+def times_streams(version):
+    return mentions(version, "agent", "first_chunk_at=")
 
 
 def one_shot(tmp_path, steps, *connect, **options):
@@ -40,64 +29,66 @@ def one_shot(tmp_path, steps, *connect, **options):
     return hermes, hermes.tray("status", "--json")["session"]
 
 
-@pytest.mark.parametrize("version", ["0.13.0", "0.16.0", "0.19.0"])
+@pytest.mark.parametrize("version", releases(*WITHOUT_MIDDLEWARE, "0.19.0"))
 def test_oneshot_with_stream_timing(tmp_path, version):
     hermes, session = one_shot(tmp_path, TIMED, "--stream-timing", version=version)
     assert_equals_served(session, hermes.served)
-    assert (session["turns"], session["imported_calls"], session["source"]) == (1, 0, "cli")
+    assert (session["turns"], session["imported_calls"]) == (1, 0)
+    assert session["source"] in ("cli", "oneshot")
     assert [(tool["name"], tool["count"]) for tool in session["tools"]] == [("terminal", 1)]
-    new = version == "0.19.0"
+    new = version not in WITHOUT_MIDDLEWARE
     assert session["reasoning_tokens"] == (5 if new else None)
     assert session["pricing"]["reported_by_provider"] == new
     assert session["billed_usd"] == (0.0333 if new else 0)
     second = hermes.tray("sessions", session["session_id"], "--json")["calls"][1]
-    assert second["ttft_ms"] == pytest.approx(1000 * hermes.served[1]["first_token_s"], abs=100)
+    # A release that times its own streams does so to the first chunk, which may hold no token.
+    first = "first_chunk_s" if times_streams(version) else "first_token_s"
+    assert second["ttft_ms"] == pytest.approx(1000 * hermes.served[1][first], abs=100)
 
 
-def test_anthropic_has_no_reasoning_count_and_without_timing_no_ttft(tmp_path):
-    hermes, session = one_shot(tmp_path, TIMED, anthropic=True)
+def test_anthropic_has_no_reasoning_count_and_without_timing_no_ttft(tmp_path, version):
+    hermes, session = one_shot(tmp_path, TIMED, anthropic=True, version=version)
     assert_equals_served(session, hermes.served)
     assert (session["reasoning_tokens"], session["cost_usd"]) == (None, None)
-    assert session["ttft_ms"]["median"] is None
-    assert "TTFT, median        —" in hermes.tray("status")
+    untimed = not times_streams(version)
+    assert (session["ttft_ms"]["median"] is None) == untimed
+    assert ("TTFT, median        —" in hermes.tray("status")) == untimed
 
 
-def test_tools(tmp_path):
+def test_tools(tmp_path, version):
     steps = [tool_call("terminal", command=command) for command in ("echo hi", "exit 3")]
     steps += [
         tool_call("read_file", path="missing.txt"),
         tool_call("no_such_tool"),
-        tool_call("todo"),
+        tool_call("skills_list"),
     ]
-    hermes, session = one_shot(tmp_path, steps)
+    hermes, session = one_shot(tmp_path, steps, version=version)
     assert_equals_served(session, hermes.served, hermes.served)
     counts = {tool["name"]: (tool["count"], tool["errors"]) for tool in session["tools"]}
-    assert counts == {"terminal": (2, 1), "read_file": (1, 1), "todo": (1, 0)}
+    assert counts == {"terminal": (2, 1), "read_file": (1, 1), "skills_list": (1, 0)}
 
 
-@pytest.mark.parametrize(
-    ("steps", "version"),
-    [
-        ([Step(status=500), Step(status=429)], "0.19.0"),
-        ([Step(status=500), Step(status=429)], "0.16.0"),
-        ([Step(status=500), Step(status=429)], "0.13.0"),
-        ([Step(status=400)] * 3, "0.19.0"),
-        ([Step(finish="length")], "0.19.0"),
-    ],
-    ids=["retry", "retry-0.16", "retry-0.13", "fatal", "length"],
-)
-def test_failures_and_cut_answers(tmp_path, steps, version):
-    hermes, session = one_shot(tmp_path, steps, version=version)
-    charged = main_calls(hermes.served) if version == "0.19.0" else None
+@pytest.mark.parametrize("version", releases(*WITHOUT_MIDDLEWARE, "0.19.0"))
+def test_retries(tmp_path, version):
+    hermes, session = one_shot(tmp_path, [Step(status=500), Step(status=429)], version=version)
+    charged = None if version in WITHOUT_MIDDLEWARE else main_calls(hermes.served)
     assert_equals_served(session, hermes.served, charged)
 
 
-def test_no_usage(tmp_path):
-    _, session = one_shot(tmp_path, [Step(no_usage=True)])
+@pytest.mark.parametrize(
+    "steps", [[Step(status=400)] * 3, [Step(finish="length")]], ids=["fatal", "length"]
+)
+def test_failures_and_cut_answers(tmp_path, steps, version):
+    hermes, session = one_shot(tmp_path, steps, version=version)
+    assert_equals_served(session, hermes.served, main_calls(hermes.served))
+
+
+def test_no_usage(tmp_path, version):
+    _, session = one_shot(tmp_path, [Step(no_usage=True)], version=version)
     assert (session["calls"], session["output_tokens"], session["tps"]) == (1, None, None)
 
 
-@pytest.mark.parametrize("version", ["0.13.0", "0.19.0"])
+@pytest.mark.parametrize("version", releases("0.13.0", "0.19.0"))
 def test_delegate(tmp_path, version):
     goals = [{"goal": "child one"}, {"goal": "child two"}]
     steps = [tool_call("delegate_task", "hello", tasks=goals)]
@@ -115,8 +106,8 @@ def rows_by(hermes, key):
     return {row["key"]: row for row in hermes.tray("report", "--by", key, "--json")["rows"]}
 
 
-def test_resume(tmp_path):
-    with RealHermes(tmp_path) as hermes:
+def test_resume(tmp_path, version):
+    with RealHermes(tmp_path, version=version) as hermes:
         hermes.tray("connect")
         hermes.run("chat", "-q", "hello")
         hermes.run("chat", "--continue", "-q", "hello again")
@@ -137,8 +128,8 @@ def test_resume(tmp_path):
     ],
     ids=["cron", "gateway", "desktop"],
 )
-def test_sources(tmp_path, play, source):
-    with RealHermes(tmp_path) as hermes:
+def test_sources(tmp_path, play, source, version):
+    with RealHermes(tmp_path, version=version) as hermes:
         hermes.tray("connect")
         play(hermes)
     assert_equals_served(
@@ -149,8 +140,8 @@ def test_sources(tmp_path, play, source):
     )
 
 
-def test_review(tmp_path):
-    with RealHermes(tmp_path, config={"memory": {"nudge_interval": 1}}) as hermes:
+def test_review(tmp_path, version):
+    with RealHermes(tmp_path, version=version, config={"memory": {"nudge_interval": 1}}) as hermes:
         hermes.tray("connect")
         hermes.backend()
     session = hermes.tray("status", "--json")["session"]
@@ -162,9 +153,11 @@ def test_review(tmp_path):
     )
 
 
-def test_compression(tmp_path):
+def test_compression(tmp_path, version):
     steps = [tool_call("read_file", path=f"part{n}.txt", limit=600) for n in range(10)]
-    with RealHermes(tmp_path, steps, config={"model": {"context_length": 64_000}}) as hermes:
+    with RealHermes(
+        tmp_path, steps, version=version, config={"model": {"context_length": 64_000}}
+    ) as hermes:
         for n in range(10):
             hermes.put(f"project/part{n}.txt", f"part {n} of a long and rather dull file\n" * 600)
         hermes.tray("connect")
@@ -173,8 +166,8 @@ def test_compression(tmp_path):
     assert_equals_served(hermes.tray("report", "--json")["total"], hermes.served)
 
 
-def test_a_new_profile_is_counted_noticed_and_connected(tmp_path):
-    with RealHermes(tmp_path) as hermes:
+def test_a_new_profile_is_counted_noticed_and_connected(tmp_path, version):
+    with RealHermes(tmp_path, version=version) as hermes:
         hermes.tray("connect")
         hermes.run("profile", "create", "work", "--clone", "--no-alias")
         hermes.run("-p", "work", "-z", "without the bridge")
@@ -186,8 +179,30 @@ def test_a_new_profile_is_counted_noticed_and_connected(tmp_path):
     assert work["imported_calls"] == 1
 
 
-@pytest.mark.parametrize("version", ["0.13.0", "0.16.0"])
-def test_homes_of_older_releases_import(tmp_path, version):
+def test_renaming_and_copying_a_profile_moves_no_total(tmp_path, version):
+    archive = tmp_path / "profile.tar.gz"
+    with RealHermes(tmp_path, version=version) as hermes:
+        hermes.run("profile", "create", "work", "--clone", "--no-alias")
+        hermes.run("-p", "work", "-z", "without the bridge")
+        hermes.tray("connect")
+        hermes.run("-p", "work", "-z", "with the bridge")
+        assert rows_by(hermes, "profile")["work"]["calls"] == 2
+        for words in (
+            ["rename", "work", "job"],
+            ["create", "twin", "--clone-all", "--clone-from", "job", "--no-alias"],
+            ["export", "job", "-o", archive],
+            ["import", archive, "--name", "restored"],
+        ):
+            done = hermes.run("profile", *words)
+            assert done.returncode == 0, done.stdout + done.stderr
+            assert_equals_served(hermes.tray("report", "--json")["total"], hermes.served)
+        hermes.run("-p", "restored", "-z", "in the copy")
+    assert len(hermes.served) == 3
+    assert_equals_served(hermes.tray("report", "--json")["total"], hermes.served)
+
+
+@pytest.mark.parametrize("version", releases(*WITHOUT_MIDDLEWARE))
+def test_homes_of_other_releases_import(tmp_path, version):
     with RealHermes(tmp_path, TIMED, version=version) as hermes:
         hermes.run("-z", "hello")
     assert_equals_served(hermes.tray("report", "--json")["total"], hermes.served)

@@ -1,5 +1,7 @@
 """Runs a real Hermes against the mock model server, in a throw-away home."""
 
+import contextlib
+import functools
 import json
 import os
 import socket
@@ -14,10 +16,32 @@ from tests.rigs.model_server import MockModelServer, Step
 
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT_S = 120
+FURTHER, FURTHER_VARIABLE = "further", "HERMES_TRAY_TEST_HERMES"
+
+
+def releases(*pinned):
+    """Those releases, and the further Hermes if the environment names one."""
+    return [*pinned, FURTHER] if os.environ.get(FURTHER_VARIABLE) else list(pinned)
 
 
 def hermes_program(version="0.19.0"):
+    if version == FURTHER:
+        return Path(os.environ[FURTHER_VARIABLE]).resolve(strict=True)
     return ROOT / ".tools" / f"hermes-{version}" / "bin" / "hermes"
+
+
+@functools.cache
+def source_of(version):
+    script = "import importlib.util; print(importlib.util.find_spec('hermes_cli').origin)"
+    python = hermes_program(version).with_name("python")
+    return Path(subprocess.check_output([python, "-I", "-c", script], text=True)).parents[1]
+
+
+@functools.cache
+def mentions(version, package, text):
+    """Tells whether a release has a feature, which its version number would not for a branch."""
+    files = (source_of(version) / package).rglob("*.py")
+    return any(text.encode() in file.read_bytes() for file in files)
 
 
 def tool_call(tool, /, match="", **arguments):
@@ -34,7 +58,8 @@ class RealHermes:
 
     def __init__(self, folder, steps=(), *, version="0.19.0", config=None, anthropic=False):
         self.folder, self.home, self.program = folder, folder / ".hermes", hermes_program(version)
-        (folder / "project").mkdir(parents=True, exist_ok=True)
+        for name in ("project", "user"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
         self.server = MockModelServer(list(steps), folder / "truth.jsonl", bodies=folder / "bodies")
         address = f"http://127.0.0.1:{self.server.server_port}"
         model = {"provider": "custom", "default": "mock-model", "base_url": f"{address}/v1"}
@@ -42,16 +67,28 @@ class RealHermes:
         if anthropic:
             model |= {"default": "claude-sonnet-4-5", "api_mode": "anthropic_messages"}
             model["base_url"] = f"{address}/anthropic"
-        settings = {"security": {"tirith_enabled": False}, **(config or {})}
+        settings = {
+            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+            "updates": {"check": False},
+            "model_catalog": {"enabled": False},
+            **(config or {}),
+        }
         settings["model"] = model | settings.get("model", {})
+        self.base_url = model["base_url"]
         self.put(".hermes/config.yaml", json.dumps(settings, indent=1))
         self.environment = {
             "PATH": f"{self.program.parent}:{os.environ['PATH']}",
             "LANG": "C.UTF-8",
-            "HOME": str(folder),
+            # Under pytest, Hermes refuses a state.db in ~/.hermes: it could be somebody's real one.
+            "HOME": str(folder / "user"),
             "HERMES_HOME": str(self.home),
             "HERMES_TRAY_HOME": str(folder / "tray"),
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
+            # Whatever else Hermes asks of the internet goes to the mock, which refuses it.
+            "HTTP_PROXY": address,
+            "HTTPS_PROXY": address,
+            "NO_PROXY": "127.0.0.1,localhost",
+            "AWS_EC2_METADATA_DISABLED": "true",
         }
 
     def __enter__(self):
@@ -65,6 +102,11 @@ class RealHermes:
     def put(self, relative, text):
         (self.folder / relative).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / relative).write_text(text, encoding="utf-8")
+
+    def configure(self, **sections):
+        """Replaces sections of the configuration; only before Connect, which writes YAML."""
+        settings = json.loads((self.home / "config.yaml").read_bytes()) | sections
+        self.put(".hermes/config.yaml", json.dumps(settings, indent=1))
 
     def start(self, *command, environment=None, **streams):
         streams = {"stdin": subprocess.DEVNULL, **streams}
@@ -102,28 +144,25 @@ class RealHermes:
         self.run("cron", "run", job["id"])
         self.run("cron", "tick")
 
-    def backend(self, source=None, prompts=("hello", "hello again")):
-        """Turns through the JSON-RPC backend that the TUI and the desktop app talk to."""
+    @contextlib.contextmanager
+    def session(self, source=None):
+        """A session of the JSON-RPC backend that the TUI and the desktop app talk to."""
         python = self.program.with_name("python")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with self.start(python, "-m", "tui_gateway.entry", **pipes) as process:
             watchdog = threading.Timer(TIMEOUT_S, process.kill)
             watchdog.start()
-
-            def ask(method, until, **params):
-                request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-                print(json.dumps(request), file=process.stdin, flush=True)
-                return json.loads(next(line for line in process.stdout if until in line))
-
             try:
-                named = {"source": source} if source else {}
-                handle = ask("session.create", '"session.create"', **named)["result"]["session_id"]
-                for text in prompts:
-                    ask("prompt.submit", "message.complete", session_id=handle, text=text)
-                    time.sleep(3)  # Titles and reviews run in the background.
-                ask("session.close", '"session.close"', session_id=handle)
+                session = BackendSession(process, source)
+                yield session
+                session.ask("session.close")
             finally:
                 watchdog.cancel()
+
+    def backend(self, source=None, prompts=("hello", "hello again")):
+        with self.session(source) as session:
+            for text in prompts:
+                session.say(text)
 
     def gateway(self):
         """One message through the gateway's HTTP platform."""
@@ -141,6 +180,25 @@ class RealHermes:
                 urllib.request.urlopen(request, timeout=TIMEOUT_S).close()
             finally:
                 process.terminate()
+
+
+class BackendSession:
+    def __init__(self, process, source):
+        self._process, self._handle = process, {}
+        created = self.ask("session.create", **({"source": source} if source else {}))
+        self._handle = {"session_id": created["result"]["session_id"]}
+
+    def ask(self, method, until=None, **params):
+        """Waits for the answer, or for the event named by `until`."""
+        request = {"jsonrpc": "2.0", "id": method, "method": method}
+        request["params"] = self._handle | params
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        awaited = f'"{until or method}"'
+        return json.loads(next(line for line in self._process.stdout if awaited in line))
+
+    def say(self, text, **params):
+        self.ask("prompt.submit", "message.complete", text=text, **params)
+        time.sleep(3)  # Titles and reviews run in the background.
 
 
 def free_port():
