@@ -20,7 +20,7 @@ class Flag:
     FAILED = 256
     NO_USAGE = 512  # answered, but the tokens are unknown
     REASONING = 1024  # the reasoning count is known
-    AT_LEAST = 2048  # the route under-reports its output
+    AT_LEAST = 2048  # some of its tokens are known to be missing
     TIMED = 4096  # counts toward speed figures
     BOOKED = 8192  # also inside Hermes' running totals
     FOLDED = 16384  # recorded calls whose detail was cleared

@@ -34,6 +34,10 @@ class Quote(NamedTuple):
     peak: bool = False
     long_cache: bool = False
     inferred: bool = False
+    service_tier: str = ""
+    region: str = ""
+    router: str = ""
+    """Whose fee is in the rates."""
 
 
 class Price(NamedTuple):

@@ -68,6 +68,16 @@ class Route(NamedTuple):
     model: str
     inferred: bool = False
     """Hermes did not say where the call went; the provider is a guess or empty."""
+    tier: str = ""
+    """A service tier or speed with a price of its own, such as `priority` or `fast`."""
+    region: str = ""
+    router: str = ""
+    """The model that was asked for, where `model` answered in its place."""
+
+    @property
+    def plain(self) -> "Route":
+        """Whatever way a call was served, and however that is known."""
+        return Route(provider=self.provider, endpoint=self.endpoint, model=self.model)
 
     @property
     def host(self) -> str:

@@ -4,14 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
-from tray_app.domain.entry import Flag
-from tray_app.domain.prices import NANO_PER_USD
-from tray_app.domain.usage import MAIN, REVIEW, Route, Usage
+from tray_app.domain.usage import MAIN, Route
 from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 
 FORMAT = 2
 MAX_CALL_TOKENS = 10**8
-MAX_CHARGE_USD = 10**5
 
 Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Name = Annotated[str, Meta(max_length=256)]
@@ -24,7 +21,7 @@ HermesUsage = tuple[Tokens, Tokens, Tokens, Tokens, Tokens]
 
 
 class Reported(Struct, gc=False):
-    """The provider's own usage figures, in its API's terms."""
+    """Format 1's choice of the provider's usage figures."""
 
     prompt: ReportedTokens | None = None
     completion: ReportedTokens | None = None
@@ -36,23 +33,21 @@ class Reported(Struct, gc=False):
     cost: float | None = None
     upstream_cost: float = 0
 
-    def usage(self, is_anthropic: bool) -> Usage | None:
-        prompt = self.input if self.prompt is None else self.prompt
-        output = self.output if self.completion is None else self.completion
-        if prompt is None and output is None:
-            return None
-        cached, written = int(self.cached), int(self.written)
-        # Anthropic's input leaves out cached tokens; every other API's prompt includes them.
-        included = 0 if is_anthropic and self.prompt is None else cached + written
-        fresh = max(0, int(prompt or 0) - included)
-        return Usage(fresh, cached, written, int(output or 0), int(self.reasoning or 0))
-
-    @property
-    def charge_nano(self) -> int | None:
-        """With the user's own key, OpenRouter reports its fee and the provider's charge apart."""
-        if self.cost is None or not 0 <= self.cost + self.upstream_cost <= MAX_CHARGE_USD:
-            return None
-        return round((self.cost + self.upstream_cost) * NANO_PER_USD)
+    def block(self) -> dict[str, float]:
+        """As format 2 would have copied it."""
+        figures = {
+            "usage.prompt_tokens": self.prompt,
+            "usage.completion_tokens": self.completion,
+            "usage.input_tokens": self.input,
+            "usage.output_tokens": self.output,
+            "usage.cached_tokens": self.cached or None,
+            "usage.cache_write_tokens": self.written or None,
+            "usage.reasoning_tokens": self.reasoning,
+            "usage.cost": self.cost,
+            "usage.cost_details.upstream_inference_cost": self.upstream_cost or None,
+            "usage.is_byok": True if self.upstream_cost else None,
+        }
+        return {path: figure for path, figure in figures.items() if figure is not None}
 
 
 class Record(Struct, tag_field="kind", kw_only=True, gc=False):
@@ -114,6 +109,7 @@ class Supplement(Record, tag="supplement"):
     """What `post_api_request` adds to record number `call`, which ended at the same `at`."""
 
     call: Number
+    booked: bool | None = None
     usage: HermesUsage | None = None
     duration_ms: Millis | None = None
     ttft_ms: Millis | None = None
@@ -146,26 +142,6 @@ class Call(Record, tag="call"):
     @property
     def route(self) -> Route:
         return Route(self.provider, self.endpoint, self.model)
-
-    def counted(self) -> tuple[Usage, int]:
-        """The call's tokens, and the flags that say how far they are known."""
-        if self.outcome == "error":
-            return Usage(), Flag.FAILED
-        reported = self.reported
-        if self.usage is not None and any(self.usage):
-            counted = Usage(*self.usage)
-            reasoning = counted.reasoning_tokens or int((reported and reported.reasoning) or 0)
-            usage: Usage | None = counted._replace(reasoning_tokens=reasoning)
-        else:
-            usage = reported.usage(self.api == "anthropic_messages") if reported else None
-        if usage is None or not any(usage):
-            return Usage(), Flag.NO_USAGE
-        # Hermes writes 0 for a reasoning count that it was not told.
-        told = usage.reasoning_tokens or (reported and reported.reasoning is not None)
-        # It books every whole answer, even if it is killed before it can say so.
-        booked = self.booked or self.outcome == "ok"
-        booking = Flag.MAYBE_BOOKED if self.purpose == REVIEW else Flag.BOOKED
-        return usage, (Flag.REASONING if told else 0) | (booking if booked else 0)
 
 
 AnyRecord = (

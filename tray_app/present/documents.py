@@ -63,7 +63,9 @@ def totals_fields(totals: Totals) -> Document:
 
 def quote_fields(quote: Quote | None) -> Document:
     if quote is None:
-        return dict.fromkeys(("kind", "source", "source_id", "borrowed_from", "rates"))
+        return dict.fromkeys(
+            ("kind", "source", "source_id", "borrowed_from", "service_tier", "region", "rates")
+        )
     rates = None
     if quote.rates is not None:
         rates = {name: pico / PICO_PER_RATE for name, pico in quote.rates._asdict().items()}
@@ -72,6 +74,8 @@ def quote_fields(quote: Quote | None) -> Document:
         "source": wording.rate_source(quote),
         "source_id": quote.source or None,
         "borrowed_from": quote.borrowed_from or None,
+        "service_tier": quote.service_tier or None,
+        "region": quote.region or None,
         "rates": rates,
     }
 

@@ -18,6 +18,14 @@ _GAPS = {
     "absurd_totals": N_("Absurd totals set aside in the state.db of profile {subject}: {n}."),
     "unreadable": N_("A journal of profile {subject} could not be read ({detail})."),
     "too_new": N_("Profile {subject} has records from a newer bridge; upgrade Hermes Tray."),
+    "unknown_usage": N_(
+        "Answers of {subject} ({detail}) whose usage has an unknown shape: {n}. "
+        "Hermes' counts stand in, where it has any."
+    ),
+    "inconsistent_usage": N_(
+        "Answers of {subject} ({detail}) whose token counts do not add up: {n}. "
+        "Hermes' counts stand in, where it has any."
+    ),
     "not_restored": N_(
         "Calls that the restore could not bring back: {n}. They are in {subject}, "
         "beside the ledger."

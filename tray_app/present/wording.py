@@ -133,7 +133,7 @@ def cost_hint(totals: Totals, money: Money) -> str:
         text = ngettext("{n} call reported no usage", "{n} calls reported no usage", unknown)
         parts.append(text.format(n=formats.count(unknown)))
     if totals.flags & Flag.AT_LEAST:
-        parts.append(_("Hermes leaves out Gemini's thinking tokens"))
+        parts.append(_("Hermes did not report all of the tokens"))
     if totals.flags & Flag.APPROXIMATE:
         parts.append(_("approximate: priced from totals or at a borrowed rate"))
     return "\n".join(filter(None, parts))
@@ -168,13 +168,13 @@ def cost_badge(totals: Totals) -> Cell:
 def rate_source(quote: Quote) -> str:
     if quote.rates is None:
         words = {LOCAL: _("runs on your own hardware"), PLAN: _("a plan with no list price")}
-        return words.get(quote.kind, _("no rate is known"))
+        return _(", ").join([words.get(quote.kind, _("no rate is known")), *_served_as(quote)])
     text = _(_RATE_SOURCES[quote.source]).format(as_of=quote.as_of)
     if quote.borrowed_from:
         text = _("borrowed from {provider} ({source})").format(
             provider=one_line(quote.borrowed_from), source=text
         )
-    parts = [text]
+    parts = [text, *_served_as(quote)]
     if quote.tier_above_tokens:
         parts.append(_("tier above {n} tokens").format(n=formats.count(quote.tier_above_tokens)))
     if quote.peak:
@@ -184,6 +184,15 @@ def rate_source(quote: Quote) -> str:
     if quote.inferred:
         parts.append(_("route inferred"))
     return _(", ").join(parts)
+
+
+def _served_as(quote: Quote) -> list[str]:
+    parts = (
+        (_("{name} tier"), quote.service_tier),
+        (_("region {name}"), quote.region.upper()),
+        (_("with the fee of {name}"), quote.router),
+    )
+    return [text.format(name=one_line(name)) for text, name in parts if name]
 
 
 def rates(quote: Quote) -> str:

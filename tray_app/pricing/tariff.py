@@ -10,6 +10,16 @@ from tray_app.domain.prices import MAX_RATE_USD, PICO_PER_RATE, Rates
 TIER_RATES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
+class Factors(NamedTuple):
+    """Of the standard rates."""
+
+    most: float = 1
+    cache_read: float = 1
+
+    def times(self, other: "Factors") -> "Factors":
+        return Factors(most=self.most * other.most, cache_read=self.cache_read * other.cache_read)
+
+
 class Tier(NamedTuple):
     """US dollars per million tokens, for a call whose whole prompt is above `above_tokens`."""
 
@@ -20,11 +30,18 @@ class Tier(NamedTuple):
     cache_write: float | None = None
     cache_write_1h: float | None = None
 
-    def rates(self, write_rate: float | None, factor: float) -> Rates:
+    def rates(self, write_rate: float | None, factors: Factors, prompt_fee: float) -> Rates:
         """A model with no cache rate bills cached tokens as input."""
-        usd = (self.input, self.cache_read, write_rate, self.output)
+
+        def prompt_rate(usd: float | None, factor: float) -> int:
+            usd = self.input if usd is None else usd
+            return round((usd * factor + prompt_fee) * PICO_PER_RATE)
+
         return Rates(
-            *(round((self.input if r is None else r) * factor * PICO_PER_RATE) for r in usd)
+            input=prompt_rate(self.input, factors.most),
+            cache_read=prompt_rate(self.cache_read, factors.cache_read),
+            cache_write=prompt_rate(write_rate, factors.most),
+            output=round(self.output * factors.most * PICO_PER_RATE),
         )
 
 

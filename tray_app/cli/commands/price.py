@@ -6,6 +6,7 @@ from datetime import datetime
 from tray_app.cli import options, terminal
 from tray_app.domain.i18n import _
 from tray_app.domain.usage import Usage
+from tray_app.hermes.answers.block import region_named, tier_named
 from tray_app.hermes.records import MAX_CALL_TOKENS
 from tray_app.present import prices
 from tray_app.present.formats import Money
@@ -26,11 +27,21 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--cache-write", type=tokens, default=0, metavar="N")
     parser.add_argument("--output", type=tokens, required=True, metavar="N")
     parser.add_argument("--cache-ttl", choices=("5m", "1h"), default="5m")
+    parser.add_argument(
+        "--tier",
+        default="",
+        metavar="NAME",
+        help=_("a service tier or speed, such as flex or fast"),
+    )
+    parser.add_argument(
+        "--region", default="", metavar="NAME", help=_("where inference is kept, such as us")
+    )
     options.add_json(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     route = route_named(arguments.provider, arguments.base_url, arguments.model)
+    route = route._replace(tier=tier_named(arguments.tier), region=region_named(arguments.region))
     usage = Usage(
         input_tokens=arguments.input,
         cache_read_tokens=arguments.cache_read,

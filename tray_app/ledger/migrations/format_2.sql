@@ -22,7 +22,7 @@ ALTER TABLE entries ADD COLUMN input_difference INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE entries ADD COLUMN cache_read_difference INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE entries ADD COLUMN cache_write_difference INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE entries ADD COLUMN output_difference INTEGER NOT NULL DEFAULT 0;
--- The provider's usage block, as the bridge copied it.
+-- The provider's usage block as the bridge copied it, with Hermes' counts: an `Evidence`.
 CREATE TABLE answers (entry INTEGER PRIMARY KEY, answer BLOB NOT NULL);
 
 -- A review of format 1 does not say whether Hermes booked it: BOOKED becomes MAYBE_BOOKED.
@@ -38,3 +38,24 @@ FROM marks JOIN sessions ON sessions.id = marks.session;
 DROP TABLE marks;
 INSERT INTO repeated_ids SELECT session_id FROM sessions GROUP BY session_id HAVING count(*) > 1;
 INSERT INTO meta SELECT 'needs_repair', 1 WHERE EXISTS (SELECT 1 FROM entries);
+
+-- A service tier, a region and a router each change the price, so each makes a route of its own.
+CREATE TABLE served_routes (
+    id INTEGER PRIMARY KEY,
+    provider TEXT NOT NULL,
+    endpoint TEXT NOT NULL,
+    model TEXT NOT NULL,
+    inferred INTEGER NOT NULL,
+    tier TEXT NOT NULL DEFAULT '',
+    region TEXT NOT NULL DEFAULT '',
+    router TEXT NOT NULL DEFAULT '',
+    charges INTEGER NOT NULL DEFAULT 0,
+    is_local_runtime INTEGER NOT NULL DEFAULT 0,  -- an answer bore such a runtime's signature
+    UNIQUE (provider, endpoint, model, inferred, tier, region, router)
+);
+INSERT INTO served_routes (id, provider, endpoint, model, inferred, charges)
+SELECT id, provider, endpoint, model, inferred, charges FROM routes;
+DROP TABLE routes;
+ALTER TABLE served_routes RENAME TO routes;
+-- A quote has three more fields.
+UPDATE quotes SET quote = substr(quote, 1, length(quote) - 1) || ', "", "", ""]';

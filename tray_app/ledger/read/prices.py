@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from typing import Any
+from typing import Any, Literal
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
@@ -17,13 +17,14 @@ from tray_app.ledger.rows import (
     totals_by_key,
 )
 
+RouteFact = Literal["charges", "is_local_runtime"]
+"""What an answer has shown of its route."""
 
-def routes(db: sqlite3.Connection, *, only_charging: bool = False) -> dict[int, Route]:
-    query = "SELECT id, provider, endpoint, model, inferred FROM routes WHERE charges >= ?"
-    return {
-        key: Route(provider, endpoint, model, inferred=bool(inferred))
-        for key, provider, endpoint, model, inferred in db.execute(query, (only_charging,))
-    }
+
+def routes(db: sqlite3.Connection, *, having: RouteFact | None = None) -> dict[int, Route]:
+    query = f"SELECT id, {columns_of(Route)} FROM routes WHERE {having or 'true'}"
+    found = {key: Route(*values) for key, *values in db.execute(query)}
+    return {key: route._replace(inferred=bool(route.inferred)) for key, route in found.items()}
 
 
 def quote(db: sqlite3.Connection, key: int) -> Quote:

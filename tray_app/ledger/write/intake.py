@@ -90,6 +90,19 @@ def add_prompts(transaction: Transaction, prompts: Sequence[tuple[int, bytes]]) 
     insert_rows(transaction.db, "REPLACE INTO prompts VALUES {}", prompts)
 
 
+def save_answers(transaction: Transaction, answers: Sequence[tuple[int, bytes]]) -> None:
+    insert_rows(transaction.db, "REPLACE INTO answers VALUES {}", answers)
+
+
+def answers_from(transaction: Transaction, first_entry: int, most: int) -> dict[int, bytes]:
+    query = "SELECT entry, answer FROM answers WHERE entry >= ? ORDER BY entry LIMIT ?"
+    return dict(transaction.db.execute(query, (first_entry, most)))
+
+
+def entries_with_keys(transaction: Transaction, keys: Iterable[int]) -> dict[int, Entry]:
+    return transaction.select(f"id {among(':ids')}", ids=json.dumps([*keys]))
+
+
 def add_toolset(transaction: Transaction, fingerprint: str, sizes: bytes) -> None:
     transaction.db.execute("INSERT OR IGNORE INTO toolsets VALUES (?, ?)", (fingerprint, sizes))
 

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from tray_app.domain.entry import Entry
 from tray_app.domain.prices import Quote, RouteRule
 from tray_app.domain.usage import Route
+from tray_app.ledger.read.prices import RouteFact
 from tray_app.ledger.rows import (
     RowFormat,
+    columns_of,
 )
 from tray_app.ledger.sql import among
 from tray_app.ledger.write.transaction import Transaction
@@ -16,9 +18,9 @@ _REPRICED_AT_ONCE = 20_000
 
 
 def route_key(transaction: Transaction, route: Route) -> int:
-    columns = "(provider, endpoint, model, inferred)"
-    transaction.db.execute(f"INSERT OR IGNORE INTO routes {columns} VALUES (?, ?, ?, ?)", route)
-    query = f"SELECT id FROM routes WHERE {columns} = (?, ?, ?, ?)"
+    columns, values = columns_of(Route), ", ".join("?" * len(route))
+    transaction.db.execute(f"INSERT OR IGNORE INTO routes ({columns}) VALUES ({values})", route)
+    query = f"SELECT id FROM routes WHERE ({columns}) = ({values})"
     return int(transaction.db.execute(query, route).fetchone()[0])
 
 
@@ -28,8 +30,8 @@ def quote_key(transaction: Transaction, quote: Quote) -> int:
     return int(transaction.db.execute("SELECT id FROM quotes WHERE quote = ?", text).fetchone()[0])
 
 
-def note_charge(transaction: Transaction, route: int) -> None:
-    transaction.db.execute("UPDATE routes SET charges = 1 WHERE id = ?", (route,))
+def note_route_fact(transaction: Transaction, route: int, fact: RouteFact) -> None:
+    transaction.db.execute(f"UPDATE routes SET {fact} = 1 WHERE id = ?", (route,))
     _pricing_changed(transaction)
 
 

@@ -1,6 +1,6 @@
 """Turns usage into priced ledger entries."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -48,14 +48,17 @@ class Pricers:
         def schedule(key: int, model: str, provider: str) -> Schedule:
             route = stored.routes(db)[key]
             route = Route(provider, "", route.model) if provider else route
-            return pricer().schedule(route._replace(model=model or route.model))
+            route = route._replace(model=model, router="") if model else route
+            # Another model keeps the tier and region only if it is offered in them.
+            if model and pricer().schedule(route).lacks_tier_or_region:
+                route = route._replace(tier="", region="")
+            return pricer().schedule(route)
 
         return schedule
 
     def renew(self) -> Pricer:
         self._kept = None
         db, homes = self._workspace.ledger.db, self._workspace.homes
-        charging = stored.routes(db, only_charging=True).values()
         return Pricer(
             self._workspace.paths.rate_table,
             CacheFiles(*([Path(home.rate_caches[n]) for home in homes] for n in (0, 1))),
@@ -64,7 +67,8 @@ class Pricers:
                 (catalogue, model): Tariff.from_plain("remembered", as_of, periods)
                 for catalogue, model, as_of, periods in stored.remembered_rates(db)
             },
-            {route._replace(inferred=flag) for route in charging for flag in (False, True)},
+            {route.plain for route in stored.routes(db, having="charges").values()},
+            {route.plain for route in stored.routes(db, having="is_local_runtime").values()},
         )
 
 
@@ -134,15 +138,17 @@ class Bookkeeper:
         known = [route for route in routes if self.quote(route, now, 0, 0).kind != UNPRICED]
         return self.reprice(known, Flag.UNPRICED) if known else 0
 
-    def note_charges(self, routes: Iterable[int]) -> None:
-        """A route that charges is no local model: its calls without a charge are not free."""
-        if new := set(routes) - stored.routes(self._transaction.db, only_charging=True).keys():
+    def note_fact(self, fact: stored.RouteFact, routes: Collection[int]) -> None:
+        """A route that charges is no local model, and one that a local runtime answers is."""
+        if not routes:
+            return
+        if new := set(routes) - stored.routes(self._transaction.db, having=fact).keys():
             for route in new:
-                prices.note_charge(self._transaction, route)
+                prices.note_route_fact(self._transaction, route, fact)
             self.pricer = self._pricers.renew()
             self._schedules.clear()
-            charging = {self.routes[route]._replace(inferred=False) for route in new}
+            shown = {self.routes[route].plain for route in new}
             self.reprice(
-                [k for k, r in self.routes.items() if r._replace(inferred=False) in charging],
-                Flag.LOCAL,
+                [key for key, route in self.routes.items() if route.plain in shown],
+                Flag.LOCAL if fact == "charges" else Flag.UNPRICED,
             )

@@ -6,6 +6,7 @@ from tray_app.ledger.write import intake
 from tray_app.service.ingestion.backlog import OnProgress, rate_files_stamp
 from tray_app.service.ingestion.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.ingestion.journal_reader import JournalReader
+from tray_app.service.ingestion.rereading import reread_answers
 from tray_app.service.ingestion.settling import repair, settle
 from tray_app.service.ingestion.state_reader import StateReader
 from tray_app.service.workspace import Workspace
@@ -32,6 +33,7 @@ class Collector:
                 Bookkeeper(transaction, self._pricers).fill_unpriced(workspace.now())
                 transaction.set_meta("rate_files", stamp)
         repair(workspace, self._pricers)
+        reread_answers(workspace, self._pricers)
         self.journals.read(on_progress)
         for home in workspace.homes:
             self.states.read(home, on_progress)

@@ -1,0 +1,1 @@
+"""The one place that reads providers' answers. A change here corrects the stored calls."""
