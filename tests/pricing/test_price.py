@@ -124,3 +124,26 @@ def test_the_script_makes_a_table_from_a_catalogue(tmp_path):
     lines = table.read_text().splitlines()
     assert lines[0] == '@host\tapi.lab.example\t"lab"'
     assert lines[2:] == ['lab\tm\t["models.dev",[[0,[[0,1.0,2.0]]]]]']
+
+
+@pytest.mark.parametrize(
+    ("options", "cost_usd", "named"),
+    [
+        (("--tier", "Fast", "--region", "US"), 1.1, "fast tier, region US"),
+        (("--tier", "standard", "--region", "global"), 0.5, "models.dev"),
+        (("--tier", "flex"), None, "no rate is known, flex tier"),
+    ],
+)
+def test_a_tier_and_a_region_change_the_rate_and_show_in_its_source(
+    bare_tray, options, cost_usd, named
+):
+    route = ("--provider", "anthropic", "--model", "claude-opus-5")
+    result = bare_tray("price", *route, "--input", 100_000, "--output", 0, *options)
+    assert result["cost_usd"] == cost_usd
+    assert named in result["source"]
+
+
+@pytest.mark.parametrize(("day", "cost_usd"), [("01", 0.066), ("07", 0.066), ("08", 0.132)])
+def test_deepseek_has_no_peak_hours_in_the_national_day_holiday(bare_tray, day, cost_usd):
+    at = f"2026-10-{day}T02:00:00Z"
+    assert price(bare_tray, "deepseek", "deepseek-v4-pro", at=at)["cost_usd"] == cost_usd

@@ -92,7 +92,9 @@ class SampleSession:
             prompt={**sizes, "parts": dict(self._parts)},
         )
         if model.provider == "openrouter":
-            record["reported"] = {"cost": (15 + read * 0.5 + written * 6.25 + output * 25) / 1e6}
+            record["answer"] = {
+                "usage.cost": (15 + read * 0.5 + written * 6.25 + output * 25) / 1e6
+            }
         self._cached, self._cached_at = prompt - 3, self.at
         self._grow("tool_calls" if calls_tool else "assistant", output * 38 // 10)
         return record
