@@ -1,5 +1,6 @@
 import io
 import re
+import tomllib
 import urllib.request
 from urllib.parse import urlsplit
 
@@ -26,14 +27,18 @@ def test_the_privacy_page_names_every_host_that_a_rates_update_asks(bare_tray, m
 
     def answer(request, **_options):
         asked.append(request.full_url)
-        return io.BytesIO(b"{}")
+        return io.BytesIO(b'{"p": {"models": {"m": {"cost": {"input": 1, "output": 2}}}}}')
 
-    def refuse(_transport, request):
+    def fetch(_transport, request):
         asked.append(str(request.url))
-        raise httpx2.ConnectError("offline")
+        return httpx2.Response(200, content=b"[]")
+
+    for provider in tomllib.loads((ROOT / "rates/routes.toml").read_text("utf-8"))["providers"]:
+        bare_tray.journal().call(provider=provider, endpoint="")
+    bare_tray.run("report")
 
     monkeypatch.setattr(urllib.request, "urlopen", answer)
-    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", refuse)
+    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", fetch)
     bare_tray.run("rates", "update")
     row = re.search(r"\| Update the rates .*", (ROOT / "docs/privacy.md").read_text("utf-8"))[0]
     assert {urlsplit(url).hostname for url in asked} == set(re.findall(r"`([\w-]+\.[\w.-]+)`", row))

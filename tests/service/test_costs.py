@@ -70,7 +70,7 @@ def test_the_providers_charge_replaces_the_estimate_on_any_route(tray, route):
 
 
 def test_a_local_looking_route_that_charges_is_not_free_where_no_charge_is_seen(tray):
-    proxy, journal = {"model": "x", "endpoint": "localhost:4000"}, tray.journal()
+    proxy, journal = {"model": "x", "endpoint": "localhost:8080"}, tray.journal()
     journal.call(**proxy)
     assert tray.total()["unpriced_tokens"] == 0
     journal.call(reported={"cost": 0.03}, **proxy)

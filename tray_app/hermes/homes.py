@@ -52,6 +52,11 @@ class Home(NamedTuple):
         openrouter = f"{self.path}/cache/openrouter_model_metadata.json"
         return f"{self.path}/models_dev_cache.json", openrouter
 
+    @property
+    def endpoint_cache(self) -> str:
+        """Hermes' copies of providers' own lists of models, which 0.19 keeps only in memory."""
+        return f"{self.path}/cache/endpoint_model_metadata.json"
+
     def state_signature(self) -> str:
         """Changes with every commit, also one that only reaches the write-ahead log."""
         try:

@@ -53,6 +53,14 @@ class ChangeSetting:
 
 
 @dataclass(frozen=True)
+class SetRouteKind:
+    """The answer to how a route is paid for."""
+
+    rule: RouteRule
+    reprice: bool
+
+
+@dataclass(frozen=True)
 class Refresh:
     """Something has changed that the meter should look at now."""
 
@@ -128,7 +136,15 @@ class ShowFailure:
 
 
 TrayAction = (
-    ShowPopup | SelectSession | Connect | ResetStatistics | Snooze | ChangeSetting | Refresh | Quit
+    ShowPopup
+    | SelectSession
+    | Connect
+    | ResetStatistics
+    | Snooze
+    | ChangeSetting
+    | SetRouteKind
+    | Refresh
+    | Quit
 )
 WindowAction = (
     OpenPage
@@ -146,9 +162,17 @@ WindowAction = (
 Action = TrayAction | WindowAction
 
 
+class Answer(NamedTuple):
+    text: str
+    action: Action
+    command: str
+    """Does the same in a terminal."""
+
+
 class Attention(NamedTuple):
     title: str
     text: str
     tone: str = ""
     link: str = ""
     action: Action | None = None
+    answers: tuple[Answer, ...] = ()

@@ -1,12 +1,12 @@
 """Finds the tariffs that speak for a model, best first."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tray_app.pricing.corrections import Corrections
 from tray_app.pricing.live_catalogues import LiveCatalogues
-from tray_app.pricing.routes import OLLAMA_CLOUD_SUFFIX
+from tray_app.pricing.routes import OLLAMA_CLOUD_SUFFIX, ROUTING_SUFFIX
 from tray_app.pricing.table import RateTable
 from tray_app.pricing.tariff import Period, Tariff, Tier
 
@@ -17,7 +17,16 @@ _LENDERS = (
     *("minimax", "alibaba", "xiaomi", "stepfun-ai", "openrouter"),
 )
 # These name a model `vendor/model`, and the bare name can be another model or another price.
-_VENDOR_IN_ID = ("openrouter", "kilo", "huggingface", "deepinfra", "novita-ai", "nvidia")
+_VENDOR_IN_ID = (
+    "openrouter",
+    "kilo",
+    "huggingface",
+    "deepinfra",
+    "novita-ai",
+    "nvidia",
+    "nous",
+    "vercel",
+)
 
 
 class Found(NamedTuple):
@@ -68,17 +77,26 @@ class Sources:
         for name in names if catalogue else ():
             if found := self._in_catalogue(catalogue, name):
                 return found
-        if model.lower().endswith(":free"):
+        if any(name.endswith(":free") for name in names):
             free = Tariff.undated("free-id", "", (Tier(0, 0, 0),))
             return Found(catalogue, model, None, free)
+        for lender, name in self._lenders(catalogue, names):
+            found = self._in_catalogue(lender, name)
+            # Someone else's zero is a plan or a promotion, not this route's price.
+            if found and not any(tariff.is_free_now for tariff in found.tariffs):
+                return found._replace(borrowed=True)
+        return None
+
+    def _lenders(self, catalogue: str, names: list[str]) -> Iterator[tuple[str, str]]:
+        """Other catalogues that may list the model, each with its name there."""
+        # A proxy names a model `host/model`, which says whose list price applies.
+        host, _, hosted = names[0].partition("/")
+        if hosted and not catalogue and self._table.has_catalogue(host):
+            yield from ((host, name) for name in _spellings(host, hosted))
         for name in names:
             listing = self._table.catalogues_with(name)
             for lender in sorted(listing, key=lambda c: (*_LENDERS, c).index(c)):
-                found = self._in_catalogue(lender, name)
-                # Someone else's zero is a plan or a promotion, not this route's price.
-                if found and not any(tariff.is_free_now for tariff in found.tariffs):
-                    return found._replace(borrowed=True)
-        return None
+                yield lender, name
 
     def _in_catalogue(self, catalogue: str, name: str) -> Found | None:
         cached = self._live.tariff(catalogue, name)
@@ -91,10 +109,10 @@ class Sources:
 
 def _spellings(catalogue: str, model: str) -> list[str]:
     """The exact id first. No prefix matching: `:free`, `-mini` and a region change the price."""
-    names = [model]
+    names = [model, ROUTING_SUFFIX.sub("", model)]
     if catalogue == "ollama-cloud":
         names.append(OLLAMA_CLOUD_SUFFIX.sub("", model))
     if catalogue and catalogue not in _VENDOR_IN_ID:
-        names.append(model.partition("/")[2] or model)
+        names += [name.partition("/")[2] or name for name in names]
     names += [_DATE_SUFFIX.sub("", name) for name in names]
     return list(dict.fromkeys(names))

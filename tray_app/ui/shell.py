@@ -18,6 +18,7 @@ from tray_app.present.actions import (
     Refresh,
     ResetStatistics,
     SelectSession,
+    SetRouteKind,
     ShowPopup,
     Snooze,
     WindowAction,
@@ -29,6 +30,7 @@ from tray_app.service.background.loop import BackgroundLoop
 from tray_app.service.background.meter import Screen
 from tray_app.service.features.alerts.stored import SessionAlert, snooze
 from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.prices.own_prices import set_rules
 from tray_app.service.features.sessions.live import Resets
 from tray_app.service.features.settings import change_settings
 from tray_app.service.workspace import Workspace
@@ -124,6 +126,8 @@ class Shell(QObject):
                 self._perform(lambda workspace: snooze(workspace, alert_id))
             case ChangeSetting(key, value):
                 self._perform(lambda workspace: change_settings(workspace, {key: value}))
+            case SetRouteKind(rule, reprice):
+                self._perform(lambda space: set_rules(space, [rule], reprice=reprice, merge=True))
             case Refresh():
                 self._loop.wake()
             case Quit():

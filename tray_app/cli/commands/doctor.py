@@ -33,5 +33,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
             print(f"{MARKS[check.tone]} {check.title}\n  {check.text}")
             if check.command and (check.tone != GOOD or check.id == "former"):
                 print(f"  → hermes-tray {check.command}")
+            for answer in check.answers:
+                print(f"  {answer.text} → hermes-tray {answer.command}")
     if failed := next((check for check in found if check.tone == ERROR), None):
         raise TrayError(f"{failed.title}.")

@@ -47,6 +47,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 
         updated = update_rates(workspace, arguments.source)
         calls = updated.newly_priced_calls
+        for problem in updated.problems:
+            messages.tell(problem)
         result = document(as_of=updated.as_of, models=updated.models, priced_calls=calls)
     else:
         rules = _rules(workspace, arguments)

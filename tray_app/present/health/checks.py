@@ -7,11 +7,20 @@ from typing import NamedTuple
 from tray_app.domain.i18n import N_, _
 from tray_app.ledger.remotes import Remote
 from tray_app.present import formats
-from tray_app.present.actions import Action, Connect, Forget, OpenPage, SetPrice, UpdateRates
+from tray_app.present.actions import (
+    Action,
+    Answer,
+    Connect,
+    Forget,
+    OpenPage,
+    SetPrice,
+    UpdateRates,
+)
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.notices import is_gap, notice_text, notice_title
 from tray_app.present.prices import rule_for
+from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, GOOD, WARNING
 from tray_app.service.features.connection.connection import Profile
 from tray_app.service.features.health import Health, HomeHealth
@@ -39,6 +48,7 @@ class Check(NamedTuple):
     action: Action | None = None
     command: str = ""
     """Does in a terminal what the button does."""
+    answers: tuple[Answer, ...] = ()
 
 
 def profile_state(profile: Profile) -> str:
@@ -159,14 +169,20 @@ def _counting_checks(health: Health) -> Iterator[Check]:
 
 
 def _price_checks(health: Health) -> Iterator[Check]:
+    for question in health.questions[:20]:
+        asked = asking(question)
+        yield Check("route", WARNING, asked.title, asked.text, answers=asked.answers)
+    addresses = [question for question in health.questions if question.is_about_address]
     for route, tokens in health.unpriced[:20]:
+        if any(question.covers(route) for question in addresses):
+            continue
         text = _("{n} tokens at {provider} have no known rate, and are in no cost.").format(
             n=formats.count(tokens), provider=route.endpoint or route.provider or "?"
         )
         title = _("Unpriced model: {model}").format(model=route.model)
         fix = (_("Set a price"), SetPrice(rule_for(route)), "rates set")
         yield Check("unpriced", WARNING, title, text, *fix)
-    if not health.unpriced:
+    if not health.unpriced and not addresses:
         yield Check(
             "unpriced", GOOD, _("Prices"), _("Every model in use has a price or needs none.")
         )
@@ -183,6 +199,14 @@ def _price_checks(health: Health) -> Iterator[Check]:
 
 
 def _calibration_checks(health: Health) -> Iterator[Check]:
+    if health.unknown_prompt_shapes:
+        text = _(
+            "Recent requests to {models} have a shape that this release does not know. "
+            "Their tokens and costs are counted, but no suggestion rests on them."
+        )
+        models = ", ".join(health.unknown_prompt_shapes[:12])
+        title = _("Some prompts cannot be broken down")
+        yield Check("prompt_shape", WARNING, title, text.format(models=models))
     if health.calibrations:
         factors = ", ".join(f"{fit.model} {fit.factor:.2f}" for fit in health.calibrations[:12])
         text = _("Billed tokens over those expected from the prompts' sizes: {factors}.")
@@ -217,6 +241,7 @@ def health_document(health: Health, today: int) -> Document:
         homes=homes,
         remotes=list(map(remote_fields, health.remotes)),
         unpriced=[{**route._asdict(), "tokens": tokens} for route, tokens in health.unpriced],
+        questions=[question._asdict() for question in health.questions],
         rates_as_of=health.rates_as_of,
         calibration=[fit._asdict() for fit in health.calibrations],
     )

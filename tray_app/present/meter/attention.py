@@ -9,6 +9,7 @@ from tray_app.present.actions import Action, Attention, Connect, OpenPage, OpenS
 from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
 from tray_app.present.notices import notice_text, notice_title
+from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.features.alerts.stored import SessionAlert
 from tray_app.service.features.meter.reading import Reading
@@ -50,6 +51,8 @@ def attention(reading: Reading) -> Attention | None:
     if snapshot and snapshot.notices:
         notice = snapshot.notices[0]
         return Attention(notice_title(notice), notice_text(notice), WARNING, *health)
+    if snapshot and snapshot.questions:
+        return asking(snapshot.questions[0])
     if snapshot and snapshot.session is None:
         return Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))
     return None

@@ -56,6 +56,7 @@ def menu(reading: Reading) -> list[Item]:
     if needed := attention(reading):
         title = needed.title + "…" if needed.action else needed.title
         items += [Item(), Item(title, needed.action or show)]
+        items += [Item(answer.text, answer.action) for answer in needed.answers]
     if snapshot and snapshot.alerts:
         raised = snapshot.alerts[0]
         items.append(Item(_("Snooze for a day"), Snooze(raised.alert.id)))

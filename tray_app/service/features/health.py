@@ -15,7 +15,12 @@ from tray_app.ledger.remotes import Remote, remotes
 from tray_app.pricing.table import RateTable
 from tray_app.service.features.connection.connection import Profile, Survey, survey
 from tray_app.service.features.forget import FormerSource, former_sources
-from tray_app.service.features.tokens.breakdown import Calibration, calibrations
+from tray_app.service.features.prices.questions import Question, open_questions
+from tray_app.service.features.tokens.breakdown import (
+    Calibration,
+    calibrations,
+    unknown_prompt_shapes,
+)
 from tray_app.service.workspace import Workspace
 
 NOTICES_SHOWN_S = 30 * 86_400
@@ -48,11 +53,14 @@ class Health(NamedTuple):
     remotes: Sequence[Remote]
     held_twice: Sequence[str]
     former_sources: Sequence[FormerSource]
+    questions: Sequence[Question]
+    unknown_prompt_shapes: Sequence[str]
+    """The models whose recent requests had one."""
 
 
 def check_health(workspace: Workspace) -> Health:
     found, table = survey(workspace), RateTable.newest(workspace.paths.rate_table)
-    fits = calibrations(workspace)
+    fits, unknown_shapes = calibrations(workspace), unknown_prompt_shapes(workspace)
     with workspace.ledger.reading() as db:
         routes, stored = prices.routes(db), sources.stored_homes(db)
         unpriced = [
@@ -89,6 +97,8 @@ def check_health(workspace: Workspace) -> Health:
             remotes(db),
             audit.sessions_held_twice(db),
             former_sources(workspace),
+            questions=() if workspace.is_demo else open_questions(db),
+            unknown_prompt_shapes=unknown_shapes,
         )
 
 

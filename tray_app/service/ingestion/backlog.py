@@ -1,6 +1,7 @@
 """Tells from a few `stat` calls whether anything waits to be read."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from tray_app import __version__
@@ -21,9 +22,24 @@ class Progress(NamedTuple):
 OnProgress = Callable[[Progress], None]
 
 
+def lists_folder(workspace: Workspace) -> Path:
+    return workspace.paths.data / "provider-rates"
+
+
+def provider_lists(workspace: Workspace) -> list[Path]:
+    """Providers' own lists of models: Hermes' copies, and those that `rates update` fetched."""
+    cached = [Path(home.endpoint_cache) for home in workspace.homes]
+    return [*cached, *sorted(lists_folder(workspace).glob("*.json"))]
+
+
 def rate_files(workspace: Workspace) -> list[str]:
     caches = [path for home in workspace.homes for path in home.rate_caches]
-    return [_BUNDLED_TABLE, str(workspace.paths.rate_table), *caches]
+    return [
+        _BUNDLED_TABLE,
+        str(workspace.paths.rate_table),
+        *caches,
+        *map(str, provider_lists(workspace)),
+    ]
 
 
 def rate_files_stamp(workspace: Workspace) -> str:

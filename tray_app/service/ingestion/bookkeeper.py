@@ -14,7 +14,7 @@ from tray_app.ledger.write.transaction import Transaction
 from tray_app.pricing.live_catalogues import CacheFiles
 from tray_app.pricing.pricer import Pricer, Schedule
 from tray_app.pricing.tariff import Tariff
-from tray_app.service.ingestion.backlog import rate_files_stamp
+from tray_app.service.ingestion.backlog import provider_lists, rate_files_stamp
 from tray_app.service.workspace import Workspace
 
 ANY_PRICE = Flag.PRICING | Flag.NO_USAGE
@@ -61,7 +61,11 @@ class Pricers:
         db, homes = self._workspace.ledger.db, self._workspace.homes
         return Pricer(
             self._workspace.paths.rate_table,
-            CacheFiles(*([Path(home.rate_caches[n]) for home in homes] for n in (0, 1))),
+            CacheFiles(
+                models_dev=[Path(home.rate_caches[0]) for home in homes],
+                openrouter=[Path(home.rate_caches[1]) for home in homes],
+                endpoints=provider_lists(self._workspace),
+            ),
             stored.rules(db),
             {
                 (catalogue, model): Tariff.from_plain("remembered", as_of, periods)

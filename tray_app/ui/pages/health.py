@@ -19,6 +19,7 @@ from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.dialog import Confirmation
+from tray_app.ui.parts.figures import answer_buttons
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.text import Button, Label
 
@@ -59,7 +60,10 @@ class HealthPage(Page):
         mark.setFixedWidth(16)
         text = Label(check.text, "quiet", wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = row(mark, column(Label(check.title, "strong", wrap=True), text, gap=1), gap=10)
+        body = column(Label(check.title, "strong", wrap=True), text, gap=1)
+        if check.answers:
+            body.addLayout(row(*answer_buttons(check.answers, self.context.act), None))
+        layout = row(mark, body, gap=10)
         layout.setStretch(1, 1)
         if check.action:
             layout.addWidget(Button(check.button, partial(self.context.act, check.action)))

@@ -77,4 +77,6 @@ class PricesTab(Page):
 
 
 def download_rates(workspace: Workspace) -> str:
-    return _("Saved.") + " " + prices.repriced_text(update_rates(workspace).newly_priced_calls)
+    updated = update_rates(workspace)
+    repriced = prices.repriced_text(updated.newly_priced_calls)
+    return " ".join([_("Saved."), repriced, *updated.problems])

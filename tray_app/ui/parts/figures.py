@@ -1,12 +1,13 @@
 """A labelled figure, a row of cards, and the strip that asks for attention."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from tray_app.present.actions import Action, Attention, ShowPopup
+from tray_app.present.actions import Action, Answer, Attention, ShowPopup
 from tray_app.present.table import ERROR, WARNING, Figure
-from tray_app.ui.parts.layout import column, panel, row
+from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
 
@@ -59,13 +60,16 @@ def described(title: str, description: str, control: QWidget) -> QFrame:
 class Strip(QFrame):
     def __init__(self, act: Callable[[Action], None], look: str = "strip") -> None:
         super().__init__()
+        self._act = act
         self._action: Action = ShowPopup()
+        self._answers: tuple[Answer, ...] = ()
+        self._answer_row = row()
         self.title = Label(look="strong", wrap=True)
         self._text = Label(look="quiet", wrap=True)
         self.link = Button("", lambda: act(self._action), "link accent")
         heading = row(self.title, self.link)
         heading.setStretch(0, 1)
-        layout = column(heading, self._text, gap=1)
+        layout = column(heading, self._text, self._answer_row, gap=1)
         layout.setContentsMargins(16, 9, 14, 10)
         self.setLayout(layout)
         self.setProperty("look", [look])
@@ -80,3 +84,10 @@ class Strip(QFrame):
             self.link.show_text(attention.link, ending=" ›")
             self.link.setVisible(bool(attention.link))
             self._action = attention.action or ShowPopup()
+            if attention.answers != self._answers:
+                self._answers = attention.answers
+                refill(self._answer_row, *answer_buttons(self._answers, self._act), None)
+
+
+def answer_buttons(answers: Sequence[Answer], act: Callable[[Action], None]) -> list[Button]:
+    return [Button(answer.text, partial(act, answer.action), "link accent") for answer in answers]

@@ -11,6 +11,7 @@ from tray_app.domain.totals import Totals
 from tray_app.ledger.read import reports, session_figures, session_list, sources
 from tray_app.service.features.alerts.stored import SessionAlert, current_alerts
 from tray_app.service.features.budgets import budget_uses
+from tray_app.service.features.prices.questions import Question, open_questions
 from tray_app.service.features.sessions.live import Resets, ask_activities, live_sessions
 from tray_app.service.features.sessions.view import SessionView, view_of
 from tray_app.service.features.suggestions.stored import Headline, headline
@@ -43,6 +44,7 @@ class Snapshot(NamedTuple):
     budgets: Sequence[BudgetUse]
     alerts: Sequence[SessionAlert]
     detail: Detail | None
+    questions: Sequence[Question] = ()
     activities: Mapping[str, Activity] = {}
 
     @property
@@ -74,6 +76,7 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
             budget_uses(workspace),
             current_alerts(workspace),
             _detail(workspace, live, resets) if detail else None,
+            questions=() if workspace.is_demo else open_questions(db),
         )
 
 

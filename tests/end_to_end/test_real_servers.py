@@ -1,0 +1,120 @@
+"""The ledger against a real llama.cpp and a real LiteLLM. On demand, as both are heavy.
+
+HERMES_TRAY_TEST_LLAMA names `llama-server`, HERMES_TRAY_TEST_GGUF a small model for it, and
+HERMES_TRAY_TEST_LITELLM the `litellm` program.
+"""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import contextmanager
+
+import pytest
+
+from tests.rigs.hermes import RealHermes
+
+pytestmark = pytest.mark.end_to_end
+START_PATIENCE_S = 180
+SMALL_PROMPT = {"platform_toolsets": {"cli": ["todo"]}}
+
+
+def named(variable):
+    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def get(port, path):
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}{path}", timeout=10) as response:
+        return response.read().decode()
+
+
+@contextmanager
+def serving(command, port, health_path, environment=None):
+    command = [*command, "--host", "127.0.0.1", "--port", str(port)]
+    with subprocess.Popen(command, env=environment) as process:
+        try:
+            deadline = time.monotonic() + START_PATIENCE_S
+            while not answers(port, health_path):
+                assert process.poll() is None, "the server ended"
+                assert time.monotonic() < deadline, "the server never answered"
+                time.sleep(0.5)
+            yield
+        finally:
+            process.kill()
+
+
+def answers(port, path):
+    try:
+        get(port, path)
+    except OSError:
+        return False
+    return True
+
+
+def hermes_at(folder, port, model):
+    route = {"default": model, "base_url": f"http://127.0.0.1:{port}/v1"}
+    return RealHermes(folder, config={"model": route, **SMALL_PROMPT})
+
+
+def total(hermes):
+    return hermes.tray("report", "--range", "all", "--json")["total"]
+
+
+def test_llama_cpp_is_known_by_its_answers_and_counts_the_same_tokens(tmp_path):
+    program, model = named("HERMES_TRAY_TEST_LLAMA"), named("HERMES_TRAY_TEST_GGUF")
+    port = free_port()
+    command = [program, "-m", model, "-c", "8192", "-np", "1", "-n", "60", "--temp", "0"]
+    with (
+        serving([*command, "--metrics", "--jinja"], port, "/health"),
+        hermes_at(tmp_path, port, "mine") as hermes,
+    ):
+        hermes.tray("connect")
+        hermes.run("-z", "What is the capital of France? Answer in one word.")
+        metrics = dict(re.findall(r"(?m)^llamacpp:(\w+) (\d+)$", get(port, "/metrics")))
+    ours = total(hermes)
+    assert ours["input_tokens"] == int(metrics["prompt_tokens_total"]) > 0
+    assert ours["output_tokens"] == int(metrics["tokens_predicted_total"])
+    assert (ours["cost_usd"], ours["unpriced_tokens"]) == (0, 0)
+    assert hermes.tray("doctor", "--json")["questions"] == []
+
+
+def test_a_paid_model_behind_litellm_is_never_free(tmp_path):
+    program, port = named("HERMES_TRAY_TEST_LITELLM"), free_port()
+    with hermes_at(tmp_path, port, "smart") as hermes:
+        upstream = {
+            "model": "openai/house",
+            "api_base": f"http://127.0.0.1:{hermes.server.server_port}/v1",
+            "api_key": "mock-key",
+            "input_cost_per_token": 3e-6,
+            "cache_read_input_token_cost": 3e-7,
+            "output_cost_per_token": 15e-6,
+        }
+        config = {
+            "model_list": [{"model_name": "smart", "litellm_params": upstream}],
+            "litellm_settings": {"drop_params": True, "telemetry": False},
+        }
+        hermes.put("litellm.yaml", json.dumps(config))
+        environment = hermes.environment | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        command = [program, "--config", tmp_path / "litellm.yaml"]
+        with serving(command, port, "/health/liveliness", environment):
+            hermes.tray("connect")
+            hermes.run("-z", "hello")
+    usages = [request["usage"] for request in hermes.served if "usage" in request]
+    fresh, cached, output = (sum(u[k] for u in usages) for k in ("fresh", "cache_read", "output"))
+    ours = total(hermes)
+    assert (ours["input_tokens"], ours["cache_read_tokens"]) == (fresh, cached)
+    assert ours["output_tokens"] == output > 0
+    if ours["cost_usd"] is None:
+        assert len(hermes.tray("doctor", "--json")["questions"]) == 1
+        rates = ("--input", "3", "--cache-read", "0.3", "--output", "15")
+        hermes.tray("rates", "set", "--model", "smart", *rates)
+    right = (fresh * 3 + cached * 0.3 + output * 15) / 1e6
+    assert total(hermes)["cost_usd"] == pytest.approx(right)
