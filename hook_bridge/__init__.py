@@ -50,7 +50,7 @@ def register(ctx: Any) -> None:
         atexit.register(recorder.hook(hooked.process_ended))
     hooks += [("on_session_end", turns.end), ("on_session_finalize", turns.close_session)]
 
-    commands = Commands(ctx, recorder)
+    commands = Commands(recorder)
     ctx.register_cli_command("hermes-tray", "Used by Hermes Tray", commands.declare, commands.run)
 
     offered = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)

@@ -1,9 +1,11 @@
 """Checks an AI's suggestion against the ledger's figures. No score can overrule these checks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from tray_app.domain.suggestions.releases import for_release
+from tray_app.domain.suggestions.suggestion import Origin
 from tray_app.domain.tokens.categories import OPTIONAL_TOOLSETS
 
 RUBRIC = {
@@ -86,3 +88,16 @@ def _works(command: str, target: str) -> bool:
         if match := re.fullmatch(rf"hermes (-p [\w-]+ )?{pattern}", command.strip()):
             return all(f"{kind}:{name}" == target for kind, name in match.groupdict().items())
     return False
+
+
+def as_installed(claim: Claim, origins: Collection[Origin]) -> Claim | None:
+    """With its commands as the user's Hermes takes them. None if it would refuse one."""
+    commands = []
+    for command in map(str.strip, claim.commands):
+        named = re.match(r"hermes -p (\S+) ", command)
+        concerned = [one for one in origins if not named or one.profile == named[1]]
+        forms = [for_release(command, origin.hermes) for origin in concerned]
+        if not forms or None in forms:
+            return None
+        commands.append(min(filter(None, forms), key=len))
+    return claim._replace(commands=tuple(commands))

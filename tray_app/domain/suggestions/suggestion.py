@@ -12,6 +12,8 @@ class Origin(NamedTuple):
 
     profile: str
     source: str
+    hermes: str = ""
+    """The version that last ran in that home, if it is known."""
 
 
 class SessionTotals(NamedTuple):
@@ -52,7 +54,7 @@ class Suggestion(NamedTuple):
     @property
     def origins(self) -> list[Origin]:
         """Of the sessions in which a detector found it."""
-        return [Origin(profile=profile, source=source) for profile, source in self.facts["places"]]
+        return [Origin(*place) for place in self.facts["places"]]
 
     def predicted_pct(self) -> float:
         if self.is_in_cash:

@@ -56,9 +56,16 @@ def toolsets_of(db: sqlite3.Connection, session: int) -> list[tuple[str, bytes]]
 
 def origins(db: sqlite3.Connection, since: float) -> dict[int, Origin]:
     """By session."""
-    query = "SELECT s.id, profile, source FROM sessions s JOIN homes h ON h.id = home"
-    rows = db.execute(f"{query} WHERE last_at >= ?", (since,))
-    return {key: Origin(profile=profile, source=source) for key, profile, source in rows}
+    rows = db.execute(
+        "SELECT s.id, profile, source, (SELECT hermes FROM writers w WHERE w.home = s.home"
+        " AND hermes != '' ORDER BY w.last_at DESC LIMIT 1)"
+        " FROM sessions s JOIN homes h ON h.id = s.home WHERE s.last_at >= ?",
+        (since,),
+    )
+    return {
+        key: Origin(profile=profile, source=source, hermes=hermes or "")
+        for key, profile, source, hermes in rows
+    }
 
 
 def tool_runs(db: sqlite3.Connection, since: float) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """The headline, and suggestions as cards and as JSON."""
 
+from tray_app.domain.entry import Flag
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -74,7 +75,11 @@ def cards(stored: Suggestions, money: Money) -> list[Card]:
 def analysis_footer(stored: Suggestions, money: Money) -> str:
     if not stored.analysis.calls:
         return ""
-    return _("Analysis has used {tokens} tokens ({cost}) this month.").format(
+    if stored.analysis.flags & Flag.NO_USAGE:
+        text = _("Analysis has used at least {tokens} tokens ({cost}) this month.")
+    else:
+        text = _("Analysis has used {tokens} tokens ({cost}) this month.")
+    return text.format(
         tokens=formats.compact(stored.analysis.total_tokens),
         cost=wording.short_cost(stored.analysis, money),
     )

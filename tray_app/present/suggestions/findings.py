@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tray_app.domain.i18n import N_, _
-from tray_app.domain.suggestions.suggestion import Suggestion
+from tray_app.domain.suggestions.releases import for_release, platform_of
+from tray_app.domain.suggestions.suggestion import Origin, Suggestion
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money, one_line
 
@@ -64,16 +65,19 @@ def words(suggestion: Suggestion, job_names: Mapping[str, str], money: Money) ->
         facts = {**facts, **more, "cost": money(facts.get("cost_nano"))}
         template = _KINDS[kind](name, facts)
         said = template.reworded(lambda text: one_line(text.format_map(facts)))
-        profiles = dict.fromkeys(origin.profile for origin in suggestion.origins)
-        commands = [
-            one_line(
-                f"hermes {'' if profile == 'default' else f'-p {shlex.quote(profile)} '}{command}"
-            )
-            for profile in profiles
-            for command in template.commands
-        ]
+        commands = _command_lines(template.commands, suggestion.origins)
     asking = [_("Show me the change first, then run:"), *commands] if commands else []
     return said._replace(plan="\n".join([said.plan, *asking]))
+
+
+def _command_lines(commands: Sequence[str], origins: Sequence[Origin]) -> list[str]:
+    """For each profile, those that its Hermes takes."""
+    lines = []
+    for origin in origins:
+        profile = "" if origin.profile == "default" else f"-p {shlex.quote(origin.profile)} "
+        taken = filter(None, (for_release(command, origin.hermes) for command in commands))
+        lines += [one_line(f"hermes {profile}{command}") for command in taken]
+    return list(dict.fromkeys(lines))
 
 
 def _mcp(name: str, facts: Facts) -> Words:
@@ -87,9 +91,7 @@ def _mcp(name: str, facts: Facts) -> Words:
 
 
 def _toolset(name: str, facts: Facts) -> Words:
-    # The TUI, the desktop app and subagents take their tools from the CLI's list.
-    as_cli = ("", "tui", "desktop", "subagent")
-    platforms = {"cli" if one.source in as_cli else one.source for one in facts["origins"]}
+    platforms = {platform_of(origin.source) for origin in facts["origins"]}
     return Words(
         title=_("Turn off toolset “{name}”"),
         evidence=_unused_evidence(facts),

@@ -1,7 +1,8 @@
 """All that an AI is shown: sums over the last 7 days, by target. No content, path or session id."""
 
+from tray_app.domain.suggestions.suggestion import Origin
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from tray_app.domain.prices import NANO_PER_USD
@@ -28,9 +29,11 @@ class Aggregates(NamedTuple):
     totals: dict[str, float]
     targets: dict[str, dict[str, float]]
     """Named as the detectors' fingerprints are, so that both versions of a finding are one."""
+    origins: Collection[Origin] = (Origin(profile="default", source="cli"),)
+    """Not sent: they decide which commands are valid."""
 
     def document(self) -> dict[str, Any]:
-        return self._asdict()
+        return {"totals": self.totals, "targets": self.targets}
 
 
 def aggregates(workspace: Workspace) -> Aggregates:
@@ -70,7 +73,11 @@ def aggregates(workspace: Workspace) -> Aggregates:
         "calls": week.calls.rows,
         "tokens": totals.tokens,
     }
-    return Aggregates({**overall, "cost_usd": round(totals.cost_nano / NANO_PER_USD, 2)}, targets)
+    return Aggregates(
+        totals={**overall, "cost_usd": round(totals.cost_nano / NANO_PER_USD, 2)},
+        targets=targets,
+        origins=week.origins_of(week.calls.session),
+    )
 
 
 def _figures(share: Share | Spending) -> dict[str, float]:

@@ -1,6 +1,9 @@
 """AI suggestions, on request: one model call proposes, a second scores, and code checks."""
 
+from tray_app.hermes.command import START_UP_S
+from tray_app.hermes.config_file import optional_section
 import json
+import time
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -10,12 +13,12 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.resources import bundled
-from tray_app.domain.suggestions.claims import PASS_MARK, RUBRIC, Claim, refutation
+from tray_app.domain.suggestions.claims import PASS_MARK, RUBRIC, Claim, as_installed, refutation
 from tray_app.domain.suggestions.suggestion import AI_GATE, Suggestion
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts
 from tray_app.service.features.catching_up import catch_up
-from tray_app.service.features.connection.connection import ask_bridge
+from tray_app.service.features.connection.connection import ask_bridge, survey
 from tray_app.service.features.suggestions.aggregates import Aggregates, aggregates
 from tray_app.service.features.suggestions.detect import week_totals
 from tray_app.service.workspace import Workspace
@@ -24,6 +27,7 @@ from tray_app.system import settings
 T = TypeVar("T")
 MOST_CLAIMS = 8
 ANSWER_TOKENS, LEAST_ANSWER_TOKENS, FRAMING_TOKENS = 4000, 500, 100
+BOOKING_S = 2
 Text = Annotated[str, msgspec.Meta(max_length=1500)]
 
 
@@ -100,12 +104,22 @@ class Analyst:
             {"role": "user", "content": question},
         ]
         timeout_s = self._workspace.settings[settings.AI_TIMEOUT_S]
-        request = {"messages": messages, "max_tokens": room, "timeout": timeout_s}
+        deadline = time.time() + timeout_s + START_UP_S - BOOKING_S
+        limits = {"max_tokens": room, "timeout": timeout_s, "deadline": deadline}
         try:
-            answer = ask_bridge(self._workspace, "ask", request, timeout_s)
+            answer = ask_bridge(self._workspace, "ask", {"messages": messages, **limits}, timeout_s)
+        except TrayError:
+            _require_bridge_command(self._workspace)
+            raise
         finally:
             catch_up(self._workspace)
-        self.used_tokens += answer["tokens"] or at_most + room
+        self.used_tokens += answer["tokens"] or at_most + max(room, _least_tokens(answer["text"]))
+        if self.used_tokens > self._cap:
+            message = _(
+                "The provider ignored the limit on its answer: the analysis used {used} tokens, "
+                "over its cap of {n}. It has stopped; nothing was changed."
+            )
+            raise TrayError(message.format(used=f"{self.used_tokens:,}", n=f"{self._cap:,}"))
         text = answer["text"]
         try:
             return msgspec.json.decode(
@@ -119,14 +133,28 @@ class Analyst:
         scores = self.ask("evaluate", material, _Scores).scores if claims else []
         if len(scores) != len(claims):
             raise _malformed()
-        return [
-            Verdict(
-                claim=claim,
-                score=_total(score),
-                refuted=refutation(claim, facts.targets, facts.totals),
+        return [_verdict(claim, marks, facts) for claim, marks in zip(claims, scores, strict=True)]
+
+
+def _least_tokens(text: str) -> int:
+    return len(text.split())
+
+
+def _require_bridge_command(workspace: Workspace) -> None:
+    asked = next((one.home for one in survey(workspace).profiles if one.is_connected), None)
+    if asked and str(optional_section(asked, "plugins").get("isolation")).lower() == "host":
+        raise TrayError(
+            _(
+                "AI suggestions need the bridge's command, which Hermes leaves out under "
+                "“plugins.isolation: host”. Set it to “in_process” to use them."
             )
-            for claim, score in zip(claims, scores, strict=True)
-        ]
+        )
+
+
+def _verdict(claim: Claim, marks: dict[str, float], facts: Aggregates) -> Verdict:
+    installed = as_installed(claim, facts.origins)
+    refuted = refutation(claim, facts.targets, facts.totals) or (None if installed else "plan")
+    return Verdict(claim=installed or claim, score=_total(marks), refuted=refuted)
 
 
 def _total(marks: dict[str, float]) -> int:
