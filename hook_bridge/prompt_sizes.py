@@ -85,7 +85,8 @@ class PromptSizer:
         sizes: dict[str, int] = {}
         for (name, description), text in zip(outline, texts, strict=True):
             deferred = catalogue_sizes(description)
-            sizes |= {**deferred, name_of(name): text_bytes(text) - sum(deferred.values())}
+            whole = len(text.encode("utf-8", "replace"))
+            sizes |= {**deferred, name_of(name): whole - sum(deferred.values())}
         # The names count too: the ledger may hold these schemas with the catalogue unsplit.
         toolset = Toolset(outlet.fingerprint("".join([*texts, *sizes])), sizes)
         record = {"kind": "toolset", "at": time.time(), "id": toolset.fingerprint, "sizes": sizes}

@@ -5,6 +5,7 @@ import pytest
 from tray_app.domain.errors import TrayError
 from tray_app.domain.resources import bundled
 from tray_app.domain.suggestions.claims import Claim
+from tray_app.domain.suggestions.suggestion import Origin
 from tray_app.service.features.suggestions import ai
 from tray_app.service.features.suggestions.aggregates import Aggregates
 
@@ -106,3 +107,28 @@ def test_full_marks_do_not_save_a_refuted_claim(tray, model):
 
 def test_with_no_claims_the_model_is_not_asked(tray, model):
     assert (ai.Analyst(tray.workspace()).judge([], FACTS), model.limits) == ([], [])
+
+
+def test_an_answer_that_passes_the_cap_is_reported_even_if_it_is_the_last(tray, model):
+    model.tokens = 60_000
+    with pytest.raises(TrayError, match="used 60,000 tokens, over its cap of 50,000"):
+        ask(ai.Analyst(tray.workspace()))
+
+
+def test_a_command_that_the_installed_hermes_refuses_hides_the_claim(tray, model):
+    model.text = json.dumps({"scores": [FULL_MARKS]})
+    claim = CLAIM._replace(commands=("hermes config set tools.tool_search.enabled on",))
+    refuted = [
+        ai.Analyst(tray.workspace())
+        .judge([claim], FACTS._replace(origins=[Origin("default", "cli", version)]))[0]
+        .refuted
+        for version in ("0.13.0", "0.19.0")
+    ]
+    assert refuted == ["plan", None]
+
+
+def test_host_isolation_is_named_as_the_reason_that_hermes_cannot_be_asked(tray):
+    (tray.home / "config.yaml").write_text("plugins: {enabled: [hermes-tray], isolation: host}")
+    tray("connect")
+    with pytest.raises(TrayError, match="isolation: host"):
+        ask(ai.Analyst(tray.workspace()))

@@ -11,7 +11,7 @@ _PLATFORMS = (
     "|mattermost|matrix|dingtalk|feishu|wecom|wecom_callback|weixin|qqbot|yuanbao|webhook"
     "|api_server|cron"
 )
-_PLUGIN_PLATFORMS = "a2a|buzz|google_chat|irc|line|ntfy|simplex|sms|teams"
+_PLUGIN_PLATFORMS = "a2a|buzz|google_chat|irc|line|ntfy|photon|raft|simplex|sms|teams"
 _FORCE, _FORCE_SINCE = " --force", (0, 19)
 
 
@@ -23,7 +23,8 @@ class _Limited(NamedTuple):
 
 _LIMITED = (
     _Limited(r"tools disable x_search\b", first=(0, 16)),
-    _Limited(r"tools\.tool_search\.", first=(0, 16)),
+    # Later releases have it on already.
+    _Limited(r"tools\.tool_search\.", first=(0, 16), last=(0, 19)),
     _Limited(r"title_generation\.enabled", first=(0, 19)),
     _Limited(r"--platform whatsapp_cloud$", first=(0, 19)),
     _Limited(rf"--platform ({_PLUGIN_PLATFORMS})$", first=(0, 22)),

@@ -1,9 +1,9 @@
 """The headline, and suggestions as cards and as JSON."""
 
-from tray_app.domain.entry import Flag
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _
 from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, DONE, OBSERVED_AFTER, Suggestion
 from tray_app.present import formats, wording

@@ -1,12 +1,12 @@
 """All that an AI is shown: sums over the last 7 days, by target. No content, path or session id."""
 
-from tray_app.domain.suggestions.suggestion import Origin
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.suggestions.detectors import Week
+from tray_app.domain.suggestions.suggestion import Origin
 from tray_app.domain.tokens.calls import Array, distinct
 from tray_app.domain.tokens.categories import category_of, is_optional, schema_part
 from tray_app.domain.tokens.shares import Share, Spending

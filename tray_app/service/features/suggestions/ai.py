@@ -1,7 +1,5 @@
 """AI suggestions, on request: one model call proposes, a second scores, and code checks."""
 
-from tray_app.hermes.command import START_UP_S
-from tray_app.hermes.config_file import optional_section
 import json
 import time
 from collections.abc import Sequence
@@ -15,6 +13,8 @@ from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.resources import bundled
 from tray_app.domain.suggestions.claims import PASS_MARK, RUBRIC, Claim, as_installed, refutation
 from tray_app.domain.suggestions.suggestion import AI_GATE, Suggestion
+from tray_app.hermes.command import START_UP_S
+from tray_app.hermes.config_file import optional_section
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts
 from tray_app.service.features.catching_up import catch_up
@@ -113,14 +113,15 @@ class Analyst:
             raise
         finally:
             catch_up(self._workspace)
-        self.used_tokens += answer["tokens"] or at_most + max(room, _least_tokens(answer["text"]))
+        text = answer["text"]
+        # Without a count it used all its room, or more if it has more words than that.
+        self.used_tokens += answer["tokens"] or at_most + max(room, len(text.split()))
         if self.used_tokens > self._cap:
             message = _(
                 "The provider ignored the limit on its answer: the analysis used {used} tokens, "
                 "over its cap of {n}. It has stopped; nothing was changed."
             )
             raise TrayError(message.format(used=f"{self.used_tokens:,}", n=f"{self._cap:,}"))
-        text = answer["text"]
         try:
             return msgspec.json.decode(
                 text[text.index("{") : text.rindex("}") + 1], type=answer_type
@@ -134,10 +135,6 @@ class Analyst:
         if len(scores) != len(claims):
             raise _malformed()
         return [_verdict(claim, marks, facts) for claim, marks in zip(claims, scores, strict=True)]
-
-
-def _least_tokens(text: str) -> int:
-    return len(text.split())
 
 
 def _require_bridge_command(workspace: Workspace) -> None:
