@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.usage import Route, Usage
@@ -51,8 +52,13 @@ _PATHS = {
 _COUNT_AT = {f"usage.{path}": name for name, paths in _PATHS.items() for path in paths}
 # OpenRouter and LiteLLM, Perplexity, DeepInfra.
 _CHARGE_PATHS = ("usage.cost", "usage.cost.total_cost", "usage.estimated_cost")
+_UPSTREAM = "usage.cost_details.upstream_inference_cost"
+_TICKS, _HEADER = "usage.cost_in_usd_ticks", "header.cost"
+_MONEY_PATHS = (*_CHARGE_PATHS, _UPSTREAM, _TICKS, _HEADER)
 _STANDARD_TIERS = ("default", "standard", "standard_only", "auto", "normal", "on_demand")
+_NUMBERS = (int, float)
 _NO_REGION = ("global", "not_available")
+# Ollama, llama.cpp, vLLM.
 _LOCAL_FINGERPRINT = re.compile(r"fp_ollama|b\d+-[0-9a-f]+|vllm-.+")
 
 
@@ -65,11 +71,21 @@ class Tokens(NamedTuple):
     problem: str = ""
 
 
+class Serving(NamedTuple):
+    model: str
+    tier: str
+    """Empty for the standard one."""
+    region: str
+    is_local_runtime: bool
+
+
 def tokens_in(block: Block, api: str, route: Route) -> Tokens:
+    if not block:
+        return Tokens(None)
     counts: dict[str, int] = {}
     for path, value in block.items():
         if name := _COUNT_AT.get(path):
-            if isinstance(value, str | bool) or not 0 <= value <= MAX_CALL_TOKENS:
+            if isinstance(value, (str, bool)) or not 0 <= value <= MAX_CALL_TOKENS:
                 return Tokens(None, problem=WRONG_SUM)
             # A gateway that speaks several APIs fills the names that it does not use with 0.
             counts[name] = counts.get(name) or int(value)
@@ -122,13 +138,15 @@ def _is_anthropic(block: Block, api: str) -> bool:
 
 def _is_gemini(block: Block, route: Route) -> bool:
     """Gemini's thinking may show only in the total."""
-    return route.drops_thinking or "gemini" in f"{route.model} {word(block, 'model')}".lower()
+    return route.drops_thinking or "gemini" in f"{route.model} {_word(block, 'model')}".lower()
 
 
 def charge_nano_in(block: Block, route: Route) -> int | None:
+    if block.keys().isdisjoint(_MONEY_PATHS):
+        return None
     usd = next((n for path in _CHARGE_PATHS if (n := _number(block, path)) is not None), None)
-    upstream = _number(block, "usage.cost_details.upstream_inference_cost")
-    if (ticks := _number(block, "usage.cost_in_usd_ticks")) is not None:
+    upstream = _number(block, _UPSTREAM)
+    if (ticks := _number(block, _TICKS)) is not None:
         usd = ticks / TICKS_PER_USD
     elif upstream and (usd is None or _is_nous(route)):
         usd = upstream
@@ -137,7 +155,7 @@ def charge_nano_in(block: Block, route: Route) -> int | None:
         usd += upstream
     if usd is None:
         # LiteLLM's header reads 0 where it has no price, or has yet to see the end of a stream.
-        usd = _number(block, "header.cost") or None
+        usd = _number(block, _HEADER) or None
     return round(usd * NANO_PER_USD) if usd is not None and 0 <= usd <= MAX_CHARGE_USD else None
 
 
@@ -145,23 +163,32 @@ def _is_nous(route: Route) -> bool:
     return route.provider == "nous" or route.host.endswith(".nousresearch.com")
 
 
-def tier_in(block: Block) -> str:
-    """The tier that served the call, else the one asked for. Empty for the standard one."""
-    speed = word(block, "usage.speed", "request.speed")
-    tier = word(
+def serving_in(block: Block) -> Serving:
+    words = tuple(item for item in block.items() if isinstance(item[1], str))
+    return _serving(words, has_timings="timings.predicted_ms" in block)
+
+
+@lru_cache(maxsize=256)
+def _serving(words: tuple[tuple[str, Any], ...], *, has_timings: bool) -> Serving:
+    """What the answer says comes before what the request asked for."""
+    block = dict(words)
+    speed = _word(block, "usage.speed", "request.speed")
+    tier = _word(
         block, "service_tier", "usage.service_tier", "usage.traffic_type", "request.service_tier"
     )
-    return tier_named(speed) or tier_named(tier)
+    fingerprint = _word(block, "system_fingerprint")
+    return Serving(
+        model=_word(block, "model"),
+        tier=tier_named(speed) or tier_named(tier),
+        region=region_named(_word(block, "usage.inference_geo", "request.inference_geo")),
+        is_local_runtime=has_timings or bool(_LOCAL_FINGERPRINT.fullmatch(fingerprint)),
+    )
 
 
 def tier_named(name: str) -> str:
     # Vertex writes ON_DEMAND_PRIORITY.
     name = name.lower().removeprefix("on_demand_")
     return "" if name in _STANDARD_TIERS else name
-
-
-def region_in(block: Block) -> str:
-    return region_named(word(block, "usage.inference_geo", "request.inference_geo"))
 
 
 def region_named(name: str) -> str:
@@ -175,13 +202,7 @@ def has_long_cache(block: Block) -> bool | None:
     return hour >= brief if hour or brief else None
 
 
-def has_local_signature(block: Block) -> bool:
-    """Of llama.cpp, Ollama or vLLM."""
-    fingerprint = word(block, "system_fingerprint")
-    return "timings.predicted_ms" in block or bool(_LOCAL_FINGERPRINT.fullmatch(fingerprint))
-
-
-def word(block: Block, *paths: str) -> str:
+def _word(block: Block, *paths: str) -> str:
     for path in paths:
         if isinstance(value := block.get(path), str):
             return value
@@ -189,5 +210,5 @@ def word(block: Block, *paths: str) -> str:
 
 
 def _number(block: Block, path: str) -> float | None:
-    value = block.get(path)
-    return None if isinstance(value, str | bool) else value
+    value: Any = block.get(path)
+    return value if type(value) in _NUMBERS else None

@@ -7,11 +7,11 @@ from msgspec import Meta, Struct
 
 from tray_app.domain.entry import Difference, Flag
 from tray_app.domain.usage import REVIEW, Route, Usage
-from tray_app.hermes.answers.block import UNKNOWN_SHAPE, Block, Tokens, tokens_in
+from tray_app.hermes.answers.block import UNKNOWN_SHAPE, Tokens, tokens_in
 from tray_app.hermes.records import Call, HermesUsage, Name, Supplement
 
 _Block = Annotated[dict[Name, bool | int | float | Name], Meta(max_length=256)]
-_block_decoder: msgspec.json.Decoder[Block | None] = msgspec.json.Decoder(_Block | None)
+_block_decoder: msgspec.json.Decoder[_Block | None] = msgspec.json.Decoder(_Block | None)
 
 
 class Counted(NamedTuple):
@@ -27,7 +27,7 @@ class Evidence(Struct, omit_defaults=True, gc=False):
     model: str
     """The one asked for."""
     api: str = ""
-    block: Block = {}
+    block: dict[str, bool | int | float | str] = {}
     is_unreadable: bool = False
     hermes_usage: HermesUsage | None = None
     is_partial: bool = False
@@ -50,7 +50,7 @@ class Evidence(Struct, omit_defaults=True, gc=False):
             copied = _block_decoder.decode(call.answer) if call.answer else None
         except ValueError:
             copied, evidence.is_unreadable = None, True
-        evidence.block = copied or (call.reported.block() if call.reported else {})
+        evidence.block = copied or (dict(call.reported.block()) if call.reported else {})
         return evidence
 
     @property
@@ -80,7 +80,9 @@ class Evidence(Struct, omit_defaults=True, gc=False):
         lacks_thinking = route.drops_thinking and usage.output_tokens and not is_thinking_known
         if self.is_partial or lacks_thinking:
             flags |= Flag.AT_LEAST
-        return Counted(usage, flags, Difference.between(hermes or usage, usage), problem)
+        if hermes is None or hermes == usage:
+            return Counted(usage, flags, problem=problem)
+        return Counted(usage, flags, Difference.between(hermes, usage), problem)
 
     def _booking(self, purpose: str) -> int:
         if self.booked is not None:
@@ -92,7 +94,7 @@ class Evidence(Struct, omit_defaults=True, gc=False):
 
 def _best(stated: Tokens, hermes: Usage | None) -> Usage | None:
     ours = stated.usage
-    if hermes is None:
+    if hermes is None or hermes == ours:
         return ours
     if ours is None or not stated.is_whole or not any(ours):
         return hermes._replace(

@@ -24,6 +24,8 @@ ALTER TABLE entries ADD COLUMN cache_write_difference INTEGER NOT NULL DEFAULT 0
 ALTER TABLE entries ADD COLUMN output_difference INTEGER NOT NULL DEFAULT 0;
 -- The provider's usage block as the bridge copied it, with Hermes' counts: an `Evidence`.
 CREATE TABLE answers (entry INTEGER PRIMARY KEY, answer BLOB NOT NULL);
+-- A block's paths are most of its size, and the same in many answers.
+CREATE TABLE answer_shapes (id INTEGER PRIMARY KEY, paths BLOB NOT NULL UNIQUE);
 
 -- A review of format 1 does not say whether Hermes booked it: BOOKED becomes MAYBE_BOOKED.
 UPDATE entries SET flags = flags - 8192 + 65536 WHERE purpose = 'background_review' AND flags & 8192;

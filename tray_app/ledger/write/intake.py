@@ -94,6 +94,17 @@ def save_answers(transaction: Transaction, answers: Sequence[tuple[int, bytes]])
     insert_rows(transaction.db, "REPLACE INTO answers VALUES {}", answers)
 
 
+def answer_shape_key(transaction: Transaction, paths: bytes) -> int:
+    db = transaction.db
+    db.execute("INSERT OR IGNORE INTO answer_shapes (paths) VALUES (?)", (paths,))
+    return int(db.execute("SELECT id FROM answer_shapes WHERE paths = ?", (paths,)).fetchone()[0])
+
+
+def answer_shape(transaction: Transaction, key: int) -> bytes:
+    query = "SELECT paths FROM answer_shapes WHERE id = ?"
+    return bytes(transaction.db.execute(query, (key,)).fetchone()[0])
+
+
 def answers_from(transaction: Transaction, first_entry: int, most: int) -> dict[int, bytes]:
     query = "SELECT entry, answer FROM answers WHERE entry >= ? ORDER BY entry LIMIT ?"
     return dict(transaction.db.execute(query, (first_entry, most)))

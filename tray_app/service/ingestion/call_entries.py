@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.usage import MAIN, Route, Usage
 from tray_app.hermes.answers import block
@@ -13,9 +11,10 @@ from tray_app.hermes.records import Call, Supplement
 from tray_app.ledger.write import intake
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.ingestion.bookkeeper import Bookkeeper
+from tray_app.service.ingestion.kept_answers import KeptAnswers
 
+_FAILED = Counted(Usage(), Flag.FAILED)
 _COUNTED_FLAGS = Flag.NO_USAGE | Flag.REASONING | Flag.AT_LEAST | Flag.BOOKED | Flag.MAYBE_BOOKED
-_evidence_decoder = msgspec.json.Decoder(Evidence)
 
 
 class Recorded(NamedTuple):
@@ -44,6 +43,8 @@ class CallEntries:
     def __init__(self, transaction: Transaction, bookkeeper: Bookkeeper) -> None:
         self._transaction = transaction
         self._bookkeeper = bookkeeper
+        self._answers = KeptAnswers(transaction)
+        self._route_keys: dict[tuple[Route, block.Serving], int] = {}
 
     def add(
         self,
@@ -87,7 +88,7 @@ class CallEntries:
         added = dict(zip(transaction.add(entries), calls, strict=True))
         prompts = [(key, bytes(new.call.prompt)) for key, new in added.items() if new.call.prompt]
         intake.add_prompts(transaction, prompts)
-        self._keep({key: new.evidence for key, new in added.items()})
+        self._answers.save({key: new.evidence for key, new in added.items()})
 
     def supplement(self, supplement: Supplement, session: int) -> None:
         """For a call that an earlier transaction stored."""
@@ -98,20 +99,19 @@ class CallEntries:
             ttft_ms = old.timing.ttft_ms
             ttft_ms = _whole(supplement.ttft_ms) if ttft_ms is None else ttft_ms
             entry = old._replace(timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms))
-            if kept := intake.answers_from(transaction, key, 1).get(key):
-                evidence = _evidence_decoder.decode(kept)
+            if evidence := self._answers.load(key, 1).get(key):
                 evidence.add(supplement)
-                self._keep({key: evidence})
+                self._answers.save({key: evidence})
                 reading = self._read_stored(evidence, old)
             else:
                 reading = self._read_without_answer(supplement, old)
             entry = self._revised(entry, reading)
             transaction.replace({key: entry} if entry != old else {})
 
-    def reread(self, answers: Mapping[int, bytes]) -> set[int]:
+    def reread(self, answers: Mapping[int, Evidence]) -> set[int]:
         """Returns the sessions whose calls changed."""
         readings = {
-            key: self._read_stored(_evidence_decoder.decode(answers[key]), entry)
+            key: self._read_stored(answers[key], entry)
             for key, entry in intake.entries_with_keys(self._transaction, answers).items()
         }
         # That may reprice entries, so they are loaded again after it.
@@ -127,19 +127,18 @@ class CallEntries:
     def _read(
         self, evidence: Evidence, asked: Route, purpose: str, *, has_failed: bool
     ) -> _Reading:
-        answer = evidence.block
-        route = self._bookkeeper.pricer.answering(asked, block.word(answer, "model"))
-        tier, region = block.tier_in(answer), block.region_in(answer)
-        if tier or region:
-            route = route._replace(tier=tier, region=region)
-        failed = Counted(Usage(), Flag.FAILED)
+        answer, serving = evidence.block, block.serving_in(evidence.block)
+        if (route := self._route_keys.get((asked, serving))) is None:
+            served = self._bookkeeper.pricer.answering(asked, serving.model)
+            served = served._replace(tier=serving.tier, region=serving.region)
+            route = self._route_keys[asked, serving] = self._bookkeeper.route_key(served)
         return _Reading(
             asked=asked,
-            route=self._bookkeeper.route_key(route),
-            counted=failed if has_failed else evidence.counted(asked, purpose),
+            route=route,
+            counted=_FAILED if has_failed else evidence.counted(asked, purpose),
             charge_nano=block.charge_nano_in(answer, asked),
             long_cache=block.has_long_cache(answer),
-            is_local_runtime=block.has_local_signature(answer),
+            is_local_runtime=serving.is_local_runtime,
         )
 
     def _read_stored(self, evidence: Evidence, entry: Entry) -> _Reading:
@@ -176,14 +175,6 @@ class CallEntries:
         quote = self._bookkeeper.quote(entry.route, entry.at, entry.usage.prompt_tokens, flags)
         priced = self._bookkeeper.priced(flags, 1, entry.usage, quote, reading.charge_nano)
         return entry._replace(flags=priced.flags, cost=priced.cost, quote=priced.quote)
-
-    def _keep(self, evidence_by_entry: Mapping[int, Evidence]) -> None:
-        kept = [
-            (key, msgspec.json.encode(evidence))
-            for key, evidence in evidence_by_entry.items()
-            if evidence.is_worth_keeping
-        ]
-        intake.save_answers(self._transaction, kept)
 
     def _note_facts(self, readings: Sequence[_Reading]) -> None:
         note_fact = self._bookkeeper.note_fact

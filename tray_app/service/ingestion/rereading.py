@@ -9,6 +9,7 @@ from tray_app.ledger.code_stamp import code_stamp
 from tray_app.ledger.write import copies, intake
 from tray_app.service.ingestion.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.ingestion.call_entries import CallEntries
+from tray_app.service.ingestion.kept_answers import KeptAnswers
 from tray_app.service.workspace import Workspace
 
 CALLS_AT_ONCE = 5000
@@ -26,7 +27,7 @@ def reread_answers(workspace: Workspace, pricers: Pricers) -> None:
             if first_entry == 0:
                 for problem in PROBLEMS:
                     intake.remove_notices(transaction, problem)
-            if batch := intake.answers_from(transaction, first_entry, CALLS_AT_ONCE):
+            if batch := KeptAnswers(transaction).load(first_entry, CALLS_AT_ONCE):
                 entries = CallEntries(transaction, Bookkeeper(transaction, pricers))
                 copies.unsettle(transaction, entries.reread(batch))
                 first_entry = max(batch) + 1
