@@ -4,10 +4,10 @@ import shlex
 
 from tray_app.domain.i18n import N_, _
 from tray_app.domain.prices import LOCAL, METERED, PLAN, RouteRule
+from tray_app.domain.route_question import Question
 from tray_app.present.actions import Answer, Attention, SetRouteKind
 from tray_app.present.formats import one_line
 from tray_app.present.table import WARNING
-from tray_app.service.features.prices.questions import Question
 
 _ANSWERS = {
     LOCAL: N_("My own hardware"),

@@ -4,7 +4,7 @@ import ipaddress
 import re
 import tomllib
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tray_app.domain.prices import LOCAL, METERED, PLAN, UNPRICED
@@ -46,6 +46,7 @@ def _data() -> dict[str, Any]:
     return tomllib.loads(bundled("rates", "routes.toml").read_text("utf-8"))
 
 
+@lru_cache(maxsize=1024)
 def provider_at(host: str) -> str:
     """Hermes' id of the provider that serves a host, if it is a known one."""
     for name, provider in _data()["providers"].items():
@@ -66,6 +67,7 @@ def public_list_of(route: Route) -> str:
     return str(_data()["providers"].get(name, {}).get("public_list", ""))
 
 
+@lru_cache(maxsize=4096)
 def possible_kinds(route: Route) -> tuple[str, ...]:
     """The ways in which a route may be paid for. Empty where its id, address or model tells."""
     provider_id = route.provider.lower()

@@ -24,6 +24,7 @@ from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, GOOD, WARNING
 from tray_app.service.features.connection.connection import Profile
 from tray_app.service.features.health import Health, HomeHealth
+from tray_app.service.features.prices.questions import question_about
 
 OLD_RATES_DAYS = 90
 DRIFT_PCT = 20
@@ -174,7 +175,7 @@ def _price_checks(health: Health) -> Iterator[Check]:
         yield Check("route", WARNING, asked.title, asked.text, answers=asked.answers)
     addresses = [question for question in health.questions if question.is_about_address]
     for route, tokens in health.unpriced[:20]:
-        if any(question.covers(route) for question in addresses):
+        if question_about(route) in addresses:
             continue
         text = _("{n} tokens at {provider} have no known rate, and are in no cost.").format(
             n=formats.count(tokens), provider=route.endpoint or route.provider or "?"

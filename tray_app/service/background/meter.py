@@ -9,6 +9,7 @@ from tray_app.service.features.alerts.stored import DESKTOP, SessionAlert, take_
 from tray_app.service.features.connection.connection import Survey
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot
+from tray_app.service.features.prices.questions import open_questions
 from tray_app.service.features.remotes.hosts import Followers
 from tray_app.service.ingestion.backlog import Progress
 from tray_app.service.workspace import Workspace
@@ -63,7 +64,8 @@ class Meter:
 
     def refresh(self) -> None:
         workspace, focus = self._workspace, self.focus
-        self._snapshot = take_snapshot(workspace, focus.pinned_session, detail=focus.wants_detail)
+        snapshot = take_snapshot(workspace, focus.pinned_session, detail=focus.wants_detail)
+        self._snapshot = snapshot._replace(questions=open_questions(workspace))
         self._schedule.trigger(Trigger.NEWS)
         if self._screen:
             for raised in take_undelivered(workspace, DESKTOP):

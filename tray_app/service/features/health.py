@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.route_question import Question
 from tray_app.domain.usage import Route
 from tray_app.domain.writer import Writer
 from tray_app.hermes.homes import Home
@@ -15,7 +16,7 @@ from tray_app.ledger.remotes import Remote, remotes
 from tray_app.pricing.table import RateTable
 from tray_app.service.features.connection.connection import Profile, Survey, survey
 from tray_app.service.features.forget import FormerSource, former_sources
-from tray_app.service.features.prices.questions import Question, open_questions
+from tray_app.service.features.prices.questions import open_questions
 from tray_app.service.features.tokens.breakdown import (
     Calibration,
     calibrations,
@@ -97,7 +98,7 @@ def check_health(workspace: Workspace) -> Health:
             remotes(db),
             audit.sessions_held_twice(db),
             former_sources(workspace),
-            questions=() if workspace.is_demo else open_questions(db),
+            questions=open_questions(workspace),
             unknown_prompt_shapes=unknown_shapes,
         )
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.budgets import BudgetUse
+from tray_app.domain.route_question import Question
 from tray_app.domain.session import Session
 from tray_app.domain.speed import Figures
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import reports, session_figures, session_list, sources
 from tray_app.service.features.alerts.stored import SessionAlert, current_alerts
 from tray_app.service.features.budgets import budget_uses
-from tray_app.service.features.prices.questions import Question, open_questions
 from tray_app.service.features.sessions.live import Resets, ask_activities, live_sessions
 from tray_app.service.features.sessions.view import SessionView, view_of
 from tray_app.service.features.suggestions.stored import Headline, headline
@@ -45,6 +45,7 @@ class Snapshot(NamedTuple):
     alerts: Sequence[SessionAlert]
     detail: Detail | None
     questions: Sequence[Question] = ()
+    """Only the running meter adds them: they load the pricer, which `status` does without."""
     activities: Mapping[str, Activity] = {}
 
     @property
@@ -76,7 +77,6 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
             budget_uses(workspace),
             current_alerts(workspace),
             _detail(workspace, live, resets) if detail else None,
-            questions=() if workspace.is_demo else open_questions(db),
         )
 
 

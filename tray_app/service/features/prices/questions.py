@@ -2,38 +2,27 @@
 
 import sqlite3
 from collections import Counter
-from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.prices import LOCAL, PLAN, RouteRule
+from tray_app.domain.route_question import Question
 from tray_app.domain.usage import Route
 from tray_app.ledger.read import prices as stored
 from tray_app.pricing.pricer import rules_for
 from tray_app.pricing.routes import possible_kinds
+from tray_app.service.workspace import Workspace
 
 
-class Question(NamedTuple):
-    provider: str
-    """A private address, or a provider's id."""
-    model: str
-    """One proxy may serve local and paid models. Empty for a provider, whose account decides."""
-    kinds: tuple[str, ...]
-
-    @property
-    def is_about_address(self) -> bool:
-        return LOCAL in self.kinds
-
-    def covers(self, route: Route) -> bool:
-        return _question_about(route) == self
-
-
-def open_questions(db: sqlite3.Connection) -> list[Question]:
-    """The one with most tokens first."""
+def open_questions(workspace: Workspace) -> list[Question]:
+    """The one with most tokens first. Sample data raises none."""
+    if workspace.is_demo:
+        return []
+    db = workspace.ledger.db
     rules = stored.rules(db)
-    told = set(map(_question_about, _routes_that_told(db)))
+    told = set(map(question_about, _routes_that_told(db)))
     asked = {}
     for key, route in stored.routes(db).items():
-        question = _question_about(route)
+        question = question_about(route)
         if question.kinds and question not in told:
             covering = rules_for(route, rules)
             if not any(_answers(rule, question) for rule in covering):
@@ -53,7 +42,7 @@ def _routes_that_told(db: sqlite3.Connection) -> list[Route]:
     return [*charging.values(), *stored.routes(db, having="is_local_runtime").values()]
 
 
-def _question_about(route: Route) -> Question:
+def question_about(route: Route) -> Question:
     kinds = possible_kinds(route)
     if LOCAL in kinds:
         return Question(provider=route.endpoint, model=route.model.lower(), kinds=kinds)
