@@ -1,22 +1,26 @@
 """The Hermes plugin of Hermes Tray: it measures and copies, and judges nothing.
 
-Standard library only. It registers neither `pre_tool_call` nor `llm_request`, through which a
-faulty observer could block or change a turn, and no hook returns a value.
+Standard library only. It replaces nothing of Hermes'. It registers neither `pre_tool_call` nor
+`llm_request`, through which a faulty observer could block or change a turn, and no hook returns a
+value.
 """
 
 from __future__ import annotations
 
-import atexit
-import sys
 from collections.abc import Callable
 from typing import Any
 
+from . import features
 from .calls import Calls
 from .commands import Commands
 from .hooked_calls import HookedCalls
+from .memory import shared
+from .mixtures import Mixtures
 from .recorder import Recorder
-from .stream_tap import StreamTap
+from .side_calls import SideCalls
+from .streams import Streams
 from .turns import Turns
+from .unseen import Unseen
 
 
 def register(ctx: Any) -> None:
@@ -24,17 +28,27 @@ def register(ctx: Any) -> None:
     recorder = Recorder()
     turns = Turns(recorder)
     calls = Calls(recorder, turns)
-    tap = StreamTap(recorder, calls)
+    mixtures = Mixtures(recorder, calls)
+    calls.before_mixture_ends = mixtures.read_client
+    side_calls = SideCalls(recorder, calls, mixtures)
+    unseen = Unseen(recorder, calls)
+    shared()["streams"] = Streams(recorder, calls, unseen)
     hooks: list[tuple[str, Callable[[dict[str, Any]], None]]] = [
         ("pre_llm_call", turns.begin),
-        ("pre_llm_call", tap.apply_choice),
+        ("pre_llm_call", unseen.watch),
+        ("post_llm_call", unseen.turn_answered),
+        ("on_session_finalize", side_calls.session_closed),
+        ("on_session_finalize", unseen.session_closed),
         ("post_tool_call", turns.tool_finished),
         ("subagent_start", turns.subagent),
         ("subagent_stop", turns.subagent),
-        ("pre_auxiliary_call", calls.auxiliary_started),
-        ("post_auxiliary_call", calls.auxiliary_finished),
+        ("pre_auxiliary_call", side_calls.started),
+        ("post_auxiliary_call", side_calls.finished),
     ]
-    if hasattr(ctx, "register_middleware"):
+    if features.reports_side_calls():
+        hooks.append(("post_api_request", mixtures.read_hook))
+    # An isolated host gets a `next_call` that cannot be called.
+    if hasattr(ctx, "register_middleware") and not features.is_isolated():
         ctx.register_middleware("llm_execution", calls.llm_execution)
         hooks.append(("post_api_request", calls.booked))
     else:
@@ -47,13 +61,12 @@ def register(ctx: Any) -> None:
             ("post_tool_call", hooked.tool_finished),
             ("on_session_end", hooked.turn_ended),
         ]
-        atexit.register(recorder.hook(hooked.process_ended))
     hooks += [("on_session_end", turns.end), ("on_session_finalize", turns.close_session)]
 
     commands = Commands(recorder)
     ctx.register_cli_command("hermes-tray", "Used by Hermes Tray", commands.declare, commands.run)
 
-    offered = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+    offered = features.offered_hooks()
     for name, handler in hooks:
         if offered is None or name in offered:
             ctx.register_hook(name, recorder.hook(handler))

@@ -6,12 +6,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from . import answers
+from . import answers, features
 from .endpoint import endpoint_of
 from .outlet import Outlet
 from .prompt_sizes import PromptSizer, Toolset
 from .recorder import Payload, Recorder, name_of, remember
-from .turns import Turns
+from .turns import MAIN, REVIEW, Turns
+
+MIXTURE = "moa"
+INHERITED = ("kind", "session", "source", "purpose", "step", "model", "provider", "endpoint", "api")
 
 
 class Attempt:
@@ -22,6 +25,8 @@ class Attempt:
         self.record = record
         self.outlet = outlet
         self.is_retry = is_retry
+        self.turn = ""
+        self.is_mixture = record["provider"] == MIXTURE
         self.toolset = Toolset("", {})
         self.number: int | None = None
         self.started_at = self.stream_opened_at = time.time()
@@ -54,25 +59,37 @@ class Calls:
         self._recorder = recorder
         self._turns = turns
         self._sizer = PromptSizer()
-        self.running: dict[str, Attempt] = {}
-        self._ended: dict[str, Attempt] = {}
+        self._memory = recorder.memory
+        self.running: dict[str, Attempt] = self._memory.running
+        self._ended: dict[str, Attempt] = self._memory.ended
+        self.before_mixture_ends: Callable[[Attempt, bool], None] | None = None
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **context: Any) -> Any:
         """The middleware. Anything but the provider's own result would make Hermes pay again."""
+        key, executing = name_of(context.get("api_request_id")), self._memory.executing
+        if key and key in executing:
+            return next_call(request)  # Another copy of the bridge, further out, records it.
         guard, session = self._recorder.guard, name_of(context.get("session_id"))
         attempt = guard(session, self.start, context, request)
+        executing.add(key)
         try:
             response = next_call(request)
         except BaseException as error:
             if attempt:
                 guard(session, self._raised, attempt, error)
             raise
+        finally:
+            executing.discard(key)
         if attempt:
-            guard(session, self._answered, attempt, response)
+            guard(session, self._answered, attempt, response, request)
         return response
 
     def key(self, payload: Payload) -> str:
         return name_of(payload.get("api_request_id")) or name_of(payload.get("session_id"))
+
+    def running_for(self, agent: Any) -> Attempt | None:
+        key = getattr(agent, "_current_api_request_id", None) or getattr(agent, "session_id", None)
+        return self.running.get(name_of(key))
 
     def start(self, payload: Payload, request: Payload | None, key: str = "") -> Attempt:
         key = key or self.key(payload)
@@ -81,12 +98,9 @@ class Calls:
             "kind": "call",
             "session": session,
             "source": name_of(payload.get("platform")),
-            "purpose": name_of(payload.get("aux_task")) or self._turns.purpose(payload),
+            "purpose": name_of(payload.get("aux_task")) or self._turns.purpose_of_call(payload),
             "step": int(payload.get("api_call_count") or 0),
-            "model": name_of(payload.get("model")),
-            "provider": name_of(payload.get("provider")),
-            "endpoint": endpoint_of(str(payload.get("base_url") or "")),
-            "api": name_of(payload.get("api_mode")),
+            **route_of(payload),
         }
         outlet = self._recorder.outlet()
         earlier = self._ended.pop(key, None)
@@ -95,6 +109,9 @@ class Calls:
         sized = request and self._recorder.guard(session, self._sizer.measure, request, outlet)
         outlet.notify({"kind": "call_start", "session": session, "purpose": record["purpose"]})
         attempt = Attempt(key, record, outlet, is_retry=is_retry)
+        attempt.turn = name_of(payload.get("turn_id"))
+        if record["purpose"] == MAIN:
+            remember(self._memory.last_main, session, attempt)
         if sized:
             record["prompt"], attempt.toolset, record["cache_ttl"] = sized
         return remember(self.running, key, attempt)
@@ -108,18 +125,32 @@ class Calls:
         event = {"purpose": record["purpose"], "outcome": record["outcome"]}
         if tools:
             event["tool"] = tools[0] if tools[0] in attempt.toolset.sizes else ""
-        if not record.get("booked"):
+        record.setdefault("booked", record["outcome"] == "ok" and _is_booked(record["purpose"]))
+        if "usage" not in record:
             remember(self._ended, attempt.key, attempt)
-        attempt.number = self._recorder.write(record, event)
+        attempt.number = self._recorder.write(record, event, attempt.outlet)
 
-    def _answered(self, attempt: Attempt, response: Any) -> None:
-        fields = {
-            "outcome": "cut" if answers.was_cut(response) else "ok",
-            "reported": answers.provider_usage(response),
-        }
+    def write_beside(self, attempt: Attempt, fields: Payload) -> None:
+        """Record another call of the attempt's session, by default on the same route."""
+        record = {key: attempt.record[key] for key in INHERITED}
+        record |= {"at": time.time(), "booked": False, **fields}
+        attempt.outlet.journal.append(record)
+        attempt.outlet.notify({"kind": "supplement", "session": record["session"]})
+
+    def _answered(self, attempt: Attempt, response: Any, request: Any) -> None:
+        outcome = "cut" if answers.was_cut(response) else "ok"
+        self._ending(attempt, is_whole=outcome == "ok")
+        fields = {"outcome": outcome, "answer": answers.copy_of(response, request)}
         self.finish(attempt, fields, answers.requested_tools(response))
 
+    def _ending(self, attempt: Attempt, *, is_whole: bool) -> None:
+        if attempt.is_mixture and self.before_mixture_ends:
+            is_booked = is_whole and _is_booked(attempt.record["purpose"])
+            session = attempt.record["session"]
+            self._recorder.guard(session, self.before_mixture_ends, attempt, is_booked)
+
     def _raised(self, attempt: Attempt, error: BaseException) -> None:
+        self._ending(attempt, is_whole=False)
         original = getattr(error, "original", error)
         if limits := answers.rate_limits(getattr(original, "response", None)):
             attempt.record["limits"] = limits
@@ -130,23 +161,30 @@ class Calls:
         """`post_api_request` beside the middleware: add what only this hook has."""
         attempt = self._ended.pop(self.key(payload), None)
         if attempt is None or attempt.record["outcome"] not in ("ok", "cut"):
-            # The middleware did not see this answer, or failed on it.
-            self.finish_from_hook(self.running.get(self.key(payload)), payload)
+            # The middleware failed on this answer, or did not see it. One that began before we
+            # were loaded is left to state.db: an older bridge may have recorded it.
+            running = self.running.get(self.key(payload))
+            if running or (payload.get("started_at") or time.time()) >= self._memory.since:
+                self.finish_from_hook(running, payload)
         elif attempt.number is not None:
-            supplement = {
-                "kind": "supplement",
-                "at": attempt.record["at"],
-                "session": attempt.record["session"],
-                "call": attempt.number,
-                "usage": answers.hermes_usage(payload.get("usage")),
-                "duration_ms": attempt.duration_ms(payload),
-                "ttft_ms": attempt.first_chunk_ms(payload),
-            }
-            self._recorder.write(supplement)
+            self.supplement(attempt, payload)
         else:
             self.finish_from_hook(attempt, payload)
 
-    def finish_from_hook(self, attempt: Attempt | None, payload: Payload) -> None:
+    def supplement(self, attempt: Attempt, payload: Payload) -> None:
+        supplement = {
+            "kind": "supplement",
+            "at": attempt.record["at"],
+            "session": attempt.record["session"],
+            "call": attempt.number,
+            "usage": answers.hermes_usage(payload.get("usage")),
+            "booked": _is_booked(attempt.record["purpose"]),
+            "duration_ms": attempt.duration_ms(payload),
+            "ttft_ms": attempt.first_chunk_ms(payload),
+        }
+        self._recorder.write(supplement, None, attempt.outlet)
+
+    def finish_from_hook(self, attempt: Attempt | None, payload: Payload, **known: object) -> None:
         """Record a call from a hook's payload. Without an attempt, its start went unseen."""
         if attempt is None:
             attempt = self.start(payload, None)
@@ -159,26 +197,34 @@ class Calls:
         else:
             usage = answers.hermes_usage(payload.get("usage"))
             ttft_ms = attempt.first_chunk_ms(payload)
-            fields |= {"outcome": "ok", "booked": True, "usage": usage, "ttft_ms": ttft_ms}
+            fields |= {"outcome": "ok", "usage": usage, "ttft_ms": ttft_ms}
+            fields |= {"booked": _is_booked(attempt.record["purpose"]), **known}
+            answer = answers.copy_of({"model": payload.get("response_model")})
+            attempt.record.setdefault("answer", answer)
         self.finish(attempt, fields, [""] if payload.get("assistant_tool_call_count") else None)
 
-    def auxiliary_started(self, payload: Payload) -> None:
-        if self.ignore_auxiliary:
-            return
-        self.start(_as_auxiliary(payload), None, self._auxiliary_key(payload))
 
-    def auxiliary_finished(self, payload: Payload) -> None:
-        if self.ignore_auxiliary:
-            return
-        attempt = self.running.get(self._auxiliary_key(payload))
-        self.finish_from_hook(attempt, _as_auxiliary(payload))
-
-    def _auxiliary_key(self, payload: Payload) -> str:
-        return f"{name_of(payload.get('aux_task'))}:{self.key(payload)}"
+def route_of(payload: Payload) -> Payload:
+    return {
+        "model": name_of(payload.get("model")),
+        "provider": name_of(payload.get("provider")),
+        "endpoint": endpoint_of(str(payload.get("base_url") or "")),
+        "api": name_of(payload.get("api_mode")),
+    }
 
 
-def _as_auxiliary(payload: Payload) -> Payload:
-    return {**payload, "aux_task": payload.get("aux_task") or "auxiliary"}
+def drops_cache_counts(route: Payload, usage: Payload | None = None) -> bool:
+    """Hermes' client for side calls keeps only the fresh input of Anthropic's API."""
+    counts = usage or {}
+    is_anthropic = route["api"] == "anthropic_messages" or route["provider"] == "anthropic"
+    return is_anthropic and not (
+        counts.get("cache_read_tokens") or counts.get("cache_write_tokens")
+    )
+
+
+def _is_booked(purpose: str) -> bool:
+    """Whether Hermes counts a whole answer in state.db."""
+    return purpose != REVIEW or features.books_forks()
 
 
 def failure(status_code: object, interrupted: bool) -> Payload:

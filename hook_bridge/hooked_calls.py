@@ -1,4 +1,4 @@
-"""Model calls on Hermes releases without middleware (before 0.17), seen through hooks alone.
+"""Model calls seen through hooks alone: before 0.17, and in an isolated plugin host.
 
 No hook ends a cut or interrupted answer there, and on 0.13 none ends a failed one. Such an attempt
 is recorded, with no duration, when its turn moves on.
@@ -54,10 +54,6 @@ class HookedCalls:
 
     def turn_ended(self, payload: Payload) -> None:
         self._abandon(self._turns.key(payload), failure(None, bool(payload.get("interrupted"))))
-
-    def process_ended(self, _payload: Payload) -> None:
-        for turn in self._open.copy():
-            self._abandon(turn, failure(None, False))
 
     def _history(self, payload: Payload) -> dict[str, int] | None:
         if self._turns.purpose(payload) != MAIN:

@@ -8,10 +8,11 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
-FORMAT = 1
-BRIDGE_VERSION = "0.1.0"
+FORMAT = 2
+BRIDGE_VERSION = "0.2.0"
 CAP_BYTES = 512 * 2**20
 RECOUNT_AFTER_S = 60.0
 APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -26,8 +27,9 @@ class Journal:
     its number: the hole tells the reader that a record was lost.
     """
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, link_folder: str | None = None) -> None:
         self._folder = folder
+        self._link_folder = link_folder
         self._lock = threading.Lock()
         self._folder_bytes = 0
         self._counted_at = 0.0
@@ -71,11 +73,19 @@ class Journal:
         day = time.strftime("%Y-%m-%d", time.gmtime(now))
         self._path = os.path.join(self._folder, f"{day}-{self.writer}.jsonl")
         os.close(os.open(self._path, APPEND | os.O_CREAT, 0o600))
+        self._link_file()
         self._day = int(now // 86_400)
         hermes = str(getattr(sys.modules.get("hermes_cli"), "__version__", ""))
         versions = {"bridge": BRIDGE_VERSION, "hermes": hermes}
         process = {"pid": os.getpid(), "machine": socket.gethostname()}
         self._write({"kind": "writer", "at": now, **process, **versions})
+
+    def _link_file(self) -> None:
+        """A second name keeps the records if the home is deleted before the app has read them."""
+        if self._link_folder:
+            with suppress(OSError):
+                os.makedirs(self._link_folder, 0o700, exist_ok=True)
+                os.link(self._path, os.path.join(self._link_folder, os.path.basename(self._path)))
 
     def _count_folder(self, now: float) -> None:
         with os.scandir(self._folder) as entries:

@@ -14,12 +14,25 @@ from .journal import Journal, encode
 SECRET_BYTES = 32
 
 
+def _data_folder(home: str) -> str:
+    return os.path.join(home, "plugin-data", "hermes-tray")
+
+
+def _link_folder(home: str) -> str | None:
+    """Where the root keeps a named profile's journals."""
+    parent, profile = os.path.split(os.path.abspath(home))
+    root, folder = os.path.split(parent)
+    if folder != "profiles":
+        return None
+    return os.path.join(_data_folder(root), "profile-journals", profile)
+
+
 class Outlet:
     def __init__(self, home: str) -> None:
-        self._folder = os.path.join(home, "plugin-data", "hermes-tray")
+        self._folder = _data_folder(home)
         self._endpoint_file = os.path.join(self._folder, "endpoint")
         os.makedirs(self._folder, 0o700, exist_ok=True)
-        self.journal = Journal(os.path.join(self._folder, "journal"))
+        self.journal = Journal(os.path.join(self._folder, "journal"), _link_folder(home))
 
     def notify(self, event: dict[str, Any]) -> None:
         """Send a live event if the app listens. Losing one changes no total."""

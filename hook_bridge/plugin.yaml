@@ -1,15 +1,15 @@
 name: hermes-tray
-version: "0.1.0"
+version: "0.2.0"
 kind: standalone
 description: Reports token counts and timings to Hermes Tray. Records no conversation content.
 license: MIT
+# Where middleware is absent or isolated, pre_api_request and api_request_error stand in for it.
 provides_hooks:
   - pre_llm_call
+  - post_llm_call
   - on_session_end
   - on_session_finalize
-  - pre_api_request
   - post_api_request
-  - api_request_error
   - pre_auxiliary_call
   - post_auxiliary_call
   - post_tool_call

@@ -11,11 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from .memory import process_memory
 from .outlet import Outlet
 
 ERRORS_IN_A_ROW = 5
 REMEMBERED = 1024
 NAME_CHARS = 256
+EVENT_IDS = ("turn_id", "api_request_id", "tool_call_id", "retry_count", "started_at")
 OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 Payload = dict[str, Any]
@@ -50,21 +52,22 @@ def _is_installed() -> bool:
 
 class Recorder:
     def __init__(self) -> None:
-        self._outlets: dict[str, Outlet] = {}
+        self.memory = process_memory()
+        self._outlets: dict[str, Outlet] = self.memory.outlets
         self._errors_in_a_row: dict[str, int] = {}
         self._unwritten_gaps: dict[str, Payload] = {}
         self._logged: set[str] = set()
         self._errors = 0
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._outlets.clear)
 
     def outlet(self) -> Outlet:
         home = _current_home()
         return self._outlets.get(home) or self._outlets.setdefault(home, Outlet(home))
 
-    def write(self, record: Payload, event: Payload | None = None) -> int | None:
+    def write(
+        self, record: Payload, event: Payload | None = None, outlet: Outlet | None = None
+    ) -> int | None:
         """Journal first, then tell the app. Returns the record's number."""
-        outlet = self.outlet()
+        outlet = outlet or self.outlet()
         number = outlet.journal.append(record)
         session = record.get("session", "")
         self._errors_in_a_row.pop(session, None)
@@ -74,10 +77,22 @@ class Recorder:
     def hook(self, handler: Callable[[Payload], None]) -> Callable[..., None]:
         """Wrap a handler as a Hermes hook that neither raises nor returns a value."""
 
+        def handle_once(payload: Payload) -> None:
+            if self._is_ours(handler.__qualname__, payload):
+                handler(payload)
+
         def guarded(**payload: Any) -> None:
-            self.guard(name_of(payload.get("session_id")), handler, payload)
+            self.guard(name_of(payload.get("session_id")), handle_once, payload)
 
         return guarded
+
+    def _is_ours(self, handler: str, payload: Payload) -> bool:
+        """Of two loaded copies that both hear of an event, the first records it."""
+        ids = tuple(map(payload.get, EVENT_IDS))
+        if not any(ids):
+            return True
+        handlers, event = self.memory.handlers, (handler, ids)
+        return (handlers.get(event) or remember(handlers, event, self)) is self
 
     def guard(self, session: str, step: Callable[..., T], *arguments: Any) -> T | None:
         """Run one step of recording. None means that it failed, or that recording is off."""

@@ -8,10 +8,13 @@ import re
 import threading
 import time
 
+from . import features
 from .recorder import Payload, Recorder, name_of, remember
 
+IN_A_TERMINAL = ("cli", "oneshot")
 MAIN = "main"
 REVIEW = "background_review"
+TITLE = "title_generation"
 REVIEW_OPENING = re.compile(r"Review the conversation above and (consider saving|update)")
 # A result is never parsed: it can be megabytes long. Hermes puts these keys first or last.
 RESULT_EDGE_CHARS = 400
@@ -23,7 +26,7 @@ ERROR_VALUE = re.compile(r'(?<!\\)"error": ?"[^"]')
 class Turns:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._purposes: dict[str, str] = {}
+        self._purposes = recorder.memory.purposes
 
     def key(self, payload: Payload) -> str:
         """Names the turn. Hermes 0.13 has no turn ids, but runs each turn on one thread."""
@@ -34,13 +37,21 @@ class Turns:
             return REVIEW
         return self._purposes.get(self.key(payload), MAIN)
 
+    def purpose_of_call(self, payload: Payload) -> str:
+        """A turn whose first call comes unannounced is a fork: a review, or /btw."""
+        turn = self.key(payload)
+        is_first = turn not in self._purposes and payload.get("api_call_count") == 1
+        if is_first and features.books_forks() and payload.get("platform") != "curator":
+            remember(self._purposes, turn, REVIEW)
+        return self.purpose(payload)
+
     def begin(self, payload: Payload) -> None:
         message = payload.get("user_message")
         is_review = isinstance(message, str) and REVIEW_OPENING.match(message)
         remember(self._purposes, self.key(payload), REVIEW if is_review else MAIN)
         if self.purpose(payload) == MAIN:
             source = name_of(payload.get("platform"))
-            project = os.getcwd() if source == "cli" else ""
+            project = os.getcwd() if source in IN_A_TERMINAL and not features.is_isolated() else ""
             self._write("turn_start", payload, source=source, project=project)
 
     def end(self, payload: Payload) -> None:

@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import hook_bridge
+from hook_bridge import memory
 
 CONTEXT = {
     "session_id": "s1",
@@ -30,10 +31,20 @@ def answer(finish="stop", tool=None, **usage):
     return SimpleNamespace(usage=SimpleNamespace(**reported), choices=[choice])
 
 
+def new_process():
+    memory.process_memory().forget_work()
+    memory.shared().clear()
+
+
 class OldHermes:
     """Before 0.17: hooks only. The home comes from HERMES_HOME."""
 
     def __init__(self):
+        new_process()
+        self.load()
+
+    def load(self):
+        """Drops what was registered and loads a new copy, as Hermes' reload does."""
         self.hooks = {}
         hook_bridge.register(self)
 

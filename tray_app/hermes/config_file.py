@@ -1,4 +1,4 @@
-"""Hermes' config.yaml: the few keys that the app reads, and the one name that it adds."""
+"""Hermes' config.yaml: the few keys that the app reads, and the plugins' names that it adds."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -67,37 +67,39 @@ def optional_section(home: Home, name: str) -> dict[str, Any]:
         return {}
 
 
-def names_bridge(plugins: dict[str, Any], key: str) -> bool:
-    return isinstance(plugins.get(key), list) and PLUGIN_NAME in plugins[key]
+def names_bridge(plugins: dict[str, Any], key: str, name: str = PLUGIN_NAME) -> bool:
+    return isinstance(plugins.get(key), list) and name in plugins[key]
 
 
-def bridge_enabled(plugins: dict[str, Any]) -> bool:
-    return names_bridge(plugins, "enabled") and not names_bridge(plugins, "disabled")
+def bridge_enabled(plugins: dict[str, Any], name: str = PLUGIN_NAME) -> bool:
+    return names_bridge(plugins, "enabled", name) and not names_bridge(plugins, "disabled", name)
 
 
-def with_bridge(path: Path, text: str) -> Edit:
+def with_bridge(path: Path, text: str, name: str = PLUGIN_NAME) -> Edit:
     config = parse(path, text)
     plugins = dict(_section(config, "plugins"))
     enabled = plugins.get("enabled") or []
     if not isinstance(config.get("plugins") or {}, dict) or not isinstance(enabled, list):
         raise CannotEditError(_("its plugins.enabled is not a list"))
-    if PLUGIN_NAME not in enabled:
-        plugins["enabled"] = [*enabled, PLUGIN_NAME]
-    if names_bridge(plugins, "disabled"):
-        plugins["disabled"] = _without_name(plugins["disabled"])
+    if name not in enabled:
+        plugins["enabled"] = [*enabled, name]
+    if names_bridge(plugins, "disabled", name):
+        plugins["disabled"] = _without_name(plugins["disabled"], name)
     return _edit(text, config, [{**config, "plugins": plugins}])
 
 
-def without_bridge(path: Path, text: str, undo: Iterable[Splice] = ()) -> str:
+def without_bridge(
+    path: Path, text: str, undo: Iterable[Splice] = (), name: str = PLUGIN_NAME
+) -> str:
     """`undo` is from `with_bridge`. It is used if it still fits, and then gives the same bytes."""
     with suppress(TrayError):
         before = yaml_text.apply(text, undo)[0]
-        if before != text and with_bridge(path, before).text == text:
+        if before != text and with_bridge(path, before, name).text == text:
             return before
     config = parse(path, text)
     plugins = _section(config, "plugins")
     cleaned = {
-        key: _without_name(value) if key in ("enabled", "disabled", "entries") else value
+        key: _without_name(value, name) if key in ("enabled", "disabled", "entries") else value
         for key, value in plugins.items()
     }
     if cleaned == plugins:
@@ -123,11 +125,11 @@ def _edit(text: str, config: dict[str, Any], choices: list[dict[str, Any]]) -> E
     raise CannotEditError(_("its plugins section cannot be changed on its own"))
 
 
-def _without_name(value: Any) -> Any:
+def _without_name(value: Any, unwanted: str) -> Any:
     if isinstance(value, list):
-        return [name for name in value if name != PLUGIN_NAME]
+        return [name for name in value if name != unwanted]
     if isinstance(value, dict):
-        return {name: entry for name, entry in value.items() if name != PLUGIN_NAME}
+        return {name: entry for name, entry in value.items() if name != unwanted}
     return value
 
 

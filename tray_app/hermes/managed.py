@@ -10,7 +10,7 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.hermes import config_file
 from tray_app.hermes.config_file import CannotEditError
-from tray_app.hermes.homes import PLUGIN_NAME, Home
+from tray_app.hermes.homes import Home
 
 _NOT_MANAGED = ("false", "0", "no", "off")
 _ANYONE_WRITES = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
@@ -28,11 +28,11 @@ def pinned_plugins(environment: Mapping[str, str]) -> dict[str, Any]:
         return {}
 
 
-def require_not_pinned(environment: Mapping[str, str]) -> None:
-    plugins = {"enabled": [PLUGIN_NAME], **pinned_plugins(environment)}
-    if not config_file.bridge_enabled(plugins):
+def require_not_pinned(environment: Mapping[str, str], name: str) -> None:
+    plugins = {"enabled": [name], **pinned_plugins(environment)}
+    if not config_file.bridge_enabled(plugins, name):
         cause = _("an administrator sets the plugins there")
-        raise enable_by_hand(administrators_config(environment), cause)
+        raise enable_by_hand(administrators_config(environment), cause, name)
 
 
 def require_editable(home: Home, environment: Mapping[str, str]) -> None:
@@ -48,17 +48,17 @@ def require_editable(home: Home, environment: Mapping[str, str]) -> None:
         raise CannotEditError(_("it has a hard link"))
 
 
-def enable_by_hand(path: Path, cause: str) -> TrayError:
+def enable_by_hand(path: Path, cause: str, name: str) -> TrayError:
     message = _(
         "{path} was left alone ({cause}). Add this line under plugins.enabled, "
         "and not under plugins.disabled:\n  - {name}"
     )
-    return TrayError(message.format(path=path, cause=cause, name=PLUGIN_NAME))
+    return TrayError(message.format(path=path, cause=cause, name=name))
 
 
-def remove_by_hand(path: Path, cause: str) -> TrayError:
+def remove_by_hand(path: Path, cause: str, name: str) -> TrayError:
     message = _("{path} was left alone ({cause}). Remove “{name}” from its plugins section.")
-    return TrayError(message.format(path=path, cause=cause, name=PLUGIN_NAME))
+    return TrayError(message.format(path=path, cause=cause, name=name))
 
 
 def _is_managed(home: Home, environment: Mapping[str, str]) -> bool:

@@ -1,4 +1,4 @@
-"""Installs the bridge in one home and removes it, in steps that are each safe from a kill."""
+"""Installs our plugins in one home and removes them, in steps that are each safe from a kill."""
 
 import errno
 import json
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.hermes import bridge, config_file, managed
-from tray_app.hermes.bridge import MANIFEST, STREAM_TIMING
+from tray_app.hermes.bridge import BRIDGE, MANIFEST, STREAM_TIMING, STREAMS, Plugin
 from tray_app.hermes.config_file import CannotEditError
-from tray_app.hermes.homes import PLUGIN_NAME, Home
+from tray_app.hermes.homes import Home
 from tray_app.hermes.yaml_text import Splice
 from tray_app.system.files import FileChangedError, Folder, open_folder
 
@@ -39,42 +39,54 @@ def require_safe_route(home: Home, roots: Iterable[Path]) -> None:
     raise TrayError(_("There is no Hermes folder at {path}.").format(path=home.path))
 
 
-def install(home: Home, environment: Mapping[str, str]) -> None:
+def install(home: Home, environment: Mapping[str, str], plugin: Plugin = BRIDGE) -> None:
     """The plugin goes in even if the config is left alone, so that adding the line is enough."""
-    is_enabled = bridge.is_enabled(home, environment)
-    _copy_plugin(home)
+    is_enabled = bridge.is_enabled(home, environment, plugin)
+    _copy_plugin(home, plugin)
     with _own_folder(home.bridge_data, _PRIVATE_FOLDER):
         pass
     if is_enabled:
         return
-    managed.require_not_pinned(environment)
-    with _explained(home, managed.enable_by_hand):
-        _retry(lambda: _enable(home, environment))
-    # Its time tells which Hermes processes started too early to load the bridge.
-    with _own_folder(home.plugin, _SHARED_FOLDER) as plugin:
-        plugin.save(MANIFEST, bridge.bundled_files()[MANIFEST], _SHARED_FILE)
+    managed.require_not_pinned(environment, plugin.name)
+    with _explained(home, plugin, managed.enable_by_hand):
+        _retry(lambda: _enable(home, environment, plugin))
+    # Its time tells which Hermes processes started too early to load the plugin.
+    with _own_folder(plugin.folder(home), _SHARED_FOLDER) as folder:
+        folder.save(MANIFEST, bridge.bundled_files(plugin)[MANIFEST], _SHARED_FILE)
 
 
 def require_can_enable(home: Home, environment: Mapping[str, str]) -> None:
     """Raises what `install` would say about the config, and changes nothing."""
-    managed.require_not_pinned(environment)
-    with _explained(home, managed.enable_by_hand):
+    managed.require_not_pinned(environment, BRIDGE.name)
+    with _explained(home, BRIDGE, managed.enable_by_hand):
         managed.require_editable(home, environment)
         config_file.with_bridge(home.config, config_file.read_text(home.config))
 
 
 def remove(home: Home, environment: Mapping[str, str]) -> None:
-    """The plugin goes even if the config is left alone."""
-    undo = _read_undo(home)
+    """The config's edits are undone last first, which gives back the same bytes."""
     try:
-        with _explained(home, managed.remove_by_hand):
-            _retry(lambda: _disable(home, environment, undo))
+        _uninstall(home, environment, STREAMS)
     finally:
-        _remove_plugin(home)
-        set_stream_timing(home, False)
+        try:
+            _uninstall(home, environment, BRIDGE)
+        finally:
+            _switch_stream_timing(home, False)
 
 
-def set_stream_timing(home: Home, wanted: bool) -> None:
+def set_stream_timing(home: Home, environment: Mapping[str, str], wanted: bool) -> None:
+    _switch_stream_timing(home, wanted)
+    if not wanted:
+        if STREAMS.folder(home).exists():
+            _uninstall(home, environment, STREAMS)
+    elif bridge.is_enabled(home, environment):
+        install(home, environment, STREAMS)
+    else:
+        _copy_plugin(home, STREAMS)
+
+
+def _switch_stream_timing(home: Home, wanted: bool) -> None:
+    """A running Hermes keeps a plugin loaded, and looks at this file as each turn begins."""
     if wanted == bridge.stream_timing(home):
         return
     with _own_folder(home.bridge_data, _PRIVATE_FOLDER) as data:
@@ -84,45 +96,57 @@ def set_stream_timing(home: Home, wanted: bool) -> None:
             data.remove(STREAM_TIMING)
 
 
-def _copy_plugin(home: Home) -> None:
-    wanted, present = bridge.bundled_files(), bridge.files_in(home.plugin)
+def _uninstall(home: Home, environment: Mapping[str, str], plugin: Plugin) -> None:
+    """The plugin goes even if the config is left alone."""
+    undo = _read_undo(plugin.folder(home))
+    try:
+        with _explained(home, plugin, managed.remove_by_hand):
+            _retry(lambda: _disable(home, environment, plugin, undo))
+    finally:
+        _remove_plugin(home, plugin)
+
+
+def _copy_plugin(home: Home, plugin: Plugin) -> None:
+    path = plugin.folder(home)
+    wanted, present = bridge.bundled_files(plugin), bridge.files_in(path)
     if present == wanted:
         return
-    if home.plugin.is_symlink():
-        _remove_plugin(home)
-    with _own_folder(home.plugin, _SHARED_FOLDER) as plugin:
+    if path.is_symlink():
+        _remove_plugin(home, plugin)
+    with _own_folder(path, _SHARED_FOLDER) as folder:
         # Hermes takes a folder for a plugin while it has a manifest: it goes first and comes last.
         for name in (MANIFEST, "__pycache__", *present):
-            plugin.remove(name)
+            folder.remove(name)
         for name in sorted(wanted, key=lambda name: name == MANIFEST):
-            plugin.save(name, wanted[name], _SHARED_FILE)
+            folder.save(name, wanted[name], _SHARED_FILE)
 
 
-def _remove_plugin(home: Home) -> None:
-    if not home.plugin.is_symlink() and not home.plugin.exists():
+def _remove_plugin(home: Home, plugin: Plugin) -> None:
+    path = plugin.folder(home)
+    if not path.is_symlink() and not path.exists():
         return
-    with open_folder(home.path) as top, top.enter(home.plugin.parent.name) as plugins:
-        if not plugins.is_link(PLUGIN_NAME):
-            with plugins.enter(PLUGIN_NAME) as plugin:
-                plugin.remove(MANIFEST)
-        plugins.remove(PLUGIN_NAME)
+    with open_folder(home.path) as top, top.enter(path.parent.name) as plugins:
+        if not plugins.is_link(plugin.name):
+            with plugins.enter(plugin.name) as folder:
+                folder.remove(MANIFEST)
+        plugins.remove(plugin.name)
 
 
-def _enable(home: Home, environment: Mapping[str, str]) -> None:
+def _enable(home: Home, environment: Mapping[str, str], plugin: Plugin) -> None:
     managed.require_editable(home, environment)
     text = config_file.read_text(home.config)
-    edit = config_file.with_bridge(home.config, text)
+    edit = config_file.with_bridge(home.config, text, plugin.name)
     undo = _Undo(splices=edit.undo, created_file=not home.config.exists())
-    with _own_folder(home.plugin, _SHARED_FOLDER) as plugin:
-        plugin.save(UNDO_FILE, json.dumps(undo._asdict()).encode())
+    with _own_folder(plugin.folder(home), _SHARED_FOLDER) as folder:
+        folder.save(UNDO_FILE, json.dumps(undo._asdict()).encode())
     with open_folder(home.path) as top:
         top.save(home.config.name, edit.text.encode(), expected=text.encode())
 
 
-def _disable(home: Home, environment: Mapping[str, str], undo: _Undo) -> None:
+def _disable(home: Home, environment: Mapping[str, str], plugin: Plugin, undo: _Undo) -> None:
     """Hermes' `plugins disable` would leave the name behind in two lists."""
     text = config_file.read_text(home.config)
-    edited = config_file.without_bridge(home.config, text, undo.splices)
+    edited = config_file.without_bridge(home.config, text, undo.splices, plugin.name)
     if edited == text:
         return
     managed.require_editable(home, environment)
@@ -132,9 +156,9 @@ def _disable(home: Home, environment: Mapping[str, str], undo: _Undo) -> None:
             top.remove(home.config.name)
 
 
-def _read_undo(home: Home) -> _Undo:
+def _read_undo(folder: Path) -> _Undo:
     try:
-        stored = json.loads((home.plugin / UNDO_FILE).read_bytes())
+        stored = json.loads((folder / UNDO_FILE).read_bytes())
         splices = [
             Splice(int(start), int(end), str(text)) for start, end, text in stored["splices"]
         ]
@@ -153,7 +177,7 @@ def _retry(edit: Callable[[], None]) -> None:
 
 @contextmanager
 def _own_folder(path: Path, mode: int) -> Iterator[Folder]:
-    """One of our two folders, which lie two levels down in a home."""
+    """One of our folders, which lie two levels down in a home."""
     with (
         open_folder(path.parent.parent) as top,
         top.enter(path.parent.name, _SHARED_FOLDER) as shared,
@@ -163,12 +187,14 @@ def _own_folder(path: Path, mode: int) -> Iterator[Folder]:
 
 
 @contextmanager
-def _explained(home: Home, by_hand: Callable[[Path, str], TrayError]) -> Iterator[None]:
+def _explained(
+    home: Home, plugin: Plugin, by_hand: Callable[[Path, str, str], TrayError]
+) -> Iterator[None]:
     try:
         yield
     except CannotEditError as error:
-        raise by_hand(home.config, str(error)) from None
+        raise by_hand(home.config, str(error), plugin.name) from None
     except OSError as error:
         is_mounted = error.errno == errno.EBUSY
         cause = _("it is mounted on its own") if is_mounted else error.strerror or str(error)
-        raise by_hand(home.config, cause) from None
+        raise by_hand(home.config, cause, plugin.name) from None

@@ -125,7 +125,9 @@ def apply_stream_timing(workspace: Workspace) -> None:
 
 def _apply_stream_timing(workspace: Workspace, home: Home) -> None:
     if home.plugin.exists():
-        bridge_setup.set_stream_timing(home, workspace.settings[settings.STREAM_TIMING])
+        bridge_setup.set_stream_timing(
+            home, workspace.environment, workspace.settings[settings.STREAM_TIMING]
+        )
 
 
 def _for_each_home(workspace: Workspace, change: Callable[[Home], None]) -> Survey:

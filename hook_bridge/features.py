@@ -1,0 +1,42 @@
+"""What the running Hermes has, found by looking and never by its version. Nothing is changed."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+from collections.abc import Collection
+from typing import Any
+
+
+def offered_hooks() -> Collection[str] | None:
+    return getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+
+
+def is_isolated() -> bool:
+    """Under `plugins.isolation: host` we run in another process, which gets only copies."""
+    return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
+
+
+def reports_side_calls() -> bool:
+    return "post_auxiliary_call" in (offered_hooks() or ()) or is_isolated()
+
+
+def books_forks() -> bool:
+    """Whether reviews and /btw reach state.db. Such forks do not announce their turns."""
+    reviews = sys.modules.get("agent.background_review")
+    return reports_side_calls() or hasattr(reviews, "_record_review_usage_to_parent")
+
+
+def callers_variable(names: Collection[str], attribute: str) -> Any:
+    """The nearest variable on this thread's stack with one of the names and the attribute."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        for name in names:
+            if hasattr(value := frame.f_locals.get(name), attribute):
+                return value
+    return None
+
+
+def calling_agent() -> Any:
+    return callers_variable(("agent", "self"), "api_mode")
