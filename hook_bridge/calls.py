@@ -14,6 +14,7 @@ from .recorder import Payload, Recorder, name_of, remember
 from .turns import MAIN, REVIEW, Turns
 
 MIXTURE = "moa"
+MESSAGES = "anthropic_messages"
 INHERITED = ("kind", "session", "source", "purpose", "step", "model", "provider", "endpoint", "api")
 
 
@@ -216,7 +217,7 @@ def route_of(payload: Payload) -> Payload:
 def drops_cache_counts(route: Payload, usage: Payload | None = None) -> bool:
     """Hermes' client for side calls keeps only the fresh input of Anthropic's API."""
     counts = usage or {}
-    is_anthropic = route["api"] == "anthropic_messages" or route["provider"] == "anthropic"
+    is_anthropic = route["api"] == MESSAGES or route["provider"] == "anthropic"
     return is_anthropic and not (
         counts.get("cache_read_tokens") or counts.get("cache_write_tokens")
     )

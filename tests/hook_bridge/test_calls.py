@@ -96,7 +96,7 @@ def test_a_review_on_a_worker_thread_is_known_by_its_opening(hermes, tray):
         worker = threading.Thread(target=step)
         worker.start()
         worker.join()
-    tray.state().book(at=time.time(), task="background_review")
+    assert [call["booked"] for call in journal_records(tray.home, "call")] == [False]
     session = tray("status")["session"]
     assert tray.by("purpose") == {"background_review": 0.0088}
     assert (session["turns"], session["tps"], session["cost_usd"]) == (0, None, 0.0088)

@@ -10,7 +10,6 @@ import hook_bridge
 from hook_bridge import journal
 from hook_bridge.endpoint import endpoint_of
 from tests.rigs.fake_hermes import FakeHermes, OldHermes, answer, journal_records
-from tray_app import __version__
 
 FOLDER = Path(hook_bridge.__file__).parent
 # The guard itself, and what Hermes calls directly.
@@ -51,7 +50,7 @@ def test_a_fault_in_any_function_changes_nothing_for_hermes(tray):
             sys.settrace(before)
         if len(entered) < target:
             break
-    assert {"measure", "_write", "notify", "provider_usage", "booked", "begin"} <= faulted
+    assert {"measure", "_write", "notify", "copy_of", "booked", "begin"} <= faulted
 
 
 def test_five_errors_in_a_row_stop_one_session_and_leave_a_gap(hermes, tray, monkeypatch, caplog):
@@ -111,14 +110,13 @@ def test_the_bridges_files_are_the_owners_alone(hermes, tray):
     assert {path.stat().st_mode & 0o077 for path in (folder, *folder.rglob("*"))} == {0}
 
 
-def test_the_manifest_declares_all_that_is_registered_and_nothing_that_can_block(tray):
+def test_the_manifest_declares_what_is_registered_and_nothing_that_can_block(newer, tray):
     manifest = YAML(typ="safe").load((FOLDER / "plugin.yaml").read_text("utf-8"))
-    registered = FakeHermes().hooks.keys() | OldHermes().hooks.keys()
-    assert registered == set(manifest["provides_hooks"])
-    assert "pre_tool_call" not in registered
-    assert "pre_api_request" not in FakeHermes().hooks
+    assert newer.hooks.keys() == set(manifest["provides_hooks"])
+    assert "pre_tool_call" not in newer.hooks | OldHermes().hooks
+    assert "pre_api_request" not in newer.hooks
     assert manifest["provides_middleware"] == ["llm_execution"]
-    assert manifest["version"] == journal.BRIDGE_VERSION == __version__
+    assert manifest["version"] == journal.BRIDGE_VERSION
     assert not list(tray.home.iterdir())
 
 

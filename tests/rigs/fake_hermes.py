@@ -1,6 +1,7 @@
 """Hermes' side of the plugin contract, for tests of the bridge that need no real process."""
 
 import json
+import sys
 from types import SimpleNamespace
 
 import hook_bridge
@@ -85,6 +86,27 @@ class FakeHermes(OldHermes):
             **{"usage": HOOK_USAGE, "api_duration": 5, **context, **(hook or {})},
         )
         return result
+
+
+NEWER_HOOKS = {
+    *("pre_llm_call", "post_llm_call", "on_session_end", "on_session_finalize", "post_tool_call"),
+    *("pre_api_request", "post_api_request", "api_request_error", "on_stream_delta"),
+    *("pre_auxiliary_call", "post_auxiliary_call", "subagent_start", "subagent_stop"),
+}
+
+
+class NewerHermes(FakeHermes):
+    """0.22: it has hooks for side calls, and books forks, which announce no turn."""
+
+    def __init__(self, monkeypatch):
+        plugins = SimpleNamespace(VALID_HOOKS=NEWER_HOOKS)
+        monkeypatch.setitem(sys.modules, "hermes_cli.plugins", plugins)
+        super().__init__()
+
+    def side_call(self, task, usage=HOOK_USAGE, hooks=("pre", "post"), **context):
+        context = {"aux_task": task, "api_request_id": f"{task}:{context.get('model')}", **context}
+        for moment in hooks:
+            self.fire(f"{moment}_auxiliary_call", usage=usage, **context)
 
 
 def journal_records(home, kind=None):

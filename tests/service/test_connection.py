@@ -1,6 +1,7 @@
 import itertools
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -38,11 +39,31 @@ def test_a_linked_config_keeps_its_link_mode_and_bytes(bare_tray, config, monkey
     real.chmod(0o640)
     config.symlink_to(real)
     bare_tray("connect", "--stream-timing", "--hermes", "no-such-program")
-    assert real.read_text() == CONNECTED
+    assert real.read_text() == CONNECTED + "    - hermes-tray-streams\n"
     bare_tray("disconnect")
     assert (real.read_text(), real.stat().st_mode & 0o777) == (MINE, 0o640)
     assert [path.name for path in bare_tray.home.rglob("*") if not path.is_dir()] == [config.name]
     assert config.is_symlink()
+
+
+def test_the_stream_plugin_is_there_only_while_it_is_chosen(bare_tray, config):
+    plugin = bare_tray.home / "plugins/hermes-tray-streams"
+    bare_tray("connect")
+    assert not plugin.exists()
+    bare_tray("connect", "--stream-timing")
+    assert (plugin / "__init__.py").exists()
+    bare_tray("connect", "--no-stream-timing")
+    assert (plugin.exists(), config.read_text()) == (False, CONNECTED)
+
+
+def test_an_update_gives_the_stream_plugin_to_those_who_had_stream_timing(bare_tray, config):
+    bare_tray("connect", "--stream-timing")
+    shutil.rmtree(bare_tray.home / "plugins/hermes-tray-streams")
+    config.write_text(CONNECTED)
+    (bare_tray.home / "plugins/hermes-tray/stream_tap.py").touch()
+    assert bare_tray("connect")["profiles"][0]["bridge"] == "connected"
+    assert (bare_tray.home / "plugins/hermes-tray-streams/plugin.yaml").exists()
+    assert "- hermes-tray-streams" in config.read_text()
 
 
 def test_a_config_that_was_absent_is_absent_again(bare_tray):
@@ -69,6 +90,7 @@ def test_root_leaves_everything_to_the_homes_owner(bare_tray, config):
         ("config.yaml", "file"),
         ("plugins", "."),
         ("plugins/hermes-tray", "."),
+        ("plugins/hermes-tray-streams", "."),
         ("plugin-data", "."),
         ("plugin-data/hermes-tray", "."),
         ("plugin-data/hermes-tray/stream-timing", "new"),
