@@ -6,23 +6,6 @@ import re
 from itertools import islice
 from typing import Any
 
-# Journal key, and where providers put the number. The app decides what each one means.
-USAGE_PATHS = (
-    ("prompt", ("prompt_tokens",)),
-    ("completion", ("completion_tokens",)),
-    ("input", ("input_tokens",)),
-    ("output", ("output_tokens",)),
-    ("cached", ("prompt_tokens_details", "cached_tokens")),
-    ("cached", ("input_tokens_details", "cached_tokens")),
-    ("cached", ("cache_read_input_tokens",)),
-    ("cached", ("prompt_cache_hit_tokens",)),
-    ("written", ("prompt_tokens_details", "cache_write_tokens")),
-    ("written", ("input_tokens_details", "cache_creation_tokens")),
-    ("written", ("cache_creation_input_tokens",)),
-    ("reasoning", ("output_tokens_details", "reasoning_tokens")),
-    ("reasoning", ("completion_tokens_details", "reasoning_tokens")),
-    ("cost", ("cost",)),
-)
 HERMES_USAGE_KEYS = ("input", "cache_read", "cache_write", "output", "reasoning")
 LIMIT_HEADERS = ("x-ratelimit-", "anthropic-ratelimit-", "x-nous-credits-remaining-usd")
 FIGURE_OR_TIME = re.compile(r"[-+:.\dTZhms]{1,40}")
@@ -91,22 +74,6 @@ def _copy_words(
     for key in keys:
         if isinstance(word := source.get(key), str) and WORD.fullmatch(word):
             copied[prefix + key] = word
-
-
-def provider_usage(response: Any) -> dict[str, float] | None:
-    usage = fields(fields(response).get("usage"))
-    copied: dict[str, float] = {}
-    for key, path in USAGE_PATHS:
-        value = usage.get(path[0])
-        if value is not None and len(path) == 2:
-            value = fields(value).get(path[1])
-        if type(value) in (int, float) and not copied.get(key):
-            copied[key] = value  # type: ignore[assignment]
-    if usage.get("is_byok"):
-        upstream = fields(usage.get("cost_details")).get("upstream_inference_cost")
-        if isinstance(upstream, int | float):
-            copied["upstream_cost"] = upstream
-    return copied or None
 
 
 def hermes_usage(usage: Any) -> list[int] | None:

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.end_to_end
 MARKER = "zebra7marker"
 STEPS_INSIDE = [
     *("recorder.Recorder.outlet", "turns.Turns.begin", "calls.Calls.start", "outlet.Outlet.notify"),
-    *("prompt_sizes.PromptSizer.measure", "answers.provider_usage", "journal.Journal._write"),
+    *("prompt_sizes.PromptSizer.measure", "answers.copy_of", "journal.Journal._write"),
     *(
         "calls.Calls.finish",
         "calls.Attempt.duration_ms",
