@@ -8,7 +8,11 @@ import sys
 from typing import Any
 
 CATALOGUE = "Deferred tool catalog ("
-DESCRIBE, CALL = "tool_describe", "tool_call"
+# The kind of part that each one's result is. An Anthropic subscription sees `mcp__<name>`.
+RESULT_PREFIXES = {
+    **dict.fromkeys(("tool_call", "mcp__tool_call"), "result:"),
+    **dict.fromkeys(("tool_describe", "mcp__tool_describe"), "loaded:"),
+}
 _HEADING = re.compile(r".+ tools \(\d+\):")
 _SUMMARY = re.compile(r"(.+?) \((?:\d+ )?tools (?:—|unavailable:)")
 _NAME = re.compile(r"[\w.-]{1,128}")

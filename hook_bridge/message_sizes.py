@@ -22,6 +22,8 @@ REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning")
 ROLE_PARTS = {"user": "user", "system": "system", "developer": "system"}
 # The part that holds whatever has a shape that is not known here.
 UNKNOWN = "unknown"
+# Stands for the part of a result that belongs to the deferred tools named in its call.
+SHARED = "shared"
 
 
 def text_bytes(text: str) -> int:
@@ -51,7 +53,8 @@ class MessageSizes:
         self.system: list[str] = []
         self.cache_ttl = ""
         self._offered = offered
-        self._result_parts: dict[Any, list[str]] = {}
+        self._result_parts: dict[Any, str] = {}
+        self._shared_results: dict[Any, list[str]] = {}
 
     def add_messages(self, messages: list[dict[str, Any]]) -> None:
         parts = self.parts
@@ -59,9 +62,11 @@ class MessageSizes:
             role = message.get("role")
             content = message.get("content")
             if role == "tool":
-                self._add_result(message.get("tool_call_id"), content)
-                continue
-            if role == "assistant" and ("content" in message or "tool_calls" in message):
+                part = self._result_parts.get(message.get("tool_call_id"), "result:")
+                if part == SHARED:
+                    self._add_result(message.get("tool_call_id"), content)
+                    continue
+            elif role == "assistant" and ("content" in message or "tool_calls" in message):
                 part = "assistant"
                 for call in message.get("tool_calls") or ():
                     function = call["function"]
@@ -142,25 +147,21 @@ class MessageSizes:
 
     def _add_call(self, call_id: Any, name: str, arguments: Any) -> None:
         self.parts["tool_calls"] += len(name) + value_bytes(arguments)
-        parts = ["result:" + name if name in self._offered else "result:"]
-        # With an Anthropic subscription, built-in tools are sent as `mcp__<name>`.
-        plain = name.removeprefix("mcp__")
-        if plain in (deferred_tools.CALL, deferred_tools.DESCRIBE):
-            prefix = "result:" if plain == deferred_tools.CALL else "loaded:"
-            tools = filter(self._exists, deferred_tools.named_tools(arguments))
-            parts = [prefix + tool for tool in tools] or parts
-        self._result_parts[call_id] = parts
+        self._result_parts[call_id] = "result:" + name if name in self._offered else "result:"
+        if prefix := deferred_tools.RESULT_PREFIXES.get(name):
+            named = filter(self._exists, deferred_tools.named_tools(arguments))
+            if parts := [prefix + tool for tool in named]:
+                self._result_parts[call_id], self._shared_results[call_id] = SHARED, parts
 
     def _exists(self, tool: str) -> bool:
         return tool in self._offered or deferred_tools.is_registered(tool)
 
     def _add_result(self, call_id: Any, content: Any) -> None:
-        """One result for several deferred tools is shared evenly among them."""
-        first, *others = self._result_parts.get(call_id) or ["result:"]
-        before = self.parts[first]
-        self.add_content(first, content)
-        if others:
-            share = (self.parts[first] - before) // (len(others) + 1)
-            for part in others:
-                self.parts[first] -= share
-                self.parts[part] += share
+        part = self._result_parts.get(call_id, "result:")
+        self.add_content(part, content)
+        if part == SHARED:
+            parts, size = self._shared_results[call_id], self.parts.pop(SHARED, 0)
+            for sharer in parts:
+                self.parts[sharer] += size // len(parts)
+            if images := self.images.pop(SHARED, 0):
+                self.images[parts[0]] += images

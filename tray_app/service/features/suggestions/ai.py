@@ -118,7 +118,7 @@ class Analyst:
         self.used_tokens += answer["tokens"] or at_most + max(room, len(text.split()))
         if self.used_tokens > self._cap:
             message = _(
-                "The provider ignored the limit on its answer: the analysis used {used} tokens, "
+                "The model's answer ran past its limit: the analysis used {used} tokens, "
                 "over its cap of {n}. It has stopped; nothing was changed."
             )
             raise TrayError(message.format(used=f"{self.used_tokens:,}", n=f"{self._cap:,}"))
