@@ -75,6 +75,8 @@ def side_calls(tray, near):
             "provider": "anthropic",
             "url": "https://api.anthropic.com",
         }
+        # Hermes books the three main calls too: prompts of 11,100, 11,300 and 11,500 tokens.
+        state.book((0, 22_400, 11_500, 300, 0), session=one.session, calls=3, **route)
         state.book(
             (500 if near else 9000, 0, 0, 0, 0), session=one.session, task="compression", **route
         )
