@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.rigs.disk import fill
-from tests.rigs.hermes import RealHermes, mentions, releases, tool_call, wait_until
+from tests.rigs.hermes import NO_TITLES, RealHermes, mentions, releases, tool_call, wait_until
 from tests.rigs.model_server import Step
 
 pytestmark = pytest.mark.end_to_end
@@ -44,7 +44,7 @@ setattr(functools.reduce(getattr, path, sys.modules[__name__ + "." + module]), n
 def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
     tmp_path, small_disk, version
 ):
-    hermes = RealHermes(tmp_path, version=version)
+    hermes = RealHermes(tmp_path, version=version, config=NO_TITLES)
 
     def play():
         shutil.rmtree(tmp_path / "bodies", ignore_errors=True)

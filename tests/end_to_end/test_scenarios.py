@@ -5,7 +5,15 @@ import subprocess
 
 import pytest
 
-from tests.rigs.hermes import ROOT, RealHermes, hermes_program, mentions, releases, tool_call
+from tests.rigs.hermes import (
+    NO_TITLES,
+    ROOT,
+    RealHermes,
+    hermes_program,
+    mentions,
+    releases,
+    tool_call,
+)
 from tests.rigs.model_server import Step
 from tests.rigs.served import COLUMNS, assert_equals_served, main_calls
 from tests.rigs.tray import Tray
@@ -23,7 +31,7 @@ def times_streams(version):
 
 
 def one_shot(tmp_path, steps, *connect, **options):
-    with RealHermes(tmp_path, steps, **options) as hermes:
+    with RealHermes(tmp_path, steps, config=NO_TITLES, **options) as hermes:
         hermes.tray("connect", *connect)
         hermes.run("-z", "hello")
     return hermes, hermes.tray("status", "--json")["session"]
@@ -71,8 +79,10 @@ def test_tools(tmp_path, version):
 @pytest.mark.parametrize("version", releases(*WITHOUT_MIDDLEWARE, "0.19.0"))
 def test_retries(tmp_path, version):
     hermes, session = one_shot(tmp_path, [Step(status=500), Step(status=429)], version=version)
-    charged = None if version in WITHOUT_MIDDLEWARE else main_calls(hermes.served)
-    assert_equals_served(session, hermes.served, charged)
+    # From 0.22 Hermes probes a failed stream with a plain request, and tells no plugin of that.
+    attempts = [request for request in hermes.served if request["stream"]]
+    charged = None if version in WITHOUT_MIDDLEWARE else main_calls(attempts)
+    assert_equals_served(session, attempts, charged)
 
 
 @pytest.mark.parametrize(
@@ -90,9 +100,9 @@ def test_no_usage(tmp_path, version):
 
 @pytest.mark.parametrize("version", releases("0.13.0", "0.19.0"))
 def test_delegate(tmp_path, version):
-    goals = [{"goal": "child one"}, {"goal": "child two"}]
+    goals = [{"goal": "be child one"}, {"goal": "be child two"}]
     steps = [tool_call("delegate_task", "hello", tasks=goals)]
-    steps.append(tool_call("terminal", "child one", command="echo child"))
+    steps.append(tool_call("terminal", "be child one", command="echo child"))
     hermes, session = one_shot(tmp_path, steps, version=version)
     detail = hermes.tray("sessions", session["session_id"], "--json")
     assert_equals_served(detail["with_subagents"], hermes.served)
@@ -107,7 +117,7 @@ def rows_by(hermes, key):
 
 
 def test_resume(tmp_path, version):
-    with RealHermes(tmp_path, version=version) as hermes:
+    with RealHermes(tmp_path, version=version, config=NO_TITLES) as hermes:
         hermes.tray("connect")
         hermes.run("chat", "-q", "hello")
         hermes.run("chat", "--continue", "-q", "hello again")
@@ -129,7 +139,7 @@ def test_resume(tmp_path, version):
     ids=["cron", "gateway", "desktop"],
 )
 def test_sources(tmp_path, play, source, version):
-    with RealHermes(tmp_path, version=version) as hermes:
+    with RealHermes(tmp_path, version=version, config=NO_TITLES) as hermes:
         hermes.tray("connect")
         play(hermes)
     assert_equals_served(
@@ -167,7 +177,7 @@ def test_compression(tmp_path, version):
 
 
 def test_a_new_profile_is_counted_noticed_and_connected(tmp_path, version):
-    with RealHermes(tmp_path, version=version) as hermes:
+    with RealHermes(tmp_path, version=version, config=NO_TITLES) as hermes:
         hermes.tray("connect")
         hermes.run("profile", "create", "work", "--clone", "--no-alias")
         hermes.run("-p", "work", "-z", "without the bridge")
@@ -181,7 +191,7 @@ def test_a_new_profile_is_counted_noticed_and_connected(tmp_path, version):
 
 def test_renaming_and_copying_a_profile_moves_no_total(tmp_path, version):
     archive = tmp_path / "profile.tar.gz"
-    with RealHermes(tmp_path, version=version) as hermes:
+    with RealHermes(tmp_path, version=version, config=NO_TITLES) as hermes:
         hermes.run("profile", "create", "work", "--clone", "--no-alias")
         hermes.run("-p", "work", "-z", "without the bridge")
         hermes.tray("connect")
@@ -203,7 +213,7 @@ def test_renaming_and_copying_a_profile_moves_no_total(tmp_path, version):
 
 @pytest.mark.parametrize("version", releases(*WITHOUT_MIDDLEWARE))
 def test_homes_of_other_releases_import(tmp_path, version):
-    with RealHermes(tmp_path, TIMED, version=version) as hermes:
+    with RealHermes(tmp_path, TIMED, version=version, config=NO_TITLES) as hermes:
         hermes.run("-z", "hello")
     assert_equals_served(hermes.tray("report", "--json")["total"], hermes.served)
 

@@ -16,6 +16,8 @@ from tests.rigs.model_server import MockModelServer, Step
 
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT_S = 120
+# From 0.22 a short run starts its title as it exits, and may or may not hear the answer.
+NO_TITLES = {"auxiliary": {"title_generation": {"enabled": False}}}
 FURTHER, FURTHER_VARIABLE = "further", "HERMES_TRAY_TEST_HERMES"
 
 
