@@ -6,7 +6,7 @@ maintainer: ""
 subdir: hook_bridge
 title: Hermes Tray
 description: Reports token counts and timings to Hermes Tray. Records no conversation content.
-version: "0.1.0"
+version: "0.2.0"
 tier: community
 category: general
 known_issues:
@@ -15,11 +15,10 @@ capabilities:
   provides_tools: []
   provides_hooks:
     - pre_llm_call
+    - post_llm_call
     - on_session_end
     - on_session_finalize
-    - pre_api_request
     - post_api_request
-    - api_request_error
     - pre_auxiliary_call
     - post_auxiliary_call
     - post_tool_call

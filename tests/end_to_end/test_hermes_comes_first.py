@@ -9,7 +9,15 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.rigs.disk import fill
-from tests.rigs.hermes import NO_TITLES, RealHermes, mentions, releases, tool_call, wait_until
+from tests.rigs.hermes import (
+    NO_TITLES,
+    RealHermes,
+    mentions,
+    releases,
+    times_streams,
+    tool_call,
+    wait_until,
+)
 from tests.rigs.model_server import Step
 
 pytestmark = pytest.mark.end_to_end
@@ -21,7 +29,6 @@ STEPS_INSIDE = [
         "calls.Calls.finish",
         "calls.Attempt.duration_ms",
         "turns.failed",
-        "stream_tap._token_arrived",
     ),
 ]
 LAUNCHER_COMMAND = """
@@ -46,6 +53,9 @@ def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
 ):
     hermes = RealHermes(tmp_path, version=version, config=NO_TITLES)
 
+    # A release that times its own streams tells the bridge of no token.
+    steps = STEPS_INSIDE if times_streams(version) else [*STEPS_INSIDE, "streams._token_arrived"]
+
     def play():
         shutil.rmtree(tmp_path / "bodies", ignore_errors=True)
         hermes.server.steps, hermes.server._served = [tool_call("terminal", command="echo hi")], 0
@@ -59,7 +69,7 @@ def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
         assert play() == without
         entry, witness = hermes.home / "plugins/hermes-tray/__init__.py", tmp_path / "fault"
         source = entry.read_text()
-        for step in STEPS_INSIDE:
+        for step in steps:
             entry.write_text(source + SABOTAGE.format(step=step, witness=str(witness)))
             assert play() == without, step
             witness.unlink()
@@ -68,7 +78,7 @@ def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
         fill(small_disk(hermes.home / "plugin-data"))
         assert play() == without
     # What the bridge missed comes from Hermes' own totals, and nothing comes twice.
-    assert hermes.tray("report", "--json")["total"]["calls"] == 2 * (len(STEPS_INSIDE) + 3)
+    assert hermes.tray("report", "--json")["total"]["calls"] == 2 * (len(steps) + 3)
 
 
 @pytest.mark.parametrize("version", releases("0.16.0", "0.19.0"))
@@ -130,7 +140,7 @@ def test_connect_changes_only_the_plugins_section_and_disconnect_undoes_it(tmp_p
         assert "out of date" in hermes.tray("doctor")
         hermes.tray("disconnect")
     assert [config.read_text() for config in configs] == [mine, mine]
-    assert not list(hermes.home.rglob("plugins/hermes-tray"))
+    assert not list(hermes.home.rglob("plugins/hermes-tray*"))
 
 
 @pytest.mark.parametrize("version", releases("0.13.0", "0.16.0", "0.19.0"))

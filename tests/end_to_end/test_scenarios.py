@@ -10,8 +10,8 @@ from tests.rigs.hermes import (
     ROOT,
     RealHermes,
     hermes_program,
-    mentions,
     releases,
+    times_streams,
     tool_call,
 )
 from tests.rigs.model_server import Step
@@ -24,10 +24,6 @@ TIMED = [
     Step(tool_calls=tool_call("terminal", command="echo hi").tool_calls, first_chunk_delay=0.5),
     Step(reasoning="Thinking it over.", first_chunk_delay=0.8, first_token_delay=0.4),
 ]
-
-
-def times_streams(version):
-    return mentions(version, "agent", "first_chunk_at=")
 
 
 def one_shot(tmp_path, steps, *connect, **options):

@@ -46,6 +46,10 @@ def mentions(version, package, text):
     return any(text.encode() in file.read_bytes() for file in files)
 
 
+def times_streams(version):
+    return mentions(version, "agent", "first_chunk_at=")
+
+
 def tool_call(tool, /, match="", **arguments):
     return Step(tool_calls=[{"name": tool, "arguments": arguments}], match=match)
 
