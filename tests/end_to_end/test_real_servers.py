@@ -19,6 +19,7 @@ from tests.rigs.hermes import RealHermes
 
 pytestmark = pytest.mark.end_to_end
 START_PATIENCE_S = 180
+KEY = "sk-test-0123456789abcdef0123456789"
 SMALL_PROMPT = {"platform_toolsets": {"cli": ["todo"]}}
 
 
@@ -60,7 +61,7 @@ def answers(port, path):
 
 
 def hermes_at(folder, port, model):
-    route = {"default": model, "base_url": f"http://127.0.0.1:{port}/v1"}
+    route = {"default": model, "api_key": KEY, "base_url": f"http://127.0.0.1:{port}/v1"}
     return RealHermes(folder, config={"model": route, **SMALL_PROMPT})
 
 
@@ -99,6 +100,7 @@ def test_a_paid_model_behind_litellm_is_never_free(tmp_path):
         }
         config = {
             "model_list": [{"model_name": "smart", "litellm_params": upstream}],
+            "general_settings": {"master_key": KEY},
             "litellm_settings": {"drop_params": True, "telemetry": False},
         }
         hermes.put("litellm.yaml", json.dumps(config))
