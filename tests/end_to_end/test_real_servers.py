@@ -12,6 +12,7 @@ import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -69,13 +70,13 @@ def total(hermes):
     return hermes.tray("report", "--range", "all", "--json")["total"]
 
 
-def test_llama_cpp_is_known_by_its_answers_and_counts_the_same_tokens(tmp_path):
+def test_llama_cpp_is_local_and_counts_the_same_tokens(tmp_path):
     program, model = named("HERMES_TRAY_TEST_LLAMA"), named("HERMES_TRAY_TEST_GGUF")
     port = free_port()
     command = [program, "-m", model, "-c", "8192", "-np", "1", "-n", "60", "--temp", "0"]
     with (
         serving([*command, "--metrics", "--jinja"], port, "/health"),
-        hermes_at(tmp_path, port, "mine") as hermes,
+        hermes_at(tmp_path, port, Path(model).name) as hermes,
     ):
         hermes.tray("connect")
         hermes.run("-z", "What is the capital of France? Answer in one word.")
@@ -87,16 +88,13 @@ def test_llama_cpp_is_known_by_its_answers_and_counts_the_same_tokens(tmp_path):
     assert hermes.tray("doctor", "--json")["questions"] == []
 
 
-def test_a_paid_model_behind_litellm_is_never_free(tmp_path):
+def test_a_paid_model_behind_litellm_costs_what_its_provider_charged(tmp_path):
     program, port = named("HERMES_TRAY_TEST_LITELLM"), free_port()
     with hermes_at(tmp_path, port, "smart") as hermes:
         upstream = {
             "model": "openai/house",
             "api_base": f"http://127.0.0.1:{hermes.server.server_port}/v1",
             "api_key": "mock-key",
-            "input_cost_per_token": 3e-6,
-            "cache_read_input_token_cost": 3e-7,
-            "output_cost_per_token": 15e-6,
         }
         config = {
             "model_list": [{"model_name": "smart", "litellm_params": upstream}],
@@ -114,9 +112,5 @@ def test_a_paid_model_behind_litellm_is_never_free(tmp_path):
     ours = total(hermes)
     assert (ours["input_tokens"], ours["cache_read_tokens"]) == (fresh, cached)
     assert ours["output_tokens"] == output > 0
-    if ours["cost_usd"] is None:
-        assert len(hermes.tray("doctor", "--json")["questions"]) == 1
-        rates = ("--input", "3", "--cache-read", "0.3", "--output", "15")
-        hermes.tray("rates", "set", "--model", "smart", *rates)
-    right = (fresh * 3 + cached * 0.3 + output * 15) / 1e6
-    assert total(hermes)["cost_usd"] == pytest.approx(right)
+    assert ours["billed_usd"] == pytest.approx(sum(usage["cost"] for usage in usages))
+    assert hermes.tray("doctor", "--json")["questions"] == []
