@@ -233,3 +233,13 @@ def test_the_tier_and_region_reach_another_machine(bare_tray):
     assert (used["service_tier"], used["region"]) == ("fast", "us")
     bare_tray("rates", "set", "--model", "claude-opus-5", "--input", 1, "--output", 10, "--reprice")
     assert bare_tray.total()["cost_usd"] == 0.242
+
+
+def test_a_call_in_a_tier_comes_off_its_own_models_total(tray):
+    state = tray.state()
+    state.book(HERMES_COUNTS, at=NOON - 600, model="a-house")
+    state.book(HERMES_COUNTS, model="gpt-5.4", provider="openai-api", url="")
+    tray.total()
+    tray.now += 3600
+    call(tray.journal(), GPT, PRIORITY)
+    assert tray.by("model", "calls") == {"a-house": 1, "gpt-5.4": 1}

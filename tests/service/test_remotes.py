@@ -89,8 +89,8 @@ def test_every_figure_arrives_as_the_remote_has_it(tray, server):
 
 
 def test_the_same_session_id_on_two_machines_is_two_sessions(tray, server):
-    tray.journal().call(at=NOON + 1)
-    server.journal().call()
+    for machine in (tray, server):
+        machine.journal().call()
     server.add_to(tray)
     assert tray.by("host", "calls") == {"local": 1, "vps": 1}
 

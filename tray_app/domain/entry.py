@@ -56,6 +56,8 @@ class Request(NamedTuple):
     """The call's place in its turn, from 1."""
     number: int | None = None
     """The journal record's number, by which a supplement finds the call."""
+    writer_checksum: int | None = None
+    """Of the id of that record's writer. Format 1 did not keep it."""
 
 
 class Difference(NamedTuple):
@@ -115,5 +117,5 @@ class Entry(NamedTuple):
 
     @property
     def identity(self) -> tuple[float, int | None]:
-        """Of a recorded call, in whichever ledger: no two end at one instant with one number."""
+        """Of a recorded call, in whichever ledger. Where known, the writer must agree too."""
         return self.at, self.request.number

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from typing import NamedTuple
+from zlib import crc32
 
 
 class Writer(NamedTuple):
@@ -43,3 +44,7 @@ class NumberRuns:
             if 0 < index < len(runs) and runs[index - 1][1] + 1 == runs[index][0]:
                 runs[index - 1][1] = runs.pop(index)[1]
         return True
+
+
+def writer_checksum(writer_id: str) -> int:
+    return crc32(writer_id.encode())

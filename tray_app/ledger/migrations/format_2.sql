@@ -17,6 +17,8 @@ CREATE TABLE repeated_ids (session_id TEXT PRIMARY KEY) WITHOUT ROWID;
 ALTER TABLE sessions ADD COLUMN may_repeat INTEGER NOT NULL DEFAULT 0;  -- a call may come twice
 ALTER TABLE homes ADD COLUMN machine TEXT NOT NULL DEFAULT '';  -- a remote's random id
 
+ALTER TABLE entries ADD COLUMN writer_checksum INTEGER;
+
 -- Hermes' counts less the provider's, where they differ.
 ALTER TABLE entries ADD COLUMN input_difference INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE entries ADD COLUMN cache_read_difference INTEGER NOT NULL DEFAULT 0;

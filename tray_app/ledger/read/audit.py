@@ -19,7 +19,7 @@ def sessions_held_twice(db: sqlite3.Connection) -> list[str]:
         GROUP BY session_id, started_at HAVING count(DISTINCT id) > 1
         UNION
         SELECT session_id FROM repeated r CROSS JOIN entries ON session = r.id
-        WHERE NOT flags & {Flag.IMPORTED} GROUP BY session_id, at, number
+        WHERE NOT flags & {Flag.IMPORTED} GROUP BY session_id, at, number, writer_checksum
         HAVING count(DISTINCT r.id) > 1
     """)
     return [session_id for (session_id,) in rows]

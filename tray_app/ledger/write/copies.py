@@ -77,9 +77,18 @@ def note_surplus(transaction: Transaction, tokens_by_session: Mapping[int, int])
     transaction.db.executemany(query, [(n, session) for session, n in tokens_by_session.items()])
 
 
+# Hermes books a call under the model that it asked for, and knows of no tier or region.
+_ROUTE_ASKED_FOR = """
+    SELECT asked.id FROM routes served JOIN routes asked USING (provider, endpoint, inferred)
+    WHERE served.id = route AND asked.model = iif(served.router = '', served.model, served.router)
+    AND asked.tier = '' AND asked.region = '' AND asked.router = ''
+"""
+
+
 def booked_calls(transaction: Transaction, sessions: Iterable[int]) -> dict[int, Booked]:
     rows = transaction.db.execute(
-        f"SELECT session, purpose, route, flags & {Flag.BOOKED}, min(at), max(at), sum(calls),"
+        f"SELECT session, purpose, coalesce(({_ROUTE_ASKED_FOR}), route), flags & {Flag.BOOKED},"
+        " min(at), max(at), sum(calls),"
         " sum(input_tokens + input_difference), sum(cache_read_tokens + cache_read_difference),"
         " sum(cache_write_tokens + cache_write_difference),"
         " sum(output_tokens + output_difference), sum(reasoning_tokens)"

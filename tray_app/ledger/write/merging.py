@@ -58,16 +58,21 @@ class Held:
     """The recorded calls that a session already has."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._identities: set[object] = set()
+        self._writers: dict[object, list[int | None]] = {}
         self.folded_until = 0.0
         for entry in entries:
             if entry.flags & Flag.FOLDED:
                 self.folded_until = max(self.folded_until, entry.at)
-            elif not entry.flags & Flag.IMPORTED:
-                self._identities.add(entry.identity)
+            if not entry.flags & Flag.IMPORTED:
+                self._writers.setdefault(entry.identity, []).append(entry.request.writer_checksum)
 
-    def has(self, at: float, number: int | None) -> bool:
-        return (at, number) in self._identities or at <= self.folded_until
+    def has(self, at: float, number: int | None, writer: int | None) -> bool:
+        """Also if it may lie in a sum of cleared calls."""
+        return self.names(at, number, writer) or at <= self.folded_until
+
+    def names(self, at: float, number: int | None, writer: int | None) -> bool:
+        writers = self._writers.get((at, number), ())
+        return any(held == writer or None in (held, writer) for held in writers)
 
 
 class Union(NamedTuple):
@@ -95,7 +100,9 @@ def union(held: dict[int, Entry], offered: Sequence[Entry]) -> Union:
             taken += theirs
     kept = Held(held[key] for key in held.keys() - dropped)
     for place, entry in enumerate(offered):
-        if not entry.flags & Flag.SUMMED and not kept.has(*entry.identity):
+        if not entry.flags & Flag.SUMMED and not kept.has(
+            *entry.identity, entry.request.writer_checksum
+        ):
             taken.append(place)
     return Union(dropped=dropped, taken=taken)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.usage import MAIN, Route, Usage
+from tray_app.domain.writer import writer_checksum
 from tray_app.hermes.answers import block
 from tray_app.hermes.answers.evidence import Counted, Evidence
 from tray_app.hermes.records import Call, Supplement
@@ -81,7 +82,12 @@ class CallEntries:
                     cost=priced.cost,
                     quote=priced.quote,
                     timing=Timing(duration_ms=_whole(call.duration_ms), ttft_ms=ttft_ms),
-                    request=Request(http_status=call.http_status, step=call.step, number=call.n),
+                    request=Request(
+                        http_status=call.http_status,
+                        step=call.step,
+                        number=call.n,
+                        writer_checksum=writer_checksum(call.writer),
+                    ),
                     difference=reading.counted.difference,
                 )
             )

@@ -7,7 +7,7 @@ import msgspec
 from tray_app.domain.event import Event
 from tray_app.domain.quotas import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
-from tray_app.domain.writer import NumberRuns, Writer
+from tray_app.domain.writer import NumberRuns, Writer, writer_checksum
 from tray_app.hermes import records
 from tray_app.hermes.answers.evidence import Evidence
 from tray_app.hermes.records import AnyRecord, Call, Supplement
@@ -69,7 +69,9 @@ class JournalBatch:
         """A home that is also followed as a remote brings its calls twice."""
         held = merging.calls_that_may_repeat(self._transaction, sessions.values())
         for key, (call, _evidence) in list(self._calls.items()) if held else ():
-            if (calls := held.get(sessions[call.session])) and calls.has(call.at, call.n):
+            if (calls := held.get(sessions[call.session])) and calls.has(
+                call.at, call.n, writer_checksum(call.writer)
+            ):
                 del self._calls[key]
         if held:
             known = intake.event_times(self._transaction, held)

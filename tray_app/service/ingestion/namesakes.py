@@ -9,7 +9,7 @@ from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.remainder import Account, Mark, add_to, total_of
 from tray_app.domain.session import job_of
 from tray_app.ledger.write import copies, merging
-from tray_app.ledger.write.merging import Namesake
+from tray_app.ledger.write.merging import Held, Namesake
 from tray_app.ledger.write.transaction import Transaction
 
 IDS_AT_ONCE = 500
@@ -34,9 +34,12 @@ class _Candidate(NamedTuple):
     def booked_calls(self) -> int:
         return sum(entry.calls for entry in self.entries if entry.flags & Flag.BOOKED)
 
-    @property
-    def call_identities(self) -> set[object]:
-        return {entry.identity for entry in self.entries if not entry.flags & Flag.IMPORTED}
+    def shares_a_call(self, other: "_Candidate") -> bool:
+        held, recorded = (
+            Held(other.entries),
+            (e for e in self.entries if not e.flags & Flag.IMPORTED),
+        )
+        return any(held.names(*entry.identity, entry.request.writer_checksum) for entry in recorded)
 
 
 def merge_namesakes(transaction: Transaction, gives_way: Container[int]) -> None:
@@ -50,7 +53,7 @@ def merge_namesakes(transaction: Transaction, gives_way: Container[int]) -> None
             moved = gone.copies or [Copy(gone.row.key, gone.row.home, 0)]
             copies.save_copies(transaction, {kept.row.key: [*kept.copies, *moved]})
             copies.unsettle(transaction, [kept.row.key])
-            if kept.call_identities & gone.call_identities or gone.row.home in gives_way:
+            if kept.shares_a_call(gone) or gone.row.home in gives_way:
                 merging.expect_repeats(transaction, [kept.row.key])
             candidates = [one for one in candidates if one not in pair]
             candidates.append(_candidate(transaction, kept.row))
@@ -82,7 +85,7 @@ def _rank(candidate: _Candidate, gives_way: Container[int]) -> tuple[bool, ...]:
 
 
 def _are_one(a: _Candidate, b: _Candidate) -> bool:
-    if a.starts & b.starts or a.call_identities & b.call_identities:
+    if a.starts & b.starts or a.shares_a_call(b):
         return True
     if not a.row.session_id:
         return False

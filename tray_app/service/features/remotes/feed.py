@@ -67,6 +67,7 @@ def _filled(workspace: Workspace, batch: Batch, keys: Sequence[int], live: set[i
                 batch.quotes[quote] = prices.quote(db, quote)
             for fingerprint, sizes in prompts.toolsets_of(db, key):
                 batch.toolsets[fingerprint] = sizes.decode()
+    batch.add_first_forms()
     return batch
 
 

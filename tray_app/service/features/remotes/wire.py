@@ -1,9 +1,10 @@
 """What one ledger sends to another: a line of JSON for each batch of whole sessions."""
 
 from itertools import chain
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, convert, field
 from msgspec.structs import asdict
 
 from tray_app.domain.activity import Activity
@@ -30,6 +31,11 @@ _GROUPS = {
     "money": ("cost_nano", "list_nano", "savings_nano"),
     "detail": ("duration_ms", "ttft_ms", "http_status", "step", "number"),
 }
+_first_route = attrgetter("provider", "endpoint", "model", "inferred")
+_first_quote = attrgetter(
+    *("kind", "rates", "source", "as_of", "borrowed_from"),
+    *("tier_above_tokens", "peak", "long_cache", "inferred"),
+)
 
 
 class WireEntry(Struct, array_like=True):
@@ -143,7 +149,18 @@ class Batch(Struct):
     revision: Annotated[int, Meta(ge=0, le=2**62)]
     """Every change up to this one has been sent."""
     sessions: list[WireSession] = []
-    routes: dict[int, Route] = {}
-    quotes: dict[int, Quote] = {}
+    routes: dict[int, Route] = field(default_factory=dict, name="whole_routes")
+    quotes: dict[int, Quote] = field(default_factory=dict, name="whole_quotes")
+    first_routes: dict[int, Any] = field(default_factory=dict, name="routes")
+    first_quotes: dict[int, Any] = field(default_factory=dict, name="quotes")
+    """The first release refuses a route or quote with more fields than it knows."""
     toolsets: dict[Name, str] = {}
     activities: dict[Name, Activity] = {}
+
+    def __post_init__(self) -> None:
+        self.routes = self.routes or convert(self.first_routes, dict[int, Route])
+        self.quotes = self.quotes or convert(self.first_quotes, dict[int, Quote])
+
+    def add_first_forms(self) -> None:
+        self.first_routes = {key: _first_route(route) for key, route in self.routes.items()}
+        self.first_quotes = {key: _first_quote(quote) for key, quote in self.quotes.items()}
