@@ -58,10 +58,8 @@ class SideCalls:
         completed = {**payload, "aux_task": payload.get("aux_task") or UNNAMED_TASK}
         main = self._last_main.get(name_of(payload.get("session_id")))
         endpoint = route_of(payload)["endpoint"]
-        is_like_main = main and (main.record["endpoint"], main.record["api"]) == (
-            endpoint,
-            MESSAGES,
-        )
+        is_main_server = main and main.record["endpoint"] == endpoint
+        is_like_main = main and is_main_server and main.record["api"] == MESSAGES
         if is_like_main or MESSAGES_URL.search(str(payload.get("base_url"))):
             completed["api_mode"] = MESSAGES
         return completed
