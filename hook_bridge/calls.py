@@ -53,9 +53,6 @@ class Attempt:
 
 
 class Calls:
-    ignore_auxiliary = False
-    """Set in a process whose only side calls are our own, which `commands` records itself."""
-
     def __init__(self, recorder: Recorder, turns: Turns) -> None:
         self._recorder = recorder
         self._turns = turns

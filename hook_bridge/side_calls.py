@@ -65,9 +65,7 @@ class SideCalls:
         return completed
 
     def _is_recorded_elsewhere(self, payload: Payload) -> bool:
-        if payload.get("aux_task") == AGGREGATOR and self._mixtures.route_aggregator(payload):
-            return True
-        return self._calls.ignore_auxiliary
+        return payload["aux_task"] == AGGREGATOR and self._mixtures.route_aggregator(payload)
 
     def _key(self, payload: Payload) -> str:
         return f"{name_of(payload.get('aux_task'))}:{self._calls.key(payload)}"

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 import hook_bridge
-from hook_bridge.calls import Calls
 from tests.rigs.fake_hermes import (
     CONTEXT,
     HOOK_USAGE,
@@ -84,12 +83,6 @@ def test_a_cut_answer_is_not_booked(hermes, tray):
 def test_a_side_call_is_booked_if_it_has_a_task_and_a_session(newer, tray, task, session, booked):
     newer.side_call(task, session_id=session)
     assert recorded(tray, "booked") == [(booked,)]
-
-
-def test_a_command_can_keep_its_own_call_from_the_hooks(newer, tray, monkeypatch):
-    monkeypatch.setattr(Calls, "ignore_auxiliary", True)
-    newer.side_call("unknown")
-    assert recorded(tray, "booked") == []
 
 
 @pytest.mark.parametrize(
