@@ -17,7 +17,7 @@ from tray_app.present.settings import settings_document
 from tray_app.service.features import reports
 from tray_app.service.features.health import check_health
 from tray_app.service.features.meter.reading import Reading
-from tray_app.service.features.meter.snapshot import take_snapshot
+from tray_app.service.features.meter.snapshot import take_snapshot, with_agents
 from tray_app.service.features.sessions.clearing import clear_history
 from tray_app.service.features.sessions.history import history
 from tray_app.service.features.sessions.live import find_session, reset_counters
@@ -70,7 +70,10 @@ def snapshot(request: Request) -> Document:
     heard = request.reading.snapshot if request.reading else None
     pinned = find_session(request.workspace, named).key if named else None
     taken = take_snapshot(request.workspace, pinned, detail=True)
-    return status_document(taken._replace(activities=heard.activities if heard else {}))
+    return status_document(
+        with_agents(request.workspace, taken, heard.activities if heard else {}),
+        request.workspace.now(),
+    )
 
 
 def _status(request: Request) -> Document:

@@ -56,6 +56,11 @@ class Request(NamedTuple):
     """The call's place in its turn, from 1."""
     number: int | None = None
     """The journal record's number, by which a supplement finds the call."""
+    context_limit: int | None = None
+    compress_at: int | None = None
+    """The size of prompt at which Hermes will compress."""
+    is_first: bool | None = None
+    """Its process's first call, whose time includes Hermes' own start-up."""
     writer_checksum: int | None = None
     """Of the id of that record's writer. Format 1 did not keep it."""
 

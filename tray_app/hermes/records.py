@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
+from tray_app.domain.event import TOOL, TURN_END, TURN_START, WAIT_END, WAIT_START, Event
 from tray_app.domain.usage import MAIN, Route
 from tray_app.domain.zone import EARLIEST_TIME, LATEST_TIME
 
@@ -80,7 +81,14 @@ class TurnStart(Record, tag="turn_start"):
 
 
 class TurnEnd(Record, tag="turn_end"):
-    pass
+    outcome: Name = ""
+
+
+class Wait(Record, tag="wait"):
+    """One when Hermes asks the user, and one with `waited_ms` when that is over."""
+
+    what: Name
+    waited_ms: Millis | None = None
 
 
 class Close(Record, tag="close"):
@@ -93,6 +101,9 @@ class Tool(Record, tag="tool"):
     failed: bool
     arguments: Annotated[str, Meta(pattern=r"^[0-9a-f]{1,12}\Z")] = "0"
     """A keyed fingerprint."""
+    waited_ms: Millis = 0
+    """The part of its duration in which it waited for the user."""
+    result_bytes: Annotated[int, Meta(ge=0, le=2**40)] | None = None
 
 
 class Subagent(Record, tag="subagent"):
@@ -135,6 +146,9 @@ class Call(Record, tag="call"):
     """The numbers of the provider's usage block by their paths, and a few short words."""
     is_partial: bool = False
     """Hermes is known to have dropped some of its counts."""
+    context_limit: Tokens | None = None
+    compress_at: Tokens | None = None
+    is_first: bool | None = None
     cache_ttl: Name | None = None
     prompt: Raw = Raw()
     limits: dict[Name, Name] | None = None
@@ -150,6 +164,7 @@ AnyRecord = (
     | Toolset
     | TurnStart
     | TurnEnd
+    | Wait
     | Close
     | Tool
     | Subagent
@@ -157,3 +172,30 @@ AnyRecord = (
     | Supplement
     | Call
 )
+EventRecord = Tool | TurnStart | TurnEnd | Wait
+
+
+def event_of(record: EventRecord, session: int) -> Event:
+    at = record.at
+    match record:
+        case TurnStart():
+            return Event(session=session, at=at, kind=TURN_START)
+        case TurnEnd():
+            return Event(session=session, at=at, kind=TURN_END, detail=record.outcome)
+        case Wait():
+            kind = WAIT_START if record.waited_ms is None else WAIT_END
+            waited_ms = round(record.waited_ms or 0)
+            return Event(
+                session=session, at=at, kind=kind, duration_ms=waited_ms, detail=record.what
+            )
+        case Tool():
+            return Event(
+                session=session,
+                at=at,
+                kind=TOOL,
+                tool=record.name,
+                duration_ms=max(0, round(record.duration_ms - record.waited_ms)),
+                failed=record.failed,
+                fingerprint=int(record.arguments, 16),
+                result_bytes=record.result_bytes,
+            )

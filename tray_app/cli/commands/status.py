@@ -14,8 +14,8 @@ from tray_app.present.meter.popup import activity_text
 from tray_app.present.meter.status_document import status_document
 from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import Figure
-from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_activities
-from tray_app.service.features.sessions.live import find_session
+from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_agents
+from tray_app.service.features.sessions.live import ask_activities, find_session
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
@@ -35,7 +35,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         messages.catch_up(workspace)
         pinned = find_session(workspace, arguments.session).key if arguments.session else None
         snapshot = take_snapshot(workspace, pinned, detail=arguments.json or not arguments.short)
-        snapshot = with_activities(workspace, snapshot)
+        snapshot = with_agents(workspace, snapshot, ask_activities(workspace))
         if snapshot != shown:
             _show(workspace, snapshot, arguments)
             sys.stdout.flush()
@@ -48,7 +48,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
 def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> None:
     money = Money(workspace.settings)
     if arguments.json:
-        terminal.print_json(status_document(snapshot))
+        terminal.print_json(status_document(snapshot, workspace.now()))
     elif arguments.short:
         print(summary(snapshot, money, workspace.settings[settings.ICON_MODE]))
     else:

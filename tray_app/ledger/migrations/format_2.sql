@@ -63,3 +63,13 @@ DROP TABLE routes;
 ALTER TABLE served_routes RENAME TO routes;
 -- A quote has three more fields.
 UPDATE quotes SET quote = substr(quote, 1, length(quote) - 1) || ', "", "", ""]';
+
+-- Turns, waits for the user, the sizes of tool results, and each call's context limit.
+ALTER TABLE events ADD COLUMN kind TEXT NOT NULL DEFAULT 'tool';
+ALTER TABLE events ADD COLUMN detail TEXT NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN result_bytes INTEGER;
+UPDATE events SET kind = 'turn_end' WHERE tool IS NULL;
+CREATE INDEX waits_by_time ON events (at) WHERE kind = 'wait_start';
+ALTER TABLE entries ADD COLUMN context_limit INTEGER;
+ALTER TABLE entries ADD COLUMN compress_at INTEGER;
+ALTER TABLE entries ADD COLUMN is_first INTEGER;

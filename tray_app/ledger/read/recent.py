@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.alerts import SpendingWindow, ToolRun
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.event import TOOL, TURN_END
 from tray_app.ledger.rows import ENTRIES, fetch
 
 _RECORDED = f"NOT flags & {Flag.SUMMED}"
@@ -35,7 +36,10 @@ def calls_since(db: sqlite3.Connection, since: float) -> list[CallWithJob]:
 
 def last_tool_runs(db: sqlite3.Connection, session: int, most: int) -> list[ToolRun]:
     """Oldest first."""
-    query = "SELECT tool, fingerprint FROM events WHERE session = ? ORDER BY at DESC LIMIT ?"
+    query = (
+        "SELECT tool, fingerprint FROM events WHERE session = ?"
+        f" AND kind IN ('{TOOL}', '{TURN_END}') ORDER BY at DESC LIMIT ?"
+    )
     return list(reversed(fetch(db, ToolRun, query, (session, most))))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.event import TURN_END
 from tray_app.domain.speed import CHARTED_CALLS, Figures, TimedCall, ToolUse
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN, REVIEW
@@ -32,6 +33,7 @@ class _CallGroup(NamedTuple):
 
 
 class _EventGroup(NamedTuple):
+    kind: str
     tool: str | None
     runs: int
     errors: int
@@ -71,9 +73,9 @@ def figures(db: sqlite3.Connection, since_by_conversation: Mapping[int, float]) 
     own = [group for group in groups if group.is_main]
     newest_first = f"WHERE {_ANSWERED} ORDER BY at DESC LIMIT {CHARTED_CALLS}"
     latest = fetch(db, TimedCall, *select(columns_of(TimedCall), "entries", newest_first))
-    columns = f"tool, count(*) runs, sum(failed) errors, sum(duration_ms) total_ms, {_SPAN}"
+    columns = f"kind, tool, count(*) runs, sum(failed) errors, sum(duration_ms) total_ms, {_SPAN}"
     events = fetch(
-        db, _EventGroup, *select(columns, "events", "GROUP BY tool ORDER BY total_ms DESC")
+        db, _EventGroup, *select(columns, "events", "GROUP BY kind, tool ORDER BY total_ms DESC")
     )
     times = [at for group in groups for at in (group.first_at, group.last_at)]
     times += [at for group in events for at in (group.first_at, group.last_at)]
@@ -89,7 +91,7 @@ def figures(db: sqlite3.Connection, since_by_conversation: Mapping[int, float]) 
             for e in events
             if e.tool is not None
         ],
-        turns=sum(group.runs for group in events if group.tool is None),
+        turns=sum(group.runs for group in events if group.kind == TURN_END),
         call_ms=sum(group.sums.duration_ms for group in own),
         first_at=min(times, default=None),
         last_at=max(times, default=None),

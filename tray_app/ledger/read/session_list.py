@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tray_app.domain.session import Session
 from tray_app.domain.writer import Writer
@@ -60,14 +60,17 @@ def count_in_history(db: sqlite3.Connection) -> int:
     return int(db.execute(query).fetchone()[0])
 
 
-def open_sessions(db: sqlite3.Connection, since: float) -> dict[int, Writer | None]:
+def open_sessions(
+    db: sqlite3.Connection, since: float, keys: Collection[int] | None = None
+) -> dict[int, Writer | None]:
     """Conversations active since a time and not closed, with the process that last wrote."""
     rows = db.execute(
         f"SELECT {columns_of(Writer, 'w')}, s.id"
         " FROM sessions s LEFT JOIN writers w ON w.id = s.writer"
-        " WHERE s.last_at >= ? AND s.head = s.id AND session_id != ''"
+        f" WHERE {'s.last_at >= ?' if keys is None else f's.id {among()}'}"
+        " AND s.head = s.id AND session_id != ''"
         " AND coalesce(closed_at, 0) < s.last_at - 1",
-        (since,),
+        (since if keys is None else json.dumps([*keys]),),
     )
     return {key: writer if writer.id else None for key, writer in _WRITERS.read_with_key(rows)}
 

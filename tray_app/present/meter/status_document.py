@@ -4,6 +4,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.domain.speed import Figures
 from tray_app.present import wording
+from tray_app.present.agents import agent_fields
 from tray_app.present.budgets import budget_use_fields
 from tray_app.present.documents import (
     Document,
@@ -17,7 +18,7 @@ from tray_app.service.features.meter.snapshot import Snapshot
 from tray_app.service.features.sessions.view import SessionView
 
 
-def status_document(snapshot: Snapshot) -> Document:
+def status_document(snapshot: Snapshot, now: float) -> Document:
     session = None
     if view := snapshot.session:
         activity = snapshot.working.get(view.session.session_id)
@@ -31,6 +32,7 @@ def status_document(snapshot: Snapshot) -> Document:
     together = figures_fields(snapshot.detail.live_figures) if snapshot.detail else {}
     return document(
         session=session,
+        agents=[agent_fields(agent, now) for agent in snapshot.agents],
         today=totals_fields(snapshot.today),
         last_7_days=totals_fields(snapshot.week),
         month=totals_fields(snapshot.month),

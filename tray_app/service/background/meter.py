@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tray_app.domain.activity import Activity
 from tray_app.service.background.activities import Activities
 from tray_app.service.background.schedule import Schedule, Trigger
 from tray_app.service.features.alerts.stored import DESKTOP, SessionAlert, take_undelivered
 from tray_app.service.features.connection.connection import Survey
 from tray_app.service.features.meter.reading import Reading
-from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot
+from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_agents
 from tray_app.service.features.prices.questions import open_questions
 from tray_app.service.features.remotes.hosts import Followers
 from tray_app.service.ingestion.backlog import Progress
@@ -58,8 +59,9 @@ class Meter:
             self._schedule.trigger(Trigger.LEDGER)
 
     def let_time_pass(self) -> None:
-        """Live sessions and alerts also end with time alone."""
-        if self._snapshot and (self._snapshot.live or self._snapshot.alerts):
+        """Agents and alerts also change with time alone."""
+        shown = self.reading.snapshot if self.reading else None
+        if shown and (shown.live or shown.agents or shown.alerts):
             self._schedule.trigger(Trigger.VIEW)
 
     def refresh(self) -> None:
@@ -80,7 +82,7 @@ class Meter:
     def publish(self, importing: Progress | None = None) -> None:
         activities = self._followers.activities() | self.activities.current(self._workspace.now())
         reading = Reading(
-            snapshot=self._snapshot and self._snapshot._replace(activities=activities),
+            snapshot=self._with_agents(activities),
             settings=self._workspace.settings,
             survey=self.survey,
             importing=importing,
@@ -93,3 +95,9 @@ class Meter:
             self._schedule.trigger(Trigger.READING)
             if self._screen:
                 self._screen.show(reading)
+
+    def _with_agents(self, activities: dict[str, Activity]) -> Snapshot | None:
+        """While the ledger fails, the last figures stand."""
+        if self._snapshot is None or self.problem:
+            return self._snapshot
+        return with_agents(self._workspace, self._snapshot, activities)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from tray_app.domain.event import Event
 from tray_app.domain.quotas import quotas_in
 from tray_app.domain.session import SUBAGENT, SessionFacts
 from tray_app.domain.writer import NumberRuns, Writer, writer_checksum
@@ -37,7 +36,7 @@ class JournalBatch:
         self._facts: list[SessionFacts] = []
         self._calls: dict[tuple[str, int], Recorded] = {}
         self._supplements: list[Supplement] = []
-        self._events: list[records.Tool | records.TurnEnd] = []
+        self._events: list[records.EventRecord] = []
 
     def book(self, batch: Sequence[AnyRecord]) -> None:
         transaction = self._transaction
@@ -62,7 +61,9 @@ class JournalBatch:
         self._save_limits(calls)
         for supplement in late:
             self._merge_late(supplement, sessions[supplement.session])
-        intake.add_events(transaction, [_event(e, sessions[e.session]) for e in self._events])
+        intake.add_events(
+            transaction, [records.event_of(e, sessions[e.session]) for e in self._events]
+        )
         copies.unsettle(transaction, {sessions[r.session] for r in (*calls, *late)})
 
     def _drop_repeats(self, sessions: dict[str, int]) -> None:
@@ -90,11 +91,12 @@ class JournalBatch:
                 return
             case Call():
                 self._calls[record.writer, record.n] = Recorded(record, Evidence.of(record))
-            case records.Tool() | records.TurnEnd():
+            case records.Tool() | records.TurnEnd() | records.Wait():
                 self._events.append(record)
             case records.TurnStart():
                 facts = SessionFacts(record.session, source=record.source, project=record.project)
                 self._facts.append(facts)
+                self._events.append(record)
             case _:
                 self._sort_rare(record)
                 return
@@ -151,16 +153,3 @@ def _span(session_records: list[AnyRecord]) -> SessionFacts:
 
 def _start_of(record: AnyRecord) -> float:
     return record.at - (getattr(record, "duration_ms", None) or 0) / 1000
-
-
-def _event(record: records.Tool | records.TurnEnd, session: int) -> Event:
-    if isinstance(record, records.TurnEnd):
-        return Event(session=session, at=record.at, tool=None)
-    return Event(
-        session=session,
-        at=record.at,
-        tool=record.name,
-        duration_ms=round(record.duration_ms),
-        failed=record.failed,
-        fingerprint=int(record.arguments, 16),
-    )

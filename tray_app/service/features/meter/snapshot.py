@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.activity import Activity
+from tray_app.domain.agents import Agent
 from tray_app.domain.budgets import BudgetUse
+from tray_app.domain.limits import Limit
 from tray_app.domain.route_question import Question
 from tray_app.domain.session import Session
 from tray_app.domain.speed import Figures
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import reports, session_figures, session_list, sources
+from tray_app.service.features.agents import list_agents
 from tray_app.service.features.alerts.stored import SessionAlert, current_alerts
 from tray_app.service.features.budgets import budget_uses
-from tray_app.service.features.sessions.live import Resets, ask_activities, live_sessions
+from tray_app.service.features.sessions.live import Resets, live_sessions
 from tray_app.service.features.sessions.view import SessionView, view_of
 from tray_app.service.features.suggestions.stored import Headline, headline
 from tray_app.service.ingestion.backlog import stale_profiles
@@ -47,6 +50,10 @@ class Snapshot(NamedTuple):
     questions: Sequence[Question] = ()
     """Only the running meter adds them: they load the pricer, which `status` does without."""
     activities: Mapping[str, Activity] = {}
+    agents: Sequence[Agent] = ()
+    limits: Sequence[Limit] = ()
+    titles: Mapping[int, str] = {}
+    """By session key, and only for a screen or a terminal: a title is content."""
 
     @property
     def is_empty(self) -> bool:
@@ -80,8 +87,10 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
         )
 
 
-def with_activities(workspace: Workspace, snapshot: Snapshot) -> Snapshot:
-    return snapshot._replace(activities=ask_activities(workspace)) if snapshot.live else snapshot
+def with_agents(
+    workspace: Workspace, snapshot: Snapshot, activities: Mapping[str, Activity]
+) -> Snapshot:
+    return snapshot._replace(activities=activities, agents=list_agents(workspace, activities))
 
 
 def _detail(workspace: Workspace, live: Sequence[Session], resets: Resets) -> Detail:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.entry import Entry
-from tray_app.domain.event import Event
+from tray_app.domain.event import TOOL, TURN_END, Event
 from tray_app.domain.prices import Quote
 from tray_app.domain.session import SessionFacts
 from tray_app.domain.usage import Counts, Route
@@ -84,13 +84,18 @@ class WireEvent(Struct, array_like=True):
     duration_ms: Small
     failed: bool
     fingerprint: Nano
+    kind: Name = ""
+    detail: Name = ""
+    result_bytes: Count | None = None
 
     @classmethod
     def of(cls, event: Event) -> "WireEvent":
         return cls(**{name: getattr(event, name) for name in cls.__struct_fields__})
 
     def event(self, session: int) -> Event:
-        return Event(session=session, **asdict(self))
+        # The first format sent only tools and the ends of turns.
+        kind = self.kind or (TURN_END if self.tool is None else TOOL)
+        return Event(session=session, **asdict(self))._replace(kind=kind)
 
 
 class WireSession(Struct):

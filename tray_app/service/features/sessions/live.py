@@ -1,6 +1,7 @@
 """Which sessions are live, and from when each one's counters run."""
 
 import json
+from collections.abc import Collection
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.errors import WrongInputError
@@ -17,9 +18,14 @@ REMEMBERED_RESETS = 200
 _ALL = "*"
 
 
-def live_sessions(workspace: Workspace) -> list[int]:
-    """Active in the last half hour, not closed, and not in a process that has exited."""
-    candidates = session_list.open_sessions(workspace.ledger.db, workspace.now() - LIVE_FOR_S)
+def live_sessions(workspace: Workspace, among: Collection[int] | None = None) -> list[int]:
+    """Active in the last half hour, not closed, and not in a process that has exited.
+
+    With `among`, those conversations are looked at, however long they have been quiet.
+    """
+    candidates = session_list.open_sessions(
+        workspace.ledger.db, workspace.now() - LIVE_FOR_S, among
+    )
     writers = set(filter(None, candidates.values()))
     if writers:
         from tray_app.hermes.processes import has_exited
