@@ -223,3 +223,10 @@ def test_setting_a_price_says_how_many_calls_it_changed(tray):
     tray.total()
     outcome = tray.run("rates", "set", "--model", "mystery", "--input", 1, "--output", 1)
     assert re.findall(r"\d+", outcome.err) == ["2"]
+
+
+def test_an_own_price_covers_the_models_routing_suffixes_but_not_its_other_forms(tray):
+    journal = tray.journal()
+    journal.call(model="house:floor")
+    journal.call(model="house:thinking")
+    assert tray.by("model") == {"house:floor": 0.0088, "house:thinking": None}

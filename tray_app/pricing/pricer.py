@@ -8,7 +8,7 @@ from tray_app.domain.prices import LOCAL, METERED, PLAN, UNPRICED, Quote, RouteR
 from tray_app.domain.usage import Route
 from tray_app.pricing.corrections import Corrections, bare_name, undated
 from tray_app.pricing.live_catalogues import CacheFiles, LiveCatalogues
-from tray_app.pricing.routes import Billing, Routes
+from tray_app.pricing.routes import ROUTING_SUFFIX, Billing, Routes
 from tray_app.pricing.sources import Found, Sources
 from tray_app.pricing.table import RateTable
 from tray_app.pricing.tariff import Factors, Tariff, Tier
@@ -91,7 +91,7 @@ class Pricer:
             billing = Billing(UNPRICED)
         own = next(filter(None, map(_own_tariff, rules)), None)
         if kind := next((rule.kind for rule in rules if rule.kind), None):
-            billing = Billing(kind, billing.catalogue)
+            billing = Billing(kind, billing.catalogue, billing.plan_until if kind == METERED else 0)
         elif (own and billing.kind == LOCAL) or ((own or alias) and billing.kind == UNPRICED):
             billing = Billing(METERED, billing.catalogue)
         found = None
@@ -116,8 +116,9 @@ def rules_for(route: Route, rules: Sequence[RouteRule]) -> list[RouteRule]:
     """The user's rules that cover a route, the narrowest first."""
     address = route.endpoint.partition("/")[0]
     places = [route.endpoint, address, route.host, route.provider.lower(), ""]
-    covering = [r for r in rules if r.provider in places and r.model in (route.model.lower(), "")]
-    return sorted(covering, key=lambda r: (not r.model, not r.provider, places.index(r.provider)))
+    models = [route.model.lower(), ROUTING_SUFFIX.sub("", route.model.lower()), ""]
+    covering = [r for r in rules if r.provider in places and r.model in models]
+    return sorted(covering, key=lambda r: (models.index(r.model), places.index(r.provider)))
 
 
 def _own_tariff(rule: RouteRule) -> Tariff | None:

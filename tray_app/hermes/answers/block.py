@@ -177,11 +177,15 @@ def _serving(words: tuple[tuple[str, Any], ...], *, has_timings: bool) -> Servin
         block, "service_tier", "usage.service_tier", "usage.traffic_type", "request.service_tier"
     )
     fingerprint = _word(block, "system_fingerprint")
+    # Of a streamed answer, Hermes keeps only the model's name.
+    is_weights_file = _word(block, "model").lower().endswith(".gguf")
     return Serving(
         model=_word(block, "model"),
         tier=tier_named(speed) or tier_named(tier),
         region=region_named(_word(block, "usage.inference_geo", "request.inference_geo")),
-        is_local_runtime=has_timings or bool(_LOCAL_FINGERPRINT.fullmatch(fingerprint)),
+        is_local_runtime=has_timings
+        or is_weights_file
+        or bool(_LOCAL_FINGERPRINT.fullmatch(fingerprint)),
     )
 
 
