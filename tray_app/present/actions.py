@@ -47,6 +47,11 @@ class Snooze:
 
 
 @dataclass(frozen=True)
+class Dismiss:
+    alert_id: int
+
+
+@dataclass(frozen=True)
 class ChangeSetting:
     key: str
     value: object
@@ -141,6 +146,7 @@ TrayAction = (
     | Connect
     | ResetStatistics
     | Snooze
+    | Dismiss
     | ChangeSetting
     | SetRouteKind
     | Refresh
