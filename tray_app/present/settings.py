@@ -11,6 +11,7 @@ from tray_app.system.settings_file import Settings
 GROUPS = {
     N_("Display"): ("desktop", "icon", "display", "currency"),
     N_("Recording"): ("hermes", "history", "collector"),
+    N_("Notifications"): ("notify",),
     N_("Alerts and AI"): ("alerts", "ai"),
     N_("API and exports"): ("api", "export"),
 }

@@ -41,6 +41,12 @@ LANGUAGE = Choice(
     N_("The language of windows, menus, notifications and the command line."),
     {"system": N_("Follow the system"), "en": "English", "zh_CN": "简体中文"},
 )
+TITLES = Switch(
+    "display.titles",
+    True,
+    N_("Session titles"),
+    N_("Shows Hermes' titles, which are never stored. Turn it off for a shared screen."),
+)
 CURRENCY = Text(
     "currency.code",
     "USD",
@@ -118,6 +124,30 @@ RUNAWAY_ALERTS = Switch(
 NOTIFICATIONS = Switch(
     "alerts.notify", True, N_("Notifications"), N_("Show each alert as a desktop notification.")
 )
+NOTIFY_NEEDS_YOU = Switch(
+    "notify.needs_you",
+    True,
+    N_("An agent needs you"),
+    N_("Notifies when an agent waits for an approval, an answer or a password."),
+)
+NOTIFY_DONE = Switch(
+    "notify.done",
+    True,
+    N_("A long turn is done"),
+    N_("Notifies when a turn of two minutes or more ends."),
+)
+NOTIFY_FAILED = Switch(
+    "notify.failed",
+    True,
+    N_("A long turn failed"),
+    N_("Notifies when a turn of two minutes or more fails."),
+)
+NOTIFY_ELSEWHERE = Switch(
+    "notify.gateway_and_cron",
+    False,
+    N_("Gateway and cron sessions"),
+    N_("Also notifies of agents whose user is elsewhere, such as on Telegram."),
+)
 ALERT_COMMAND = Text(
     "alerts.command",
     "",
@@ -128,7 +158,7 @@ ASK_QUOTA = Switch(
     "alerts.ask_quota",
     False,
     N_("Ask for plan quota"),
-    N_("While Hermes is in use, has it ask Codex, Anthropic or OpenRouter how much is left."),
+    N_("While Hermes is in use, has it ask your providers how much is left."),
 )
 API = Switch(
     "api.enabled",
@@ -150,8 +180,10 @@ START_AT_LOGIN = Switch(
 )
 
 ALL: tuple[Setting[Any], ...] = (
-    *(START_AT_LOGIN, ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, CURRENCY, CURRENCY_PER_USD),
+    *(START_AT_LOGIN, ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, TITLES),
+    *(CURRENCY, CURRENCY_PER_USD),
     *(STREAM_TIMING, HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND),
     *(RUNAWAY_ALERTS, NOTIFICATIONS, ALERT_COMMAND, ASK_QUOTA, AI_CAP_TOKENS, AI_TIMEOUT_S),
+    *(NOTIFY_NEEDS_YOU, NOTIFY_DONE, NOTIFY_FAILED, NOTIFY_ELSEWHERE),
     *(API, API_PORT, OTLP_ENDPOINT),
 )
