@@ -1,6 +1,7 @@
 """The real Hermes against the mock server, with no collector running."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -175,7 +176,9 @@ def test_compression(tmp_path, version):
 def test_a_new_profile_is_counted_noticed_and_connected(tmp_path, version):
     with RealHermes(tmp_path, version=version, config=NO_TITLES) as hermes:
         hermes.tray("connect")
-        hermes.run("profile", "create", "work", "--clone", "--no-alias")
+        # Not a clone, which from 0.22 brings the bridge along.
+        hermes.run("profile", "create", "work", "--no-alias")
+        shutil.copy(hermes.home / "config.yaml", hermes.home / "profiles/work")
         hermes.run("-p", "work", "-z", "without the bridge")
         assert "Profile work: not connected" in hermes.tray("doctor")
         hermes.tray("connect")
