@@ -4,22 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tray_app.domain.totals import Totals
-from tray_app.domain.tps import tokens_per_second
+from tray_app.domain.tps import TimedCall as TimedCall
+from tray_app.domain.tps import tokens_per_second, typical_tps
 
 RECENT_CALLS = 10
 CHARTED_CALLS = 40
-
-
-class TimedCall(NamedTuple):
-    """A successful call that reported its usage."""
-
-    at: float
-    output_tokens: int
-    duration_ms: int
-
-    @property
-    def tps(self) -> float | None:
-        return tokens_per_second(output_tokens=self.output_tokens, duration_ms=self.duration_ms)
 
 
 class ToolUse(NamedTuple):
@@ -54,6 +43,14 @@ class Figures(NamedTuple):
             output_tokens=sum(call.output_tokens for call in recent),
             duration_ms=sum(call.duration_ms for call in recent),
         )
+
+    @property
+    def decode_tps(self) -> float | None:
+        return typical_tps(call.decode for call in self.latest_calls)
+
+    @property
+    def prefill_tps(self) -> float | None:
+        return typical_tps(call.prefill for call in self.latest_calls)
 
     @property
     def ttft_median_ms(self) -> float | None:

@@ -5,21 +5,20 @@ import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tray_app.domain.entry import Entry, Flag
+from tray_app.domain.entry import Entry
 from tray_app.domain.event import TURN_END
 from tray_app.domain.speed import CHARTED_CALLS, Figures, TimedCall, ToolUse
 from tray_app.domain.totals import Sums, Totals
 from tray_app.domain.usage import MAIN, REVIEW
+from tray_app.ledger.read.speed import IS_TIMED_CALL, TIMED_CALL_COLUMNS
 from tray_app.ledger.rows import (
     ENTRIES,
     SUMMED_MEASURES,
     SUMS,
-    columns_of,
     fetch,
 )
 from tray_app.ledger.sql import CONVERSATION_PARTS, IN_CONVERSATION
 
-_ANSWERED = f"flags & {Flag.TIMED | Flag.FAILED | Flag.FOLDED} = {Flag.TIMED}"
 _SPAN = "min(at - coalesce(duration_ms, 0) / 1000.0) first_at, max(at) last_at"
 
 
@@ -71,8 +70,8 @@ def figures(db: sqlite3.Connection, since_by_conversation: Mapping[int, float]) 
         _CallGroup(SUMS.read(sums), is_main, ttfts, a, b) for *sums, is_main, ttfts, a, b in rows
     ]
     own = [group for group in groups if group.is_main]
-    newest_first = f"WHERE {_ANSWERED} ORDER BY at DESC LIMIT {CHARTED_CALLS}"
-    latest = fetch(db, TimedCall, *select(columns_of(TimedCall), "entries", newest_first))
+    newest_first = f"WHERE {IS_TIMED_CALL} ORDER BY at DESC LIMIT {CHARTED_CALLS}"
+    latest = fetch(db, TimedCall, *select(TIMED_CALL_COLUMNS, "entries", newest_first))
     columns = f"kind, tool, count(*) runs, sum(failed) errors, sum(duration_ms) total_ms, {_SPAN}"
     events = fetch(
         db, _EventGroup, *select(columns, "events", "GROUP BY kind, tool ORDER BY total_ms DESC")

@@ -9,6 +9,15 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.usage import MAIN
 from tray_app.ledger.rows import fetch
 
+# Format 1 does not mark a process's first call. It begins a turn, early in its journal.
+_MAY_BE_FIRST = "coalesce(is_first, coalesce(step, 1) = 1 AND coalesce(number, 0) <= 8)"
+TIMED_CALL_COLUMNS = (
+    "at, output_tokens, duration_ms,"
+    f" CASE WHEN NOT flags & {Flag.AT_LEAST} THEN ttft_ms END ttft_ms, reasoning_tokens,"
+    f" input_tokens + cache_write_tokens uncached_tokens, {_MAY_BE_FIRST} may_be_first"
+)
+IS_TIMED_CALL = f"flags & {Flag.TIMED | Flag.FAILED | Flag.FOLDED} = {Flag.TIMED}"
+
 
 class RouteSpeed(NamedTuple):
     route: int

@@ -1,0 +1,55 @@
+"""Conversations' titles, for a person's screen or terminal. They are never stored or sent."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from weakref import WeakKeyDictionary
+
+from tray_app.domain.session import Session
+from tray_app.hermes.homes import Home
+from tray_app.hermes.titles import HomeTitles, folded
+from tray_app.ledger.read import session_homes
+from tray_app.service.workspace import Workspace
+from tray_app.system import settings
+
+_REMEMBERED: WeakKeyDictionary[Workspace, dict[Home, HomeTitles]] = WeakKeyDictionary()
+
+
+def titles_of(workspace: Workspace, sessions: Iterable[Session]) -> dict[int, str]:
+    """By session key. A session without a title is left out, as is every remote one."""
+    return titles_at(workspace, [session.key for session in sessions])
+
+
+def titles_at(workspace: Workspace, keys: Collection[int]) -> dict[int, str]:
+    homes = _homes(workspace)
+    if not (homes and keys):
+        return {}
+    places = [p for p in session_homes.places(workspace.ledger.db, keys) if p.home_path in homes]
+    wanted = defaultdict(list)
+    for place in places:
+        wanted[place.home_path].append(place.session_id)
+    found = {path: homes[path].of(names, workspace.now()) for path, names in wanted.items()}
+    titles: dict[int, str] = {}
+    for place in places:
+        if title := found[place.home_path][place.session_id]:
+            titles.setdefault(place.head, title)
+    return titles
+
+
+def titled_with(workspace: Workspace, text: str) -> set[int]:
+    """The keys of the conversations whose title, as it is shown, holds the text."""
+    certain: set[int] = set()
+    possible: set[int] = set()
+    for path, titles in _homes(workspace).items():
+        names = titles.containing(text, workspace.now())
+        for holder in session_homes.holders(workspace.ledger.db, path, names):
+            (certain if holder.is_foremost else possible).add(holder.head)
+    shown, wanted = titles_at(workspace, possible - certain), folded(text)
+    return certain | {key for key, title in shown.items() if wanted in folded(title)}
+
+
+def _homes(workspace: Workspace) -> dict[str, HomeTitles]:
+    """By path. While titles are hidden there are none, and what was read is forgotten."""
+    known = _REMEMBERED.get(workspace, {})
+    homes = workspace.homes if workspace.settings[settings.TITLES] else []
+    _REMEMBERED[workspace] = current = {home: known.get(home) or HomeTitles(home) for home in homes}
+    return {str(home.path): titles for home, titles in current.items()}
