@@ -34,6 +34,11 @@ class Budget(NamedTuple):
         passed = {"day": 0, "week": moment.weekday(), "month": moment.day - 1}[self.period]
         return DayRange(first=today - passed, last=today)
 
+    def next_first_day(self, today: int) -> int:
+        moment = date.fromordinal(today)
+        _first_weekday, days_in_month = calendar.monthrange(moment.year, moment.month)
+        return self.days(today).first + {"day": 1, "week": 7, "month": days_in_month}[self.period]
+
 
 class BudgetUse(NamedTuple):
     budget: Budget

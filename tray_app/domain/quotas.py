@@ -1,4 +1,4 @@
-"""Plan quota and balance, from a provider's rate-limit headers."""
+"""One reading of a plan's quota or a balance, and those in a provider's rate-limit headers."""
 
 import re
 from collections import defaultdict
@@ -14,15 +14,47 @@ _HEADERS = (
 _UNIT_S = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _FURTHEST_RESET_S = 400 * 86_400
 
+# These fill again within minutes, so they say nothing of what is left.
+_RATE_LIMIT = re.compile(r"(?!.*(day|week|month))([a-z]+-)*(requests|tokens|req|images)([-_].*)?")
+CREDITS = "credits"
+# A rolling window gives a little back all the time.
+REFILL_PCT, REFILL_USD = 5, 0.25
+
 
 class Quota(NamedTuple):
     provider: str
     name: str
     used_pct: float | None
     remaining: float | None
-    """US dollars for `credits`."""
+    """US dollars for `credits` and for what Hermes was asked; else requests or tokens."""
     resets_at: float | None
     at: float
+    account: str = ""
+    """The profile that read it, after its host for a remote. Empty for the default profile."""
+    spent: float | None = None
+    """US dollars, in a reading of a key's own use."""
+    filled_at: float = 0
+    """When it was first read after its last reset or top-up."""
+
+    @property
+    def is_rate_limit(self) -> bool:
+        return bool(_RATE_LIMIT.fullmatch(self.name))
+
+    @property
+    def remaining_usd(self) -> float | None:
+        is_count = re.fullmatch(r"[a-z0-9_-]+", self.name) and self.name != CREDITS
+        return None if is_count else self.remaining
+
+    def is_current(self, now: float) -> bool:
+        """After its reset time, a reading says nothing about the new window."""
+        return self.resets_at is None or self.resets_at > now
+
+    def was_filled_since(self, earlier: "Quota") -> bool:
+        if not earlier.is_current(self.at):
+            return True
+        if self.used_pct is not None and earlier.used_pct is not None:
+            return earlier.used_pct - self.used_pct > REFILL_PCT
+        return (self.remaining or 0) - (earlier.remaining or 0) > REFILL_USD
 
 
 def quotas_in(headers: Mapping[str, str], provider: str, at: float) -> list[Quota]:

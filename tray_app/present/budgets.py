@@ -22,14 +22,14 @@ def budget_name(budget: Budget, job_names: Mapping[str, str]) -> str:
     return _(PERIOD_NAMES[budget.period]) + (f" · {one_line(target)}" if budget.scope else "")
 
 
-def _amount(budget: Budget, number: int, money: Money) -> str:
+def budget_amount(budget: Budget, number: int, money: Money) -> str:
     return (
         money(number) if budget.unit == USD else _("{n} tokens").format(n=formats.compact(number))
     )
 
 
 def budget_use_text(use: BudgetUse, money: Money) -> str:
-    used, limit = (_amount(use.budget, n, money) for n in (use.used, use.budget.limit))
+    used, limit = (budget_amount(use.budget, n, money) for n in (use.used, use.budget.limit))
     return _("{used} of {limit}").format(used=used, limit=limit)
 
 

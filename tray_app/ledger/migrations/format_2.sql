@@ -73,3 +73,33 @@ CREATE INDEX waits_by_time ON events (at) WHERE kind = 'wait_start';
 ALTER TABLE entries ADD COLUMN context_limit INTEGER;
 ALTER TABLE entries ADD COLUMN compress_at INTEGER;
 ALTER TABLE entries ADD COLUMN is_first INTEGER;
+
+-- A quota belongs to one of a provider's accounts, and earlier readings give its pace.
+CREATE TABLE account_quotas (
+    provider TEXT NOT NULL,
+    account TEXT NOT NULL,
+    name TEXT NOT NULL,
+    used_pct REAL,
+    remaining REAL,
+    resets_at REAL,
+    at REAL NOT NULL,
+    spent REAL,
+    filled_at REAL NOT NULL,
+    PRIMARY KEY (provider, account, name)
+) WITHOUT ROWID;
+INSERT INTO account_quotas
+SELECT provider, '', name, used_pct, remaining, resets_at, at, NULL, at FROM quotas;
+DROP TABLE quotas;
+ALTER TABLE account_quotas RENAME TO quotas;
+CREATE TABLE quota_readings (
+    provider TEXT NOT NULL,
+    account TEXT NOT NULL,
+    name TEXT NOT NULL,
+    at REAL NOT NULL,
+    used_pct REAL,
+    remaining REAL,
+    resets_at REAL,
+    spent REAL,
+    filled_at REAL NOT NULL,
+    PRIMARY KEY (provider, account, name, at)
+) WITHOUT ROWID;

@@ -14,6 +14,7 @@ from tray_app.present.documents import (
     rounded,
     totals_fields,
 )
+from tray_app.present.limits import limit_fields
 from tray_app.service.features.meter.snapshot import Snapshot
 from tray_app.service.features.sessions.view import SessionView
 
@@ -38,6 +39,7 @@ def status_document(snapshot: Snapshot, now: float) -> Document:
         month=totals_fields(snapshot.month),
         live={"session_ids": [session.session_id for session in snapshot.live], **together},
         budgets=list(map(budget_use_fields, snapshot.budgets)),
+        limits=list(map(limit_fields, snapshot.limits)),
         stale=bool(snapshot.stale_profiles),
         notices=[{"kind": n.kind, "at": instant(n.at), "count": n.times} for n in snapshot.notices],
     )

@@ -13,20 +13,52 @@ from tray_app.ledger.read import reports
 from tray_app.service.workspace import Workspace
 
 LARGEST_AMOUNT = {USD: 10**9, TOKENS: 10**15}
+PACE_HOURS = 2
 
 
 def budget_uses(workspace: Workspace) -> list[BudgetUse]:
     """The fullest first."""
     uses = [
-        BudgetUse(budget=budget, used=_used(workspace, budget))
+        BudgetUse(budget=budget, used=_used(workspace, budget, budget.days(workspace.today)))
         for budget in budgets.stored_budgets(workspace.ledger.db)
     ]
     return sorted(uses, key=lambda use: use.share, reverse=True)
 
 
-def _used(workspace: Workspace, budget: Budget) -> int:
+def daily_pace(workspace: Workspace, budget: Budget) -> float | None:
+    """In its unit: by the last hours for a daily budget, and else as the month's forecast."""
+    if budget.period == "day":
+        return _pace_of_last_hours(workspace, budget)
+    days = pace_days(workspace)
+    return _used(workspace, budget, days) / (days.last - days.first + 1) if days else None
+
+
+def pace_days(workspace: Workspace) -> DayRange | None:
+    """The last whole days. None until one has been seen."""
+    recorded, today = reports.recorded_days(workspace.ledger.db), workspace.today
+    if recorded is None or recorded.first >= today:
+        return None
+    return DayRange(first=max(recorded.first, today - PACE_DAYS), last=today - 1)
+
+
+def _pace_of_last_hours(workspace: Workspace, budget: Budget) -> float:
+    """Imported use is left out, because its hour is not known."""
+    zone, now = workspace.ledger.zone, workspace.now()
+    hour = zone.hour_of(now)
+    first_hour = max(0, hour - PACE_HOURS)
+    used = sum(
+        bar.tokens if budget.unit == TOKENS else bar.cost_nano
+        for bar in reports.hourly_bars(workspace.ledger.db, budget.scope or None, workspace.today)
+        if bar.slot >= first_hour and not bar.imported
+        if not budget.scope or (bar.key or "").lower() == budget.target.lower()
+    )
+    hours = hour - first_hour + (now - zone.start_of(workspace.today)) % 3600 / 3600
+    return 24 * used / max(1, hours)
+
+
+def _used(workspace: Workspace, budget: Budget, days: DayRange) -> int:
     """A budget in dollars sees cash only, never a plan's list value."""
-    db, days = workspace.ledger.db, budget.days(workspace.today)
+    db = workspace.ledger.db
     if budget.scope:
         rows = reports.grouped(db, budget.scope, days)
         target = budget.target.lower()
@@ -59,10 +91,9 @@ def remove_budget(workspace: Workspace, period: str, scope: str, target: str) ->
 def month_forecast(workspace: Workspace) -> Forecast | None:
     """None until a whole day has been seen."""
     db, today = workspace.ledger.db, workspace.today
-    recorded = reports.recorded_days(db)
-    if recorded is None or recorded.first >= today:
+    pace = pace_days(workspace)
+    if pace is None:
         return None
-    pace = DayRange(first=max(recorded.first, today - PACE_DAYS), last=today - 1)
     month_nano = reports.total(db, workspace.days("month")).cost_nano
     pace_nano = reports.total(db, pace).cost_nano
     if month_nano is None or pace_nano is None:

@@ -15,6 +15,7 @@ from tray_app.ledger.read import reports, session_figures, session_list, sources
 from tray_app.service.features.agents import list_agents
 from tray_app.service.features.alerts.stored import SessionAlert, current_alerts
 from tray_app.service.features.budgets import budget_uses
+from tray_app.service.features.limits import list_limits
 from tray_app.service.features.sessions.live import Resets, live_sessions
 from tray_app.service.features.sessions.view import SessionView, view_of
 from tray_app.service.features.suggestions.stored import Headline, headline
@@ -72,6 +73,7 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
         sessions = session_list.sessions_at(db, live_sessions(workspace))
         live = sorted(sessions, key=lambda session: -session.last_at)
         shown = session_list.session_at(db, pinned) if pinned else session_list.latest_session(db)
+        budgets = budget_uses(workspace)
         return Snapshot(
             workspace.today,
             shown and view_of(workspace, shown, resets.since(shown), shown in live),
@@ -81,9 +83,10 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
             reports.total(db, workspace.days("month")),
             stale_profiles(workspace),
             sources.notices(db, workspace.now() - NOTICES_LAST_S),
-            budget_uses(workspace),
+            budgets,
             current_alerts(workspace),
             _detail(workspace, live, resets) if detail else None,
+            limits=list_limits(workspace, budgets),
         )
 
 
