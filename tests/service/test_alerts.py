@@ -12,6 +12,7 @@ from tray_app.service.features.alerts.stored import (
     COMMAND,
     DESKTOP,
     current_alerts,
+    take_for_desktop,
     take_undelivered,
 )
 from tray_app.service.features.catching_up import catch_up
@@ -296,13 +297,9 @@ def test_a_cache_is_dead_only_where_it_usually_hits(tray, usual, days_ago, now, 
     assert kinds(tray) == (["cache"] if is_dead else [])
 
 
-def test_an_alert_shows_for_half_an_hour_and_waits_a_day_for_each_channel(tray):
+def test_an_alert_waits_a_day_for_each_channel(tray):
     errors(tray, tray.journal(), False)
     raised_at, _ = tray.now, only_alert(tray)
-    shown = []
-    for tray.now in (raised_at + 1800, raised_at + 1801):
-        shown.append(len(current_alerts(tray.workspace())))
-    assert shown == [1, 0]
     tray.now = raised_at + DAY + 1
     assert take_undelivered(tray.workspace(), DESKTOP) == []
     tray.now = raised_at + DAY
@@ -318,3 +315,87 @@ def test_a_snooze_lasts_a_day_and_hides_the_alert(tray):
     tray("alerts", "--snooze", only_alert(tray)["id"], "--hours", 0)
     assert len(current_alerts(tray.workspace())) == 1
     assert tray.run("alerts", "--snooze", 99).status == 2
+
+
+def current(tray):
+    return [listed.alert for listed in current_alerts(tray.workspace())]
+
+
+def test_errors_end_five_minutes_after_the_last_also_with_nothing_running(tray):
+    errors(tray, tray.journal(), False)
+    raised_at, _ = tray.now, only_alert(tray)
+    shown = []
+    for tray.now in (raised_at + 299, raised_at + 300):
+        shown.append(len(current(tray)))
+    assert shown == [1, 0]
+    assert "ended" in tray.run("alerts").out
+
+
+def test_errors_are_counted_on_and_end_when_calls_get_through(tray):
+    journal = tray.journal()
+    for count in (5, 10):
+        errors(tray, journal, False)
+        assert f"{count} errors" in only_alert(tray)["title"]
+    for _ in range(11):
+        journal.call(at=tray.now)
+    assert (kinds(tray), current(tray)) == (["errors"], [])
+
+
+def test_a_loop_ends_with_its_turn_and_is_no_news_later(tray):
+    journal = tray.journal()
+    loop(tray, journal, False)
+    assert (kinds(tray), len(current(tray))) == (["loop"], 1)
+    journal.add("turn_end", tray.now + 1)
+    tray.now += 120
+    assert (kinds(tray), current(tray), take_for_desktop(tray.workspace())) == (["loop"], [], [])
+
+
+def over_budget(tray):
+    tray("budget", "set", "day", "5")
+    journal = tray.journal()
+    journal.call(dollars(6), tray.now)
+    only_alert(tray)
+    return journal
+
+
+def test_a_budgets_alert_follows_the_spend_for_as_long_as_it_is_over(tray):
+    journal = over_budget(tray)
+    tray.now += 7200
+    journal.call(dollars(1), tray.now)
+    assert only_alert(tray)["amount_usd"] == 7
+    assert [alert.facts["used"] for alert in current(tray)] == [7 * 10**9]
+
+
+@pytest.mark.parametrize("change", ["set day 50", "remove day", "tomorrow"])
+def test_a_budgets_alert_ends_with_its_cause(tray, change):
+    over_budget(tray)
+    if change == "tomorrow":
+        tray.now += DAY - 60
+    else:
+        tray("budget", *change.split())
+    assert (current(tray), take_for_desktop(tray.workspace())) == ([], [])
+    assert only_alert(tray)["ends_at"]
+
+
+def test_dismissing_one_alert_leaves_the_other_and_the_next_days(tray):
+    journal = over_budget(tray)
+    errors(tray, journal, False)
+    _errors, budget = tray("alerts")["alerts"]
+    assert [alert.kind for alert in current(tray)] == ["errors", "budget"]
+    tray("alerts", "--dismiss", budget["id"])
+    journal.call(dollars(1), tray.now)
+    assert (len(kinds(tray)), [alert.kind for alert in current(tray)]) == (2, ["errors"])
+    tray.now += DAY
+    journal.call(dollars(6), tray.now)
+    assert (len(kinds(tray)), [alert.kind for alert in current(tray)]) == (3, ["budget"])
+    assert tray.run("alerts", "--dismiss", 99).status == 2
+
+
+def test_checking_again_writes_nothing(tray):
+    errors(tray, over_budget(tray), False)
+    kinds(tray)
+    workspace = tray.workspace()
+    before = workspace.ledger.db.total_changes
+    tray.now += 10
+    AlertChecker(workspace).check()
+    assert workspace.ledger.db.total_changes == before

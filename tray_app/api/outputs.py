@@ -97,6 +97,8 @@ class Outputs:
     def hear(self, reading: Reading) -> None:
         """An output that fails keeps no other from working; its error is raised at the end."""
         errors = []
+        if reading.snapshot:  # Titles are for the screen alone.
+            reading = reading._replace(snapshot=reading.snapshot._replace(titles={}))
         for output in self._outputs:
             try:
                 output.hear(reading)

@@ -6,10 +6,12 @@ from http import HTTPStatus
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from tray_app.domain.budgets import Budget
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.prices import LOCAL, NANO_PER_USD, PLAN
 from tray_app.domain.usage import MAIN
 
+LOOKS_BACK_S = 900
 WINDOW_S = 600
 NORM_WINDOWS = 20
 FAST_FACTOR = 3
@@ -43,6 +45,24 @@ class Alert(NamedTuple):
     at: float = 0
     id: int = 0
     snoozed_until: float = 0
+    ends_at: float | None = None
+    """When its cause ended, or will unless more happens. None while that is open."""
+    dismissed_at: float | None = None
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.kind, self.subject, self.occasion
+
+    @property
+    def budget(self) -> Budget:
+        """Of a budget's alert."""
+        return Budget(**{field: self.facts[field] for field in Budget._fields})
+
+    def has_ended(self, now: float) -> bool:
+        return self.ends_at is not None and self.ends_at <= now
+
+    def is_current(self, now: float) -> bool:
+        return not (self.has_ended(now) or self.dismissed_at or self.snoozed_until > now)
 
 
 class SpendingWindow(NamedTuple):
@@ -245,6 +265,15 @@ RULES: tuple[Callable[[RecentCalls, Norm], Iterator[Alert]], ...] = (
     error_burst,
     dead_cache,
 )
+
+
+def end_of(alert: Alert, recent: RecentCalls) -> float:
+    """When a rule's alert is over, unless its session calls again."""
+    assert alert.session is not None
+    last_call_at, runs = recent.calls[alert.session][-1].at, recent.tool_runs[alert.session]
+    if alert.kind == "loop" and runs and runs[-1].tool is None:
+        return last_call_at
+    return last_call_at + {"errors": BURST_S, "fast_spend": WINDOW_S}.get(alert.kind, LOOKS_BACK_S)
 
 
 def _main_calls(calls: Sequence[Entry]) -> list[Entry]:

@@ -4,34 +4,43 @@ import json
 import sqlite3
 
 from tray_app.domain.alerts import Alert
-from tray_app.ledger.rows import fetch
+from tray_app.ledger.rows import columns_of, fetch
 from tray_app.ledger.write.transaction import Transaction
 
-_ALERTS = "SELECT kind, subject, occasion, session, facts, at, id, snoozed_until FROM alerts"
+_ALERTS = f"SELECT {columns_of(Alert)} FROM alerts"
 
 
-def stored_alerts(db: sqlite3.Connection, since: float = 0, most: int = 200) -> list[Alert]:
+def stored_alerts(db: sqlite3.Connection, most: int = 200) -> list[Alert]:
     """Newest first."""
-    return _alerts(db, "WHERE at >= ? ORDER BY id DESC LIMIT ?", since, most)
+    return _alerts(db, "ORDER BY id DESC LIMIT ?", most)
 
 
-def has_fired(db: sqlite3.Connection, alert: Alert) -> bool:
-    condition = "WHERE kind = ? AND subject = ? AND occasion = ?"
-    return bool(_alerts(db, condition, alert.kind, alert.subject, alert.occasion))
+def open_alerts(db: sqlite3.Connection, now: float) -> list[Alert]:
+    """Those that have not ended, newest first."""
+    return _alerts(db, "WHERE ends_at IS NULL OR ends_at > ? ORDER BY id DESC", now)
 
 
-def add_alert(transaction: Transaction, alert: Alert, now: float) -> None:
-    """It inherits a snooze from the earlier alerts of its kind and subject."""
+def stored_as(db: sqlite3.Connection, alert: Alert) -> Alert | None:
+    found = _alerts(db, "WHERE kind = ? AND subject = ? AND occasion = ?", *alert.identity)
+    return found[0] if found else None
+
+
+def save_alert(transaction: Transaction, alert: Alert, now: float) -> None:
+    """A new one inherits a snooze from its kind and subject. A known one gets figures and end."""
     transaction.db.execute(
-        "INSERT OR IGNORE INTO alerts (kind, subject, occasion, session, facts, at, snoozed_until)"
-        " SELECT :kind, :subject, :occasion, :session, :facts, :at, coalesce(max(snoozed_until), 0)"
-        " FROM alerts WHERE kind = :kind AND subject = :subject",
+        "INSERT INTO alerts (kind, subject, occasion, session, facts, at, ends_at, snoozed_until)"
+        " SELECT :kind, :subject, :occasion, :session, :facts, :at, :ends_at,"
+        " coalesce(max(snoozed_until), 0) FROM alerts WHERE kind = :kind AND subject = :subject"
+        " ON CONFLICT (kind, subject, occasion) DO UPDATE SET facts = :facts, ends_at = :ends_at",
         {**alert._asdict(), "facts": json.dumps(alert.facts), "at": now},
     )
 
 
 def undelivered(db: sqlite3.Connection, channel: int, now: float, since: float) -> list[Alert]:
-    condition = "WHERE at >= ? AND NOT delivered & ? AND snoozed_until <= ? ORDER BY id"
+    condition = (
+        "WHERE at >= ? AND NOT delivered & ? AND snoozed_until <= ? AND dismissed_at IS NULL"
+        " ORDER BY id"
+    )
     return _alerts(db, condition, since, channel, now)
 
 
@@ -47,6 +56,11 @@ def snooze(transaction: Transaction, alert_id: int, until: float) -> bool:
         " WHERE (kind, subject) = (SELECT kind, subject FROM alerts WHERE id = ?)"
     )
     return transaction.db.execute(query, (until, alert_id)).rowcount > 0
+
+
+def dismiss(transaction: Transaction, alert_id: int, now: float) -> bool:
+    query = "UPDATE alerts SET dismissed_at = coalesce(dismissed_at, ?) WHERE id = ?"
+    return transaction.db.execute(query, (now, alert_id)).rowcount > 0
 
 
 def _alerts(db: sqlite3.Connection, condition: str, *parameters: object) -> list[Alert]:

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.domain.budgets import USD, USED_UP, Budget, BudgetUse
+from tray_app.domain.alerts import Alert
+from tray_app.domain.budgets import USD, USED_UP, BudgetUse
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats, wording
 from tray_app.present.budgets import LEVEL_TONES, budget_name, budget_use_text
 from tray_app.present.documents import Document, instant, usd
 from tray_app.present.formats import Money, one_line
+from tray_app.present.limits import limit_alert_words
 from tray_app.present.table import ERROR, WARNING, Cell, Column, Row, Table
 from tray_app.service.features.alerts.stored import SessionAlert
+from tray_app.service.features.limits import LIMIT_ALERT
 
 
 class AlertWords(NamedTuple):
@@ -56,6 +59,8 @@ def alert_words(listed: SessionAlert, money: Money) -> AlertWords:
     )
     if alert.kind == "budget":
         return _budget_words(listed, name, money)
+    if alert.kind == LIMIT_ALERT:
+        return AlertWords(*limit_alert_words(alert, money))
     template = _WORDING[alert.kind]
     fields = {**facts, "session": name, "cost": money(facts.get("cost_nano"))}
     if alert.kind == "fast_spend" and not facts["times"]:
@@ -67,9 +72,8 @@ def alert_words(listed: SessionAlert, money: Money) -> AlertWords:
 
 
 def _budget_words(listed: SessionAlert, session_name: str, money: Money) -> AlertWords:
-    facts = listed.alert.facts
-    budget = Budget(**{field: facts[field] for field in Budget._fields})
-    use = BudgetUse(budget=budget, used=facts["used"])
+    budget = listed.alert.budget
+    use = BudgetUse(budget=budget, used=listed.alert.facts["used"])
     name = budget_name(budget, listed.job_names)
     is_used_up = use.level == USED_UP
     return AlertWords(
@@ -93,7 +97,15 @@ def alert_fields(listed: SessionAlert, money: Money) -> Document:
         "host": listed.session and (listed.session.host or "local"),
         "amount_usd": usd(facts["used"] if facts.get("unit") == USD else facts.get("cost_nano")),
         "snoozed_until": instant(alert.snoozed_until or None),
+        "ends_at": instant(alert.ends_at),
+        "dismissed_at": instant(alert.dismissed_at),
     }
+
+
+def _state_text(alert: Alert, now: float) -> str:
+    if alert.has_ended(now):
+        return _("ended")
+    return _("dismissed") if alert.dismissed_at else _("ongoing")
 
 
 def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today: int) -> Table:
@@ -107,8 +119,9 @@ def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today
                 value=words.title,
                 note=words.text,
                 hint=f"{words.title}\n{words.text}",
-                tone=words.tone,
+                tone=words.tone if alert.is_current(now) else "",
             ),
+            Cell(_state_text(alert, now)),
             Cell(
                 _("snoozed") if alert.snoozed_until > now else _("snooze"),
                 value=alert.snoozed_until,
@@ -118,6 +131,7 @@ def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today
     columns = [
         Column(_("Time"), is_numeric=False),
         Column(_("Alert"), is_numeric=False),
+        Column(_("State"), is_numeric=False),
         Column("", is_numeric=False, is_badge=True),
     ]
     return Table(

@@ -1,4 +1,4 @@
-"""`alerts`: the list of alerts, and snoozing one."""
+"""`alerts`: the list of alerts, and snoozing or dismissing one."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,13 +8,14 @@ from tray_app.present.documents import document
 from tray_app.present.formats import Money
 from tray_app.present.table import Cell, Column, Row
 from tray_app.service.features.alerts.checker import AlertChecker
-from tray_app.service.features.alerts.stored import SNOOZE_HOURS, list_alerts, snooze
+from tray_app.service.features.alerts.stored import SNOOZE_HOURS, dismiss, list_alerts, snooze
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--snooze", type=options.whole(1, 2**62), metavar="ID")
+    parser.add_argument("--dismiss", type=options.whole(1, 2**62), metavar="ID")
     parser.add_argument(
         "--hours", type=options.whole(0, 24 * 365), default=SNOOZE_HOURS, metavar="N"
     )
@@ -26,6 +27,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     AlertChecker(workspace).check()
     if arguments.snooze:
         snooze(workspace, arguments.snooze, arguments.hours)
+    if arguments.dismiss:
+        dismiss(workspace, arguments.dismiss)
+    if arguments.snooze or arguments.dismiss:
         wake_others(workspace)
     alerts, money, now = list_alerts(workspace), Money(workspace.settings), workspace.now()
     if arguments.json:

@@ -103,3 +103,6 @@ CREATE TABLE quota_readings (
     filled_at REAL NOT NULL,
     PRIMARY KEY (provider, account, name, at)
 ) WITHOUT ROWID;
+ALTER TABLE alerts ADD COLUMN ends_at REAL;
+ALTER TABLE alerts ADD COLUMN dismissed_at REAL;
+UPDATE alerts SET ends_at = at + 1800;

@@ -1,17 +1,19 @@
 """Keeps the figures of this moment, and publishes a reading whenever they change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from tray_app.domain.activity import Activity
+from tray_app.domain.session import Session
 from tray_app.service.background.activities import Activities
 from tray_app.service.background.schedule import Schedule, Trigger
-from tray_app.service.features.alerts.stored import DESKTOP, SessionAlert, take_undelivered
+from tray_app.service.features.alerts.stored import SessionAlert, take_for_desktop
 from tray_app.service.features.connection.connection import Survey
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_agents
 from tray_app.service.features.prices.questions import open_questions
 from tray_app.service.features.remotes.hosts import Followers
+from tray_app.service.features.titles import titles_of
 from tray_app.service.ingestion.backlog import Progress
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
@@ -41,6 +43,7 @@ class Meter:
         self._ledger_version: tuple[int, ...] = ()
         self._changes_seen = 0
         self._snapshot: Snapshot | None = None
+        self._are_agents_listed = False
         self.activities = Activities()
         self.focus = Focus()
         self.survey: Survey | None = None
@@ -68,9 +71,10 @@ class Meter:
         workspace, focus = self._workspace, self.focus
         snapshot = take_snapshot(workspace, focus.pinned_session, detail=focus.wants_detail)
         self._snapshot = snapshot._replace(questions=open_questions(workspace))
+        self._are_agents_listed = False
         self._schedule.trigger(Trigger.NEWS)
         if self._screen:
-            for raised in take_undelivered(workspace, DESKTOP):
+            for raised in take_for_desktop(workspace):
                 if workspace.settings[settings.NOTIFICATIONS]:
                     self._screen.notify(raised)
 
@@ -98,6 +102,36 @@ class Meter:
 
     def _with_agents(self, activities: dict[str, Activity]) -> Snapshot | None:
         """While the ledger fails, the last figures stand."""
+        shown = self.reading.snapshot if self.reading else None
         if self._snapshot is None or self.problem:
-            return self._snapshot
-        return with_agents(self._workspace, self._snapshot, activities)
+            return shown or self._snapshot
+        if shown and self._are_agents_listed and _stages(activities) == _stages(shown.activities):
+            return _streamed_on(shown, activities)
+        snapshot = with_agents(self._workspace, self._snapshot, activities)
+        if self._screen:
+            snapshot = snapshot._replace(titles=titles_of(self._workspace, _sessions_in(snapshot)))
+        self._are_agents_listed = True
+        return snapshot
+
+
+def _sessions_in(snapshot: Snapshot) -> set[Session]:
+    return {
+        *(agent.session for agent in snapshot.agents),
+        *snapshot.live,
+        *([snapshot.session.session] if snapshot.session else []),
+        *(snapshot.detail.selectable if snapshot.detail else []),
+    }
+
+
+def _stages(activities: Mapping[str, Activity]) -> dict[str, tuple[str, float]]:
+    return {name: (activity.state, activity.since) for name, activity in activities.items()}
+
+
+def _streamed_on(shown: Snapshot, activities: Mapping[str, Activity]) -> Snapshot:
+    """More of the same answers changes only their rates, so the ledger is not asked."""
+    later = {before: activities[name] for name, before in shown.activities.items()}
+    agents = [
+        agent._replace(activity=later[agent.activity]) if agent.activity else agent
+        for agent in shown.agents
+    ]
+    return shown._replace(activities=activities, agents=agents)

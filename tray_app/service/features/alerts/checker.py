@@ -1,20 +1,28 @@
-"""Checks budgets and the alert rules, and stores what is new."""
+"""Checks budgets and the alert rules, and keeps the stored alerts in step with them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tray_app.domain.alerts import LOOP_RUNS, RULES, WINDOW_S, Alert, Norm, RecentCalls
+from tray_app.domain.alerts import (
+    LOOKS_BACK_S,
+    LOOP_RUNS,
+    RULES,
+    WINDOW_S,
+    Alert,
+    Norm,
+    RecentCalls,
+    end_of,
+)
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry
 from tray_app.ledger import alerts
 from tray_app.ledger.read import prices, recent
-from tray_app.service.features.budgets import budget_uses
+from tray_app.service.features.alerts.levels import level_alerts
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
 NORM_DAYS = 30
 CACHE_NORM_DAYS = 7
-LOOKS_BACK_S = 900
 
 
 class AlertChecker:
@@ -23,37 +31,40 @@ class AlertChecker:
         self._norm_by_day: dict[int, Norm] = {}
 
     def check(self) -> None:
-        workspace = self._workspace
+        workspace, now = self._workspace, self._workspace.now()
         with workspace.ledger.reading() as db:
-            found = [*self._budget_alerts(), *self._runaway_alerts()]
-            new = [alert for alert in found if not alerts.has_fired(db, alert)]
-        if new:
+            found = {a.identity: a for a in (*level_alerts(workspace), *self._runaway_alerts())}
+            changes = [change for alert in found.values() if (change := self._to_save(alert))]
+            changes += [
+                alert._replace(ends_at=now)
+                for alert in alerts.open_alerts(db, now)
+                if alert.identity not in found
+            ]
+        if changes:
             with workspace.ledger.writing() as transaction:
-                for alert in new:
-                    alerts.add_alert(transaction, alert, workspace.now())
+                for alert in changes:
+                    alerts.save_alert(transaction, alert, now)
 
-    def _budget_alerts(self) -> Iterator[Alert]:
+    def _to_save(self, alert: Alert) -> Alert | None:
+        if stored := alerts.stored_as(self._workspace.ledger.db, alert):
+            return None if (stored.facts, stored.ends_at) == (alert.facts, alert.ends_at) else alert
+        return self._with_spender(alert) if alert.kind == "budget" else alert
+
+    def _with_spender(self, alert: Alert) -> Alert | None:
+        """Imported history alone raises no alert."""
         workspace = self._workspace
-        for use in budget_uses(workspace):
-            budget, days = use.budget, use.budget.days(workspace.today)
-            alert = Alert(
-                kind="budget",
-                subject=budget.subject,
-                occasion=f"{days.first} {budget.limit} {use.level}",
-                session=None,
-                facts={**budget._asdict(), "used": use.used, "level": use.level},
-            )
-            if use.level and not alerts.has_fired(workspace.ledger.db, alert):
-                since = workspace.ledger.meta("watching_since") or workspace.now()
-                if session := recent.last_spender(workspace.ledger.db, days, since):
-                    yield alert._replace(session=session)
+        days = alert.budget.days(workspace.today)
+        since = workspace.ledger.meta("watching_since") or workspace.now()
+        session = recent.last_spender(workspace.ledger.db, days, since)
+        return alert._replace(session=session) if session else None
 
     def _runaway_alerts(self) -> Iterator[Alert]:
         if not self._workspace.settings[settings.RUNAWAY_ALERTS]:
             return
         if recent_calls := self._recent_calls():
             for rule in RULES:
-                yield from rule(recent_calls, self._todays_norm())
+                for alert in rule(recent_calls, self._todays_norm()):
+                    yield alert._replace(ends_at=end_of(alert, recent_calls))
 
     def _recent_calls(self) -> RecentCalls | None:
         db, now, today = self._workspace.ledger.db, self._workspace.now(), self._workspace.today

@@ -1,4 +1,4 @@
-"""Stored alerts: listing, snoozing, and handing each to a channel once."""
+"""Stored alerts: listing, snoozing, dismissing, and handing each to a channel once."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,11 +9,12 @@ from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.ledger import alerts
 from tray_app.ledger.read import session_list
+from tray_app.service.features.alerts.levels import level_alerts
 from tray_app.service.workspace import Workspace
 
 DESKTOP, COMMAND = 1, 2
 SNOOZE_HOURS = 24
-SHOWN_FOR_S = 1800
+NEWS_FOR_S = 60
 DELIVERED_WITHIN_S = 86_400
 
 
@@ -25,14 +26,32 @@ class SessionAlert(NamedTuple):
     job_names: Mapping[str, str]
 
 
-def list_alerts(workspace: Workspace, since: float = 0) -> list[SessionAlert]:
-    return _with_sessions(workspace, alerts.stored_alerts(workspace.ledger.db, since))
+def list_alerts(workspace: Workspace) -> list[SessionAlert]:
+    return _with_sessions(workspace, alerts.stored_alerts(workspace.ledger.db))
 
 
 def current_alerts(workspace: Workspace) -> list[SessionAlert]:
+    """Budgets and limits are looked at afresh: they also change while no collector runs."""
     now = workspace.now()
-    recent = list_alerts(workspace, since=now - SHOWN_FOR_S)
-    return [listed for listed in recent if listed.alert.snoozed_until <= now]
+    stored = [a for a in alerts.open_alerts(workspace.ledger.db, now) if a.is_current(now)]
+    levels = {alert.identity: alert.facts for alert in level_alerts(workspace)} if stored else {}
+    current = [
+        alert._replace(facts=levels.get(alert.identity, alert.facts))
+        for alert in stored
+        if alert.ends_at is not None or alert.identity in levels
+    ]
+    return _with_sessions(workspace, current)
+
+
+def take_for_desktop(workspace: Workspace) -> list[SessionAlert]:
+    """One whose cause is over is no news, unless all of that was a moment ago."""
+    waiting, lately = take_undelivered(workspace, DESKTOP), workspace.now() - NEWS_FOR_S
+    current = {listed.alert.id for listed in current_alerts(workspace)} if waiting else set()
+    return [
+        listed
+        for listed in waiting
+        if listed.alert.id in current or min(listed.alert.at, listed.alert.ends_at or 0) > lately
+    ]
 
 
 def take_undelivered(workspace: Workspace, channel: int) -> list[SessionAlert]:
@@ -47,7 +66,18 @@ def take_undelivered(workspace: Workspace, channel: int) -> list[SessionAlert]:
 def snooze(workspace: Workspace, alert_id: int, hours: float = SNOOZE_HOURS) -> None:
     with workspace.ledger.writing() as transaction:
         if not alerts.snooze(transaction, alert_id, workspace.now() + 3600 * hours):
-            raise WrongInputError(_("There is no alert {id}.").format(id=alert_id))
+            raise _no_such_alert(alert_id)
+
+
+def dismiss(workspace: Workspace, alert_id: int) -> None:
+    """Unlike a snooze, it does not cover the next alert on the same subject."""
+    with workspace.ledger.writing() as transaction:
+        if not alerts.dismiss(transaction, alert_id, workspace.now()):
+            raise _no_such_alert(alert_id)
+
+
+def _no_such_alert(alert_id: int) -> WrongInputError:
+    return WrongInputError(_("There is no alert {id}.").format(id=alert_id))
 
 
 def _with_sessions(workspace: Workspace, found: list[Alert]) -> list[SessionAlert]:
