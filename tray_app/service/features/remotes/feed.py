@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from tray_app.domain.activity import Activity
+from tray_app.domain.agents import NEEDS_YOU
 from tray_app.ledger import remotes
 from tray_app.ledger.read import prices, prompts
+from tray_app.service.features.agents import list_agents
 from tray_app.service.features.catching_up import catch_up
 from tray_app.service.features.remotes.wire import Batch, WireSession
 from tray_app.service.features.sessions.live import ask_activities, live_sessions
@@ -36,7 +38,9 @@ def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, onc
         # An empty line tells the other side that a long import is going on.
         catch_up(workspace, lambda _progress: send(b"\n"))
         started, was_live, were_doing = time.monotonic(), live, activities
-        live = set(live_sessions(workspace))
+        waits = _waits(workspace)
+        # An agent can wait for longer than a quiet session counts as live.
+        live = {*live_sessions(workspace), *waits}
         activities = ask_activities(workspace) if live else {}
         with workspace.ledger.reading() as db:
             revision, ended = workspace.ledger.meta("revision") or 0, sorted(was_live - live)
@@ -54,7 +58,24 @@ def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, onc
         if once:
             return
         after = revision
-        time.sleep(min(HEARTBEAT_S, max(POLL_S, (time.monotonic() - started) / BUSY_SHARE)))
+        _pause(workspace, min(HEARTBEAT_S, (time.monotonic() - started) / BUSY_SHARE), waits)
+
+
+def _pause(workspace: Workspace, seconds: float, waits: dict[int, float]) -> None:
+    """A wait for the user that begins or ends cuts it short."""
+    until = time.monotonic() + seconds
+    time.sleep(POLL_S)
+    while time.monotonic() < until:
+        catch_up(workspace)
+        if _waits(workspace) != waits:
+            return
+        time.sleep(POLL_S)
+
+
+def _waits(workspace: Workspace) -> dict[int, float]:
+    """Since when each conversation has needed the user."""
+    agents = list_agents(workspace, {})
+    return {a.session.key: a.state.since for a in agents if a.state.name == NEEDS_YOU}
 
 
 def _filled(workspace: Workspace, batch: Batch, keys: Sequence[int], live: set[int]) -> Batch:
