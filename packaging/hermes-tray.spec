@@ -3,6 +3,8 @@ import os
 import sys
 from pathlib import Path
 
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
 sys.path.insert(0, SPECPATH)
 
 import bundle_contents
@@ -22,8 +24,15 @@ notices.write_text(bundle_licenses.notices(root, dependencies), "utf-8")
 analysis = Analysis(
     [str(root / "packaging" / "frozen_main.py")],
     pathex=[str(root)],
-    hiddenimports=bundle_contents.app_modules(root),
+    hiddenimports=[
+        *bundle_contents.app_modules(root),
+        "desktop_notifier.resources",
+        # Their compiled modules import one another, which PyInstaller cannot follow.
+        *collect_submodules("dbus_fast"),
+        *collect_submodules("winrt"),
+    ],
     datas=[
+        *collect_data_files("desktop_notifier"),
         *bundle_contents.app_data(root),
         *bundle_contents.package_metadata(dependencies),
         (str(root / "LICENSE"), "licenses"),

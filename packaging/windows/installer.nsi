@@ -126,5 +126,6 @@ Section Uninstall
   Delete "${UNINSTALLER}"
   RMDir "$INSTDIR"
   DeleteRegValue HKCU "Software\Microsoft\Windows\CurrentVersion\Run" "${NAME}"
+  DeleteRegKey HKCU "Software\Classes\AppUserModelId\${NAME}"
   DeleteRegKey HKCU "${UNINSTALL_KEY}"
 SectionEnd

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
-from tray_app.service.features.meter.reading import first_reading
+from tray_app.service.features.meter.reading import Reading, first_reading
 from tray_app.service.workspace import Workspace
 from tray_app.system.loopback import ask
 from tray_app.ui.application import forget_sources, new_application, offer_focus
@@ -22,10 +22,7 @@ RAISE_PATIENCE_S = 10
 
 def launch(workspace: Workspace, is_demo: bool) -> int:
     if is_demo:
-        from tray_app.service.demo.run import running_demo
-
-        with running_demo(workspace) as sample:
-            return _run(sample)
+        return _run(workspace, Reading(None, workspace.settings), is_demo=True)
     workspace.paths.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = QLockFile(str(workspace.paths.tray_lock))
     lock.setStaleLockTime(0)
@@ -39,20 +36,20 @@ def launch(workspace: Workspace, is_demo: bool) -> int:
             raise TrayError(_("Hermes Tray is already running, and does not answer."))
         time.sleep(0.1)
     try:
-        return _run(workspace)
+        return _run(workspace, first_reading(workspace), is_demo=False)
     finally:
         lock.unlock()
 
 
-def _run(workspace: Workspace) -> int:
+def _run(workspace: Workspace, reading: Reading, *, is_demo: bool) -> int:
     app = new_application()
-    icon = _icon_class(app)(first_reading(workspace))
+    icon = _icon_class(app)(reading)
     app.processEvents()
     forget_sources()
     # The icon is up before the collector and the popup are imported.
-    from tray_app.ui.run import run_tray
+    from tray_app.ui.run import run_demo, run_tray
 
-    return run_tray(app, workspace, icon)
+    return (run_demo if is_demo else run_tray)(app, workspace, icon)
 
 
 def _icon_class(app: QApplication) -> type[TrayIcon]:

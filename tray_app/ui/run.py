@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
+from tray_app.service.demo.run import running_demo
+from tray_app.service.features.meter.reading import first_reading
 from tray_app.service.workspace import Workspace
 from tray_app.system.log import start_log
 from tray_app.ui.application import forget_sources, set_window_icon
@@ -26,6 +28,12 @@ def run_tray(app: QApplication, workspace: Workspace, icon: TrayIcon) -> int:
             return app.exec()
         finally:
             shell.stop()
+
+
+def run_demo(app: QApplication, workspace: Workspace, icon: TrayIcon) -> int:
+    with running_demo(workspace) as sample:
+        icon.show_reading(first_reading(sample))
+        return run_tray(app, sample, icon)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from tray_app.present.actions import (
     Action,
     ChangeSetting,
     Connect,
+    Dismiss,
     OpenPage,
     Quit,
     Refresh,
@@ -23,12 +24,11 @@ from tray_app.present.actions import (
     Snooze,
     WindowAction,
 )
-from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import opening
+from tray_app.present.notifications import NotificationTracker, alert_notification
 from tray_app.service.background.loop import BackgroundLoop
 from tray_app.service.background.meter import Screen
-from tray_app.service.features.alerts.stored import SessionAlert, snooze
+from tray_app.service.features.alerts.stored import SessionAlert, dismiss, snooze
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.prices.own_prices import set_rules
 from tray_app.service.features.sessions.live import Resets
@@ -39,6 +39,7 @@ from tray_app.ui.connect_dialog import ConnectDialog
 from tray_app.ui.context import Context, new_context
 from tray_app.ui.meter.popup_host import PopupHost
 from tray_app.ui.meter.tray_icon import TrayIcon
+from tray_app.ui.notifications.notifier import Notifier
 from tray_app.ui.window.process import WindowProcess
 
 STOP_PATIENCE_S = 5
@@ -74,6 +75,8 @@ class Shell(QObject):
         self.popup_host = PopupHost(self.context, icon)
         self.window_owner = window_owner(self.context)
         self.dialog: ConnectDialog | None = None
+        self.notifier = Notifier()
+        self._tracker = NotificationTracker(workspace.now())
         own = workspace.another()
         screen = Screen(
             show=self._heard.emit, notify=self._alerted.emit, come_forward=self._raised.emit
@@ -85,6 +88,7 @@ class Shell(QObject):
         icon.menu_opened.connect(self._menu_opened)
         icon.host_appeared.connect(self._fill_window)
         self.popup_host.changed.connect(self._popup_changed)
+        self.notifier.asked.connect(self._follow_notification)
         self._heard.connect(self._show)
         self._alerted.connect(self._notify)
         self._raised.connect(self._open_window)
@@ -101,6 +105,7 @@ class Shell(QObject):
 
     def stop(self) -> None:
         self.icon.close()
+        self.notifier.close()
         self.popup_host.popup.close()
         if self.dialog:
             self.dialog.close()
@@ -124,6 +129,8 @@ class Shell(QObject):
                 self._perform(lambda workspace: Resets(workspace).reset(session_id))
             case Snooze(alert_id):
                 self._perform(lambda workspace: snooze(workspace, alert_id))
+            case Dismiss(alert_id):
+                self._perform(lambda workspace: dismiss(workspace, alert_id))
             case ChangeSetting(key, value):
                 self._perform(lambda workspace: change_settings(workspace, {key: value}))
             case SetRouteKind(rule, reprice):
@@ -145,12 +152,19 @@ class Shell(QObject):
         if not before.survey and _is_first_run(reading):
             self._open_dialog()
         self.reading_shown.emit()
+        changes = self._tracker.follow(reading)
+        for key in changes.over:
+            self.notifier.withdraw(key)
+        for notification in changes.due:
+            self.notifier.show(notification)
 
     def _notify(self, raised: SessionAlert) -> None:
-        title, text, _tone = alert_words(raised, Money(self.reading.settings))
-        self.icon.notify(title, text, opening(raised))
-        if not self.icon.has_host:
-            self._open_window()
+        self.notifier.show(alert_notification(raised, Money(self.reading.settings)))
+
+    def _follow_notification(self, action: Action) -> None:
+        self.act(action)
+        if isinstance(action, SelectSession):
+            self.act(ShowPopup())
 
     def _popup_changed(self) -> None:
         popup = self.popup_host

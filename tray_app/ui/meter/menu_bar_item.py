@@ -1,13 +1,11 @@
 """macOS: text in the menu bar through NSStatusItem, where Qt's icon gets a square and no text."""
 
-import subprocess
 from collections.abc import Callable
 
 import AppKit
 from PySide6.QtCore import QBuffer, QRect
 from PySide6.QtGui import QCursor
 
-from tray_app.present.actions import Action
 from tray_app.present.formats import Money
 from tray_app.present.meter.icon import icon_content, summary
 from tray_app.present.meter.menu import menu, tooltip
@@ -18,12 +16,6 @@ from tray_app.ui.meter.icon_painter import draw
 from tray_app.ui.meter.tray_icon import TrayIcon
 
 ICON_POINTS = 18
-# The texts are arguments, so that they can never be read as script.
-_NOTIFY = (
-    "on run texts",
-    "display notification (item 2 of texts) with title (item 1 of texts)",
-    "end run",
-)
 
 
 class HermesTrayClickTarget(AppKit.NSObject):  # type: ignore[misc]
@@ -62,10 +54,6 @@ class MenuBarItem(TrayIcon):
         button.setToolTip_(tooltip(reading))
         if self.menu:
             self.menu.show_items(menu(reading))
-
-    def notify(self, title: str, text: str, action: Action) -> None:
-        script = [word for line in _NOTIFY for word in ("-e", line)]
-        subprocess.Popen(["osascript", *script, "--", title, text], stdin=subprocess.DEVNULL)
 
     def close(self) -> None:
         AppKit.NSStatusBar.systemStatusBar().removeStatusItem_(self._item)

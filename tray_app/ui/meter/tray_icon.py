@@ -3,7 +3,6 @@
 from PySide6.QtCore import QObject, QRect, QTimer, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from tray_app.present.actions import Action, ShowPopup
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.service.features.meter.reading import Reading
@@ -11,7 +10,6 @@ from tray_app.ui.meter.icon_painter import tray_icon
 from tray_app.ui.parts.menus import Menu
 
 LOOK_FOR_TRAY_MS = 2000
-NOTIFY_MS = 30_000
 
 
 class TrayIcon(QObject):
@@ -23,7 +21,6 @@ class TrayIcon(QObject):
     def __init__(self, reading: Reading) -> None:
         super().__init__()
         self.reading = reading
-        self._on_notification: Action = ShowPopup()
         self.icon_content: IconContent | None = None
         self.menu: Menu | None = None
         self._icon: QSystemTrayIcon | None = None
@@ -51,12 +48,6 @@ class TrayIcon(QObject):
         if self.menu:
             self.menu.show_items(menu(reading))
 
-    def notify(self, title: str, text: str, action: Action) -> None:
-        """A click on the notification does the action."""
-        self._on_notification = action
-        if self._icon:
-            self._icon.showMessage(title, text, QSystemTrayIcon.MessageIcon.Warning, NOTIFY_MS)
-
     def close(self) -> None:
         if self._icon:
             self._icon.hide()
@@ -68,7 +59,6 @@ class TrayIcon(QObject):
         self._search.stop()
         self._icon, self.menu = QSystemTrayIcon(self), self._new_menu()
         self._icon.activated.connect(self._activated)
-        self._icon.messageClicked.connect(lambda: self.asked.emit(self._on_notification))
         self.show_reading(self.reading)
         self._icon.setContextMenu(self.menu)
         self._icon.show()
