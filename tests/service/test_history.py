@@ -1,6 +1,8 @@
 import os
 import socket
 
+import pytest
+
 from tests.rigs.sources import DAY, NOON
 
 
@@ -119,7 +121,9 @@ def test_speed_compares_models_on_recorded_main_calls(tray):
     for _ in range(4):
         journal.call(None, outcome="error")
     (row,) = tray("speed", "--range", "7d")["rows"]
-    assert (row["tps"], row["trend_pct"], row["error_pct"]) == (75, 100, 16)
+    assert (row["tps"], row["error_pct"]) == (75, 16)
+    # The middle calls of the two days stream for 9.6 s and 3.6 s.
+    assert row["trend_pct"] == pytest.approx(100 * (9.6 / 3.6 - 1))
     assert row["ttft_ms"] == {"median": 1100, "p95": 2000, "samples": 21}
     assert row["cost_per_call_usd"] == 0.0088
 

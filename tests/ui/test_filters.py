@@ -146,3 +146,40 @@ def test_sessions_under_a_models_chip_count_only_that_model(shell, export, sort)
     page.range.choose(page.range.days._replace(first=yesterday, last=yesterday))
     settle(shell)
     assert page.table.table.rows == []
+
+
+@pytest.fixture
+def titled(tray):
+    tray.state().session("a1", title="<b>Zebra</b> crossing")
+
+
+@pytest.mark.parametrize("name", ["ledger", "sessions"])
+def test_a_title_is_shown_and_found_and_exported_only_with_the_tick(titled, shell, export, name):
+    if name == "ledger":
+        page = filtered(shell, "session", "ZEBRA")
+    else:
+        page = open_page(shell, "sessions").listing
+        page.search.setText("ZEBRA")
+    until(lambda: [row.name for row in page.table.table.rows] == ["<b>Zebra</b> crossing"])
+    assert "Zebra" not in export(page, "out.csv") + export(page, "out.json")
+    page.export_titles.setChecked(True)
+    assert "Zebra" in export(page, "out.csv")
+    assert not [
+        key for key in page.memory.allKeys() if "zebra" in str(page.memory.value(key)).lower()
+    ]
+
+
+def test_hiding_titles_takes_them_off_an_open_page(titled, shell, tray):
+    page = open_page(shell, "sessions").listing
+    assert any("Zebra" in row.name for row in page.table.table.rows)
+    tray("config", "set", "display.titles", "false")
+    until(lambda: not any("Zebra" in row.name for row in page.table.table.rows))
+
+
+def test_the_timing_columns_drop_a_sort_by_a_column_that_they_lack(shell):
+    page = open_page(shell, "sessions").listing
+    page.table.sort_by(3)
+    page.columns.setCurrentIndex(page.columns.findData("timing"))
+    settle(shell)
+    assert "TTFT" in [column.title for column in page.table.table.columns]
+    assert page.table.sort == Sort(column=1, descending=True)

@@ -15,6 +15,16 @@ def add_json(parser: ArgumentParser, *, csv: bool = False) -> None:
         forms.add_argument("--csv", action="store_true", help=_("print CSV"))
 
 
+def add_titles(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--titles", action="store_true", help=_("put session titles into JSON and CSV")
+    )
+
+
+def wants_titles(arguments: Namespace) -> bool:
+    return bool(arguments.titles or not (arguments.json or arguments.csv))
+
+
 def add_yes(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help=_("do not ask"))
 

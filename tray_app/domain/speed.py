@@ -11,6 +11,18 @@ RECENT_CALLS = 10
 CHARTED_CALLS = 40
 
 
+def recent_tps(calls: Sequence[TimedCall]) -> float | None:
+    recent = calls[-RECENT_CALLS:]
+    return tokens_per_second(
+        output_tokens=sum(call.output_tokens for call in recent),
+        duration_ms=sum(call.duration_ms for call in recent),
+    )
+
+
+def span_ms(first_at: float, last_at: float) -> int:
+    return max(0, round(1000 * (last_at - first_at)))
+
+
 class ToolUse(NamedTuple):
     name: str
     runs: int
@@ -38,11 +50,7 @@ class Figures(NamedTuple):
 
     @property
     def tps(self) -> float | None:
-        recent = self.latest_calls[-RECENT_CALLS:]
-        return tokens_per_second(
-            output_tokens=sum(call.output_tokens for call in recent),
-            duration_ms=sum(call.duration_ms for call in recent),
-        )
+        return recent_tps(self.latest_calls)
 
     @property
     def decode_tps(self) -> float | None:
@@ -76,4 +84,4 @@ class Figures(NamedTuple):
     def duration_ms(self) -> int | None:
         if self.first_at is None or self.last_at is None:
             return None
-        return max(0, round(1000 * (self.last_at - self.first_at)))
+        return span_ms(self.first_at, self.last_at)

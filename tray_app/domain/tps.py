@@ -53,7 +53,9 @@ class TimedCall(NamedTuple):
         streaming_ms = self.duration_ms - self.ttft_ms
         if tokens < LEAST_DECODED_TOKENS or streaming_ms < LEAST_DECODE_MS:
             return None
-        return Rate(tps=1000 * tokens / streaming_ms, tokens=tokens, is_rough=self.may_be_first)
+        return Rate(
+            tps=1000 * tokens / streaming_ms, tokens=tokens, is_rough=bool(self.may_be_first)
+        )
 
     @property
     def prefill(self) -> Rate | None:

@@ -1,7 +1,8 @@
 """The JSON that `--json`, the exports and the API give. Unknown is null; money is US dollars."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.entry import Flag
@@ -11,6 +12,7 @@ from tray_app.present import wording
 from tray_app.service.features.reports import Report
 
 Document = dict[str, Any]
+Key = TypeVar("Key")
 _TOKEN_KEYS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
 
@@ -80,11 +82,17 @@ def quote_fields(quote: Quote | None) -> Document:
     }
 
 
+def title_field(titles: Mapping[Key, str] | None, key: Key) -> Document:
+    """Unless the user asked for titles, a document does not even have the field."""
+    return {} if titles is None else {"title": titles.get(key)}
+
+
 def report_document(report: Report) -> Document:
     rows = [
         {
             "key": row.key or None,
             "label": wording.key_name(report.by, row.key, report.job_names),
+            **title_field(report.titles, row.key),
             **totals_fields(row.totals),
         }
         for row in report.rows

@@ -24,7 +24,8 @@ def as_csv(rows: list[Document], columns: list[str]) -> str:
 
 def report_csv(report: Document) -> str:
     """Without a total row, so that a column's sum is the total."""
-    return as_csv(report["rows"], ["key", "label", *report["total"]])
+    rows = report["rows"]
+    return as_csv(rows, list(rows[0]) if rows else ["key", "label", *report["total"]])
 
 
 def _cell(value: object) -> object:

@@ -93,14 +93,17 @@ def cost_cell(totals: Totals, money: Money) -> Cell:
 
 def table(report: Report, money: Money, charted: Sequence[str] | None = None) -> Table:
     rows = []
-    names = {row.key: wording.key_name(report.by, row.key, report.job_names) for row in report.rows}
+    names = {row.key: _name(report, row.key) for row in report.rows}
     uses = Counter(names.values())
     for row in report.rows:
         name = names[row.key]
         # A path tells namesakes apart, and shows what a filtered export is about to give away.
         shows_path = report.by == "project" and (report.is_filtered or uses[name] > 1)
         note = wording.key_note(report.by, row.key if shows_path else row.detail)
-        label = Cell(name, value=name.lower(), note=note, hint=formats.one_line(row.key))
+        hint = formats.one_line(row.key)
+        if report.titles and row.key in report.titles:
+            note, hint = f"{note} · {hint}", f"{name}\n{hint}"
+        label = Cell(name, value=name.lower(), note=note, hint=hint)
         rows.append(
             Row(
                 [label, *totals_cells(row.totals, money)],
@@ -116,6 +119,10 @@ def table(report: Report, money: Money, charted: Sequence[str] | None = None) ->
     columns = [Column(_(wording.DIMENSIONS[report.by]), is_numeric=False), *totals_columns()]
     empty = _("No row matches the filter.") if report.is_filtered else _("No calls in this range.")
     return Table(columns=columns, rows=rows, total=total, notes=notes, empty=empty)
+
+
+def _name(report: Report, key: str) -> str:
+    return (report.titles or {}).get(key) or wording.key_name(report.by, key, report.job_names)
 
 
 def _colour(key: str, charted: Sequence[str] | None) -> int | None:
@@ -190,9 +197,7 @@ def _layers(report: Report, chart: Chart, *, in_cash: bool) -> Iterator[_Layer]:
         heights[bar.key, bar.imported][bar.slot] += height
         if bar.key is not None:
             heights[None, bar.imported][bar.slot] -= height
-    names: dict[str | None, str] = {
-        key: wording.key_name(report.by, key, report.job_names) for key in chart.keys
-    }
+    names: dict[str | None, str] = {key: _name(report, key) for key in chart.keys}
     names[None] = _("Others") if chart.keys else ""
     for place, (key, name) in enumerate(names.items()):
         colour = OTHERS if key is None and chart.keys else place

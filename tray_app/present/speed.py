@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
-from tray_app.present import axes, formats
+from tray_app.present import axes, formats, wording
 from tray_app.present.documents import Document, document, range_fields, rounded, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.table import OTHERS, WARNING, Cell, Column, Plot, Readout, Row, Series, Table
@@ -15,26 +15,29 @@ NOTABLE_ERROR_PCT = 5
 
 
 def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
-    titles = (_("Calls"), _("TPS"), _("Trend"), _("TTFT median"), _("TTFT p95"), _("TTFT samples"))
-    columns = [Column(_("Model"), False), *map(Column, (*titles, _("Errors"), _("Cost per call")))]
+    titles = [_("Calls"), _("TPS"), _("Decode"), _("Prefill"), _("Trend"), _("TTFT median")]
+    titles += (_("TTFT p95"), _("Samples"), _("Errors"), _("Cost per call"))
+    columns = [Column(_("Model"), is_numeric=False), *map(Column, titles)]
     no_ttft = _("No call had a first-token time. Stream timing measures it for streamed calls.")
-    trend = _("The later half of its days against the earlier half; each needs 5 calls.")
+    trend = _(
+        "Decode speed in the later half of its days against the earlier half; each needs 5 "
+        "calls. Without it, TPS is compared if the answers kept their length."
+    )
     rows = []
     for place, speed in enumerate(speeds):
-        ttft_hint = "" if speed.ttft_samples else no_ttft
+        ttft_hint = _samples(speed.ttft_samples) if speed.ttft_samples else no_ttft
+        decode_hint = f"{_(wording.DECODE_HINT)}\n{_samples(speed.decode_samples)}"
         errors = Cell(f"{speed.error_pct:.1f}%", speed.error_pct)
         cells = [
             Cell(one_line(speed.model), speed.model, one_line(speed.provider)),
             Cell(formats.count(speed.calls), speed.calls),
-            Cell(
-                formats.tps(speed.tps),
-                speed.tps,
-                hint=_("Samples: {n}").format(n=speed.tps_samples),
-            ),
+            Cell(formats.tps(speed.tps), speed.tps, hint=_samples(speed.tps_samples)),
+            Cell(formats.tps(speed.decode_tps), speed.decode_tps, hint=decode_hint),
+            Cell(formats.tps(speed.prefill_tps), speed.prefill_tps, hint=_(wording.PREFILL_HINT)),
             Cell(formats.change(speed.trend_pct), speed.trend_pct, hint=trend),
             Cell(formats.duration(speed.ttft_median_ms), speed.ttft_median_ms, hint=ttft_hint),
             Cell(formats.duration(speed.ttft_p95_ms), speed.ttft_p95_ms, hint=ttft_hint),
-            Cell(formats.count(speed.ttft_samples), speed.ttft_samples),
+            Cell(formats.count(speed.ttft_samples), speed.ttft_samples, hint=_("TTFT samples")),
             errors._replace(tone=WARNING) if speed.error_pct >= NOTABLE_ERROR_PCT else errors,
             Cell(money(speed.cost_per_call_nano), speed.cost_per_call_nano),
         ]
@@ -43,14 +46,21 @@ def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
     return Table(columns, rows, empty=empty)
 
 
+def _samples(count: int) -> str:
+    return _("Samples: {n}").format(n=formats.count(count))
+
+
 def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
-    charted = [(n, speed) for n, speed in enumerate(speeds[:CHARTED_MODELS]) if speed.daily_tps]
+    """Decode speed, unless that would leave out a model."""
+    charted = speeds[:CHARTED_MODELS]
+    has_decode = all(speed.daily_decode_tps for speed in charted if speed.daily_tps)
     by_day: dict[int, list[str]] = {}
     series = []
-    for place, speed in charted:
-        days, values = tuple(speed.daily_tps), tuple(speed.daily_tps.values())
-        series.append(Series(speed.model, place, days, values))
-        for day, value in speed.daily_tps.items():
+    for place, speed in enumerate(charted):
+        daily = speed.daily_decode_tps if has_decode else speed.daily_tps
+        if daily:
+            series.append(Series(speed.model, place, tuple(daily), tuple(daily.values())))
+        for day, value in daily.items():
             by_day.setdefault(day, []).append(f"{one_line(speed.model)}  {formats.tps(value)}")
     if not series:
         return None
@@ -61,7 +71,7 @@ def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
         axes.day_ticks(span),
         *axes.value_axis(max(max(one.y) for one in series), formats.compact),
         [Readout(d, [formats.day(d, with_year=True), *by_day[d]], d) for d in sorted(by_day)],
-        _("Tokens per second, by day"),
+        _("Decode speed, by day") if has_decode else _("Tokens per second, by day"),
     )
 
 
@@ -75,6 +85,9 @@ def speed_document(speeds: Sequence[ModelSpeed], days: DayRange) -> Document:
             "error_pct": rounded(speed.error_pct),
             "tps": rounded(speed.tps),
             "tps_samples": speed.tps_samples,
+            "decode_tps": rounded(speed.decode_tps),
+            "decode_samples": speed.decode_samples,
+            "prefill_tps": rounded(speed.prefill_tps),
             "ttft_ms": {
                 "median": rounded(speed.ttft_median_ms),
                 "p95": rounded(speed.ttft_p95_ms),

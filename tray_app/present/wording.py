@@ -39,6 +39,14 @@ KINDS = {
 AGENT_STEPS_NOTE = N_(
     "Agent steps is another name for LLM calls: Hermes reports no separate step count."
 )
+DECODE_HINT = N_(
+    "Tokens a second after the first token. It needs a first-token time and an answer of more "
+    "than a few words."
+)
+PREFILL_HINT = N_(
+    "Uncached prompt tokens a second before the first token. It needs a first-token time and a "
+    "few hundred such tokens."
+)
 _SOURCES = {
     "cli": N_("CLI"),
     "tui": N_("TUI"),
@@ -101,7 +109,7 @@ def key_note(by: str, detail: str) -> str:
 
 
 def session_name(session: Session, job_names: Mapping[str, str]) -> str:
-    """Where it runs and on what. Hermes' own title summarises the conversation and is not read."""
+    """Where it runs and on what. Unlike a title, this may be stored and sent."""
     subject = job_names.get(session.job, session.job) or project_name(session.project)
     parts = (source_name(session.source), subject, session.host)
     return one_line(" · ".join(filter(None, parts))) or _("Session")

@@ -7,7 +7,7 @@ from tray_app.present import reports, wording
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
 from tray_app.present.formats import Money
-from tray_app.service.features.reports import report
+from tray_app.service.features.reports import report, with_titles
 from tray_app.service.workspace import Workspace
 
 
@@ -15,12 +15,15 @@ def declare(parser: ArgumentParser) -> None:
     options.add_range(parser)
     parser.add_argument("--by", choices=wording.DIMENSIONS, default="model")
     options.add_json(parser, csv=True)
+    options.add_titles(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     days = options.days(workspace, arguments)
     messages.catch_up(workspace)
     result = report(workspace, arguments.by, days)
+    if options.wants_titles(arguments):
+        result = with_titles(workspace, result)
     if arguments.json:
         terminal.print_json(report_document(result))
     elif arguments.csv:

@@ -6,7 +6,15 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from tray_app.ledger.rows import fetch
-from tray_app.ledger.sql import among
+from tray_app.ledger.sql import IN_HISTORY, among
+
+WITH_PARTS = """
+    WITH RECURSIVE part (id, head) AS (
+        SELECT value, value FROM json_each(:heads)
+        UNION SELECT s.id, s.head FROM part
+        JOIN sessions s ON s.parent = part.id AND s.head = part.head
+    )
+"""
 
 
 class Place(NamedTuple):
@@ -23,12 +31,8 @@ class Holder(NamedTuple):
 
 def places(db: sqlite3.Connection, heads: Collection[int]) -> list[Place]:
     """The latest part of a conversation comes first, and its own home before a copy."""
-    query = """
-        WITH RECURSIVE part (id, head) AS (
-            SELECT value, value FROM json_each(?)
-            UNION SELECT s.id, s.head FROM part
-            JOIN sessions s ON s.parent = part.id AND s.head = part.head
-        )
+    query = f"""
+        {WITH_PARTS}
         SELECT s.head, session_id, path home_path
         FROM part CROSS JOIN sessions s ON s.id = part.id CROSS JOIN homes h
         WHERE host = '' AND session_id != '' AND (
@@ -36,7 +40,7 @@ def places(db: sqlite3.Connection, heads: Collection[int]) -> list[Place]:
         )
         ORDER BY s.id = s.head, first_at DESC, h.id != s.home, h.id
     """
-    return fetch(db, Place, query, (json.dumps([*heads]),))
+    return fetch(db, Place, query, {"heads": json.dumps([*heads])})
 
 
 def holders(db: sqlite3.Connection, home_path: str, session_ids: Collection[str]) -> list[Holder]:
@@ -51,3 +55,9 @@ def holders(db: sqlite3.Connection, home_path: str, session_ids: Collection[str]
         )
     """
     return fetch(db, Holder, query, (home_path, json.dumps([*session_ids])))
+
+
+def ids_by_key(db: sqlite3.Connection, session_ids: Collection[str]) -> dict[int, str]:
+    """The conversations in history that began under these ids."""
+    query = f"SELECT id, session_id FROM sessions WHERE session_id {among()} AND head = id"
+    return dict(db.execute(f"{query} AND {IN_HISTORY}", (json.dumps([*session_ids]),)))

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain import name_filter
@@ -28,6 +28,7 @@ from tray_app.ledger.facets import (
 )
 from tray_app.ledger.meta import zone_of
 from tray_app.ledger.read.session_list import sessions_at
+from tray_app.ledger.read.session_timings import Timings, timings
 from tray_app.ledger.rows import (
     SELECT_SUMS,
     totals_by_key,
@@ -48,6 +49,8 @@ SORTS = {"time": "last_at", "source": "source", "project": "project", **MEASURE_
 _USED = "+s.id IN (SELECT head FROM session_routes WHERE {})"
 MOST_WORDS, LONGER_THAN_ANY_ID = 20, 1000
 Labels = dict[str, dict[object, str]]
+TitleSearch = Callable[[str], Collection[int]]
+"""Gives the keys of the conversations whose title holds a text."""
 
 
 class SessionQuery(NamedTuple):
@@ -62,21 +65,25 @@ class SessionQuery(NamedTuple):
     sort: str = "time"
     descending: bool = True
     limit: int = 100
+    searches_titles: bool = False
+    """Only for a person's own search: which rows match gives a title away."""
 
 
 class ListedSession(NamedTuple):
     session: Session
     model: str
+    provider: str
     totals: Totals
+    timings: Timings
 
 
 def page(
-    db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str]
+    db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str], titled: TitleSearch
 ) -> list[ListedSession]:
     parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
     filters = ["s.head = s.id", IN_HISTORY, *_filters(query, zone_of(db), parameters)]
     if query.search:
-        filters += _word_filters(query.search, _labels(db, job_names), parameters)
+        filters += _word_filters(query.search, _labels(db, job_names), titled, parameters)
     conditions = " AND ".join(filters)
     in_range = _sums_in_range(query.only)
     direction = "DESC" if query.descending else "ASC"
@@ -117,24 +124,40 @@ def listed(
     chosen = f"key {among(':keys')}"
     if _calls_of(only):  # Entries are indexed by session, and not by conversation.
         chosen = f"session IN (SELECT id FROM sessions WHERE head {among(':keys')})"
+    values = {"keys": json.dumps(keys), "only": only and only[1], **days._asdict()}
     rows = db.execute(
-        f"{SELECT_SUMS}, key {_sums_in_range(only)} AND {chosen} GROUP BY key, flags",
-        {"keys": json.dumps(keys), "only": only and only[1], **days._asdict()},
+        f"{SELECT_SUMS}, key {_sums_in_range(only)} AND {chosen} GROUP BY key, flags", values
     )
     totals = totals_by_key(rows)
-    return [
-        ListedSession(s, _model(db, s.key, only), totals.get(s.key, Totals())) for s in sessions
-    ]
+    counted = f"+day BETWEEN :first AND :last AND {_calls_of(only) or 'TRUE'}"
+    timed = timings(db, sessions, counted, values)
+    found = []
+    for session in sessions:
+        model, provider = _model_and_provider(db, session.key, only)
+        found.append(
+            ListedSession(
+                session=session,
+                model=model,
+                provider=provider,
+                totals=totals.get(session.key, Totals()),
+                timings=timed[session.key],
+            )
+        )
+    return found
 
 
-def _model(db: sqlite3.Connection, key: int, only: tuple[str, str] | None) -> str:
+def _model_and_provider(
+    db: sqlite3.Connection, key: int, only: tuple[str, str] | None
+) -> tuple[str, str]:
     calls = _calls_of(only)
     among_calls = f"session IN {IN_CONVERSATION} AND {calls}" if calls else "session = :head"
-    query = f"SELECT model FROM entries JOIN routes ON routes.id = route WHERE {among_calls}"
+    query = (
+        f"SELECT model, provider FROM entries JOIN routes ON routes.id = route WHERE {among_calls}"
+    )
     values = {"head": key, "only": only and only[1]}
     main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", values)
     row = main.fetchone() or db.execute(f"{query} LIMIT 1", values).fetchone()
-    return row[0] if row else ""
+    return row or ("", "")
 
 
 def _sums_in_range(only: tuple[str, str] | None) -> str:
@@ -171,9 +194,12 @@ def _filters(query: SessionQuery, zone: Zone, parameters: dict[str, object]) -> 
             yield _is_labelled(dimension, f"s.{dimension.facet.column}")
 
 
-def _word_filters(search: str, labels: Labels, parameters: dict[str, object]) -> Iterator[str]:
+def _word_filters(
+    search: str, labels: Labels, titled: TitleSearch, parameters: dict[str, object]
+) -> Iterator[str]:
     # A project's name or path may hold spaces.
-    words = [search.strip()] if _projects_meant(search.strip(), labels) else search.split()
+    names_a_project = bool(_projects_meant(search.strip(), labels))
+    words = [search.strip()] if names_a_project else search.split()
     if len(words) > MOST_WORDS:
         raise WrongInputError(_("A search takes at most {n} words.").format(n=MOST_WORDS))
     for number, word in enumerate(words):
@@ -189,6 +215,9 @@ def _word_filters(search: str, labels: Labels, parameters: dict[str, object]) ->
         escaped = re.sub(r"([%_\\])", r"\\\1", word[:LONGER_THAN_ANY_ID])
         parameters[f"word{number}"] = pattern.format(escaped)
         ways = [f"session_id LIKE :word{number} ESCAPE '\\'"]
+        if not names_a_project and (heads := titled(word)):
+            parameters[f"titled{number}"] = json.dumps(sorted(heads))
+            ways.append(f"+s.id {among(f':titled{number}')}")
         for column, keys in found.items():
             if keys:
                 parameters[f"{column}{number}"] = json.dumps(keys)

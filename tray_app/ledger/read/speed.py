@@ -3,9 +3,11 @@
 import json
 import sqlite3
 from array import array
+from collections import defaultdict
 from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
+from tray_app.domain.tps import Rate, TimedCall, typical
 from tray_app.domain.usage import MAIN
 from tray_app.ledger.rows import fetch
 
@@ -32,7 +34,47 @@ class RouteSpeed(NamedTuple):
     """Every sample, as unsigned 32-bit integers: percentiles of days do not add up."""
 
 
-def speeds_on(db: sqlite3.Connection, day: int) -> list[RouteSpeed]:
+class RoutePace(NamedTuple):
+    """Only calls with a first-token time count here."""
+
+    route: int
+    decode: Rate | None
+    decoded_calls: int
+    prefill: Rate | None
+
+
+class DaySpeeds(NamedTuple):
+    speeds: list[RouteSpeed]
+    paces: list[RoutePace]
+
+
+def speeds_on(db: sqlite3.Connection, day: int) -> DaySpeeds:
+    return DaySpeeds(speeds=_speeds(db, day), paces=_paces(db, day))
+
+
+def _paces(db: sqlite3.Connection, day: int) -> list[RoutePace]:
+    query = f"""
+        SELECT route, {TIMED_CALL_COLUMNS} FROM entries
+        WHERE day = ? AND purpose = '{MAIN}' AND {IS_TIMED_CALL} AND ttft_ms IS NOT NULL
+    """
+    by_route = defaultdict(list)
+    for route, *call in db.execute(query, (day,)):
+        by_route[route].append(TimedCall(*call))
+    paces = []
+    for route, calls in by_route.items():
+        decodes = [rate for call in calls if (rate := call.decode)]
+        paces.append(
+            RoutePace(
+                route=route,
+                decode=typical(decodes),
+                decoded_calls=len(decodes),
+                prefill=typical(call.prefill for call in calls),
+            )
+        )
+    return paces
+
+
+def _speeds(db: sqlite3.Connection, day: int) -> list[RouteSpeed]:
     timed = f"FILTER (WHERE flags & {Flag.TIMED | Flag.FAILED} = {Flag.TIMED})"
     priced = f"FILTER (WHERE NOT flags & {Flag.UNPRICED | Flag.FAILED | Flag.NO_USAGE})"
     query = f"""

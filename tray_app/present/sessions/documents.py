@@ -1,6 +1,6 @@
 """Sessions as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read.session_search import ListedSession
@@ -10,16 +10,21 @@ from tray_app.present.documents import (
     instant,
     quote_fields,
     rounded,
+    title_field,
     totals_fields,
 )
 from tray_app.present.export import as_csv
 from tray_app.present.meter.status_document import session_fields, view_fields
 from tray_app.service.features.sessions.history import Call, SessionDetail
 
+Titles = Mapping[int, str] | None
 
-def history_document(sessions: Sequence[ListedSession]) -> Document:
+
+def history_document(sessions: Sequence[ListedSession], titles: Titles = None) -> Document:
     total = Totals.merged([listed.totals for listed in sessions])
-    return document(sessions=list(map(_listed_fields, sessions)), total=totals_fields(total))
+    return document(
+        sessions=[_listed_fields(listed, titles) for listed in sessions], total=totals_fields(total)
+    )
 
 
 def history_csv(history: Document) -> str:
@@ -27,15 +32,21 @@ def history_csv(history: Document) -> str:
     return as_csv(rows, list(rows[0]) if rows else ["session_id"])
 
 
-def detail_document(detail: SessionDetail) -> Document:
+def detail_document(detail: SessionDetail, titles: Titles = None) -> Document:
+    view = detail.view
     return document(
-        session=view_fields(detail.view),
+        session={
+            **view_fields(view),
+            "decode_tps": rounded(view.figures.decode_tps),
+            "prefill_tps": rounded(view.figures.prefill_tps),
+            **title_field(titles, view.session.key),
+        },
         with_subagents=totals_fields(detail.rolled_up),
         calls=[_call_fields(call) for call in detail.calls],
         tool_runs=[{**run._asdict(), "at": instant(run.at)} for run in detail.tool_runs],
         subagents=[
             {
-                **_listed_fields(subagent.listed),
+                **_listed_fields(subagent.listed, titles),
                 "depth": subagent.depth + 1,
                 "with_subagents": totals_fields(subagent.rolled_up),
             }
@@ -59,10 +70,16 @@ def _call_fields(call: Call) -> Document:
     }
 
 
-def _listed_fields(listed: ListedSession) -> Document:
+def _listed_fields(listed: ListedSession, titles: Titles) -> Document:
     return {
         **session_fields(listed.session),
         "model": listed.model or None,
         "session_avg_tps": rounded(listed.totals.average_tps),
         **totals_fields(listed.totals),
+        "provider": listed.provider or None,
+        "tps": rounded(listed.timings.tps),
+        "ttft_median_ms": listed.timings.ttft_median_ms,
+        "tool_ms": listed.timings.tool_ms,
+        "duration_ms": listed.timings.duration_ms,
+        **title_field(titles, listed.session.key),
     }

@@ -1,4 +1,4 @@
-"""Session history, and one session's calls, tools and subagents."""
+"""One session's calls, tools and subagents."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
-from tray_app.ledger.read.session_search import ListedSession
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money, one_line
 from tray_app.present.meter import figures
@@ -38,18 +37,22 @@ def cleared_text(sessions: int) -> str:
 
 class SessionContent(NamedTuple):
     title: str
-    session_id: str
+    subtitle: str
     cards: Sequence[Figure]
     timeline: Plot | None
     growth: Plot | None
     tables: Sequence[Table]
 
 
-def content(detail: SessionDetail, money: Money, today: int) -> SessionContent:
+def content(
+    detail: SessionDetail, titles: Mapping[int, str], money: Money, today: int
+) -> SessionContent:
     session = detail.view.session
+    name, title = wording.session_name(session, detail.job_names), titles.get(session.key)
+    facts = (title and name, formats.moment(session.first_at, today), one_line(session.session_id))
     return SessionContent(
-        title=wording.session_name(session, detail.job_names),
-        session_id=f"{formats.moment(session.first_at, today)} · {one_line(session.session_id)}",
+        title=title or name,
+        subtitle=" · ".join(filter(None, facts)),
         cards=cards(detail, money),
         timeline=timeline(detail),
         growth=context_growth(detail),
@@ -61,43 +64,6 @@ def content(detail: SessionDetail, money: Money, today: int) -> SessionContent:
     )
 
 
-def history_columns() -> list[Column]:
-    return [
-        Column(_("Session"), is_numeric=False, sort_key="source"),
-        Column(_("Last active"), is_numeric=False, sort_key="time"),
-        Column(_("Model"), is_numeric=False),
-        Column(_("Calls"), sort_key="calls"),
-        Column(_("Tokens"), sort_key="tokens"),
-        Column(_("Cache hit"), sort_key="cache_hit"),
-        Column(_("Session Avg TPS"), sort_key="tps"),
-        Column(_("Cost"), sort_key="cost"),
-        Column("", is_numeric=False, is_badge=True),
-    ]
-
-
-def history_table(
-    sessions: Sequence[ListedSession], job_names: Mapping[str, str], money: Money, today: int
-) -> Table:
-    rows = []
-    for listed in sessions:
-        session, totals = listed.session, listed.totals
-        imported = totals.calls == totals.imported_calls
-        speed_hint = _("Hermes' own records hold only totals.") if imported else ""
-        cells = [
-            Cell(wording.session_name(session, job_names), hint=one_line(session.session_id)),
-            Cell(formats.moment(session.last_at, today)),
-            Cell(one_line(listed.model)),
-            Cell(formats.count(totals.calls)),
-            Cell(formats.compact(wording.tokens(totals, totals.total_tokens))),
-            Cell(formats.percent(totals.cache_hit_pct)),
-            Cell(formats.tps(totals.average_tps), hint=speed_hint),
-            cost_cell(totals, money),
-            Cell(_("imported")) if imported else wording.cost_badge(totals),
-        ]
-        rows.append(Row(cells, key=session.key))
-    return Table(columns=history_columns(), rows=rows, empty=_("No session matches."))
-
-
 def cards(detail: SessionDetail, money: Money) -> list[Figure]:
     own = detail.view.figures
     head = figures.headline(own, money)
@@ -107,6 +73,12 @@ def cards(detail: SessionDetail, money: Money) -> list[Figure]:
             note=rolled_up if detail.subagents else wording.cost_badge(own.totals).text
         ),
         head.average_tps._replace(note=f"{head.ttft.label} {head.ttft.text}"),
+        Figure(
+            label=_("Decode"),
+            text=formats.tps(own.decode_tps),
+            note=f"{_('Prefill')} {formats.tps(own.prefill_tps)}",
+            hint=f"{_(wording.DECODE_HINT)}\n{_(wording.PREFILL_HINT)}",
+        ),
         head.tokens._replace(note=f"{head.cache_hit.label} {head.cache_hit.text}"),
         head.calls._replace(note=formats.duration(own.duration_ms)),
     ]

@@ -1,20 +1,23 @@
 """The ledger by a dimension, as a table and as a chart."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import reports
 from tray_app.ledger.read.reports import Bar, Label, ReportRow
+from tray_app.ledger.read.session_search import TitleSearch
+from tray_app.service.features.titles import titled_with, titles_by_id
 from tray_app.service.ingestion.backlog import stale_profiles
 from tray_app.service.workspace import Workspace
 
 CHARTED_KEYS = 5
 LISTED_SESSIONS = 300
 LONGEST_EMPTY_CHART_DAYS = 400
-RowFilter = Callable[[Sequence[Label], Mapping[str, str]], Sequence[Label]]
-"""Picks from a dimension's labels, given the names of the cron jobs."""
+RowFilter = Callable[[Sequence[Label], Mapping[str, str], TitleSearch], Sequence[Label]]
+"""Picks from a dimension's labels, given the names of the cron jobs and a search of titles."""
 
 
 class Report(NamedTuple):
@@ -27,6 +30,8 @@ class Report(NamedTuple):
     is_partial: bool
     """Only the costliest sessions are listed. The total is still whole."""
     is_filtered: bool
+    titles: Mapping[str, str] | None = None
+    """By row key, once `with_titles` has added them."""
 
 
 class Chart(NamedTuple):
@@ -42,6 +47,13 @@ def report(
 ) -> Report:
     with workspace.ledger.reading():
         return _report(workspace, by, days, _chosen_keys(workspace, by, days, row_filter), None)
+
+
+def with_titles(workspace: Workspace, untitled: Report) -> Report:
+    """For a screen, a terminal, or an export whose user asked for them."""
+    if untitled.by != "session":
+        return untitled
+    return untitled._replace(titles=titles_by_id(workspace, [row.key for row in untitled.rows]))
 
 
 def report_with_chart(
@@ -97,7 +109,8 @@ def _chosen_keys(
     # A project's name means that project also in a month without it, and never a longer name.
     labels = reports.labels(workspace.ledger.db, by, days if by == "session" else DayRange())
     job_names = workspace.job_names() if by == "job" else {}
-    return [label.stored_key for label in row_filter(labels, job_names)]
+    chosen = row_filter(labels, job_names, partial(titled_with, workspace))
+    return [label.stored_key for label in chosen]
 
 
 def _report(

@@ -1,19 +1,22 @@
 """Models and providers side by side, on the user's own recorded traffic."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy
 
 from tray_app.domain.days import DayRange
-from tray_app.domain.tps import tokens_per_second
+from tray_app.domain.tps import tokens_per_second, typical_tps
 from tray_app.ledger.read import prices
-from tray_app.ledger.read.speed import RouteSpeed, speeds_on
+from tray_app.ledger.read.speed import DaySpeeds, RoutePace, RouteSpeed, speeds_on
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
 TREND_SAMPLES = 5
+LIKE_LENGTH = 0.05
+"""By this share, answers may differ in length before their TPS stops being comparable."""
 
 
 class ModelSpeed(NamedTuple):
@@ -23,11 +26,15 @@ class ModelSpeed(NamedTuple):
     failed_calls: int
     tps: float | None
     tps_samples: int
+    decode_tps: float | None
+    decode_samples: int
+    prefill_tps: float | None
     ttft_median_ms: float | None
     ttft_p95_ms: float | None
     ttft_samples: int
     cost_per_call_nano: int | None
     daily_tps: dict[int, float]
+    daily_decode_tps: dict[int, float]
     trend_pct: float | None
     """The later half of its days against the earlier half."""
 
@@ -41,27 +48,29 @@ def compare_speeds(workspace: Workspace, days: DayRange) -> list[ModelSpeed]:
     kind = Summary("speed", lambda day: msgspec.msgpack.encode(speeds_on(db, day)))
     summaries = list(day_summaries(workspace.ledger, kind, days))
     routes = prices.routes(db)
-    by_model: dict[tuple[str, str], dict[int, list[RouteSpeed]]] = {}
+    by_model: defaultdict[tuple[str, str], defaultdict[int, DaySpeeds]] = defaultdict(
+        lambda: defaultdict(lambda: DaySpeeds(speeds=[], paces=[]))
+    )
+    model_of = {key: (route.model, route.provider) for key, route in routes.items()}
     for day, summary in summaries:
-        for speed in msgspec.msgpack.decode(summary, type=list[RouteSpeed]):
-            route = routes[speed.route]
-            by_model.setdefault((route.model, route.provider), {}).setdefault(day, []).append(speed)
+        stored = msgspec.msgpack.decode(summary, type=DaySpeeds)
+        for speed in stored.speeds:
+            by_model[model_of[speed.route]][day].speeds.append(speed)
+        for pace in stored.paces:
+            by_model[model_of[pace.route]][day].paces.append(pace)
     speeds = [
         _model_speed(model, provider, by_day) for (model, provider), by_day in by_model.items()
     ]
     return sorted(speeds, key=lambda speed: (-speed.calls, speed.model))
 
 
-def _model_speed(model: str, provider: str, by_day: dict[int, list[RouteSpeed]]) -> ModelSpeed:
-    days = list(by_day.values())
-    parts = [speed for speeds in days for speed in speeds]
+def _model_speed(model: str, provider: str, by_day: Mapping[int, DaySpeeds]) -> ModelSpeed:
+    whole = _together(by_day.values())
+    parts, paces = whole.speeds, whole.paces
     ttft_ms = numpy.frombuffer(b"".join(speed.ttft_ms for speed in parts), numpy.uint32)
     median, p95 = numpy.percentile(ttft_ms, (50, 95)).tolist() if len(ttft_ms) else (None, None)
     priced_calls = sum(speed.priced_calls for speed in parts)
     cost_nano = sum(speed.cost_nano for speed in parts)
-    middle = len(days) // 2
-    before = _tps([speed for speeds in days[:middle] for speed in speeds], TREND_SAMPLES)
-    after = _tps([speed for speeds in days[middle:] for speed in speeds], TREND_SAMPLES)
     return ModelSpeed(
         model=model,
         provider=provider,
@@ -69,18 +78,62 @@ def _model_speed(model: str, provider: str, by_day: dict[int, list[RouteSpeed]])
         failed_calls=sum(speed.failed_calls for speed in parts),
         tps=_tps(parts),
         tps_samples=sum(speed.timed_calls for speed in parts),
+        decode_tps=_decode_tps(paces),
+        decode_samples=sum(pace.decoded_calls for pace in paces),
+        prefill_tps=typical_tps(pace.prefill for pace in paces),
         ttft_median_ms=median,
         ttft_p95_ms=p95,
         ttft_samples=len(ttft_ms),
         cost_per_call_nano=cost_nano // priced_calls if priced_calls else None,
-        daily_tps={day: tps for day, speeds in by_day.items() if (tps := _tps(speeds)) is not None},
-        trend_pct=100 * (after / before - 1) if before and after else None,
+        daily_tps={
+            day: tps for day, one in by_day.items() if (tps := _tps(one.speeds)) is not None
+        },
+        daily_decode_tps={
+            day: tps for day, one in by_day.items() if (tps := _decode_tps(one.paces))
+        },
+        trend_pct=_trend_pct(list(by_day.values())),
     )
 
 
-def _tps(parts: Sequence[RouteSpeed], least_calls: int = 1) -> float | None:
-    if sum(speed.timed_calls for speed in parts) < least_calls:
-        return None
+def _trend_pct(days: Sequence[DaySpeeds]) -> float | None:
+    """Of decode speed. TPS grows with an answer's length, so it serves only while that stays."""
+    halves = _halves([day for day in days if _decode_tps(day.paces)])
+    if all(sum(pace.decoded_calls for pace in half.paces) >= TREND_SAMPLES for half in halves):
+        before, after = (_decode_tps(half.paces) for half in halves)
+    else:
+        halves = _halves(days)
+        lengths = [_mean_length(half.speeds) for half in halves]
+        if max(lengths) > (1 + LIKE_LENGTH) * min(lengths) or not all(lengths):
+            return None
+        before, after = (_tps(half.speeds) for half in halves)
+    return 100 * (after / before - 1) if before and after else None
+
+
+def _halves(days: Sequence[DaySpeeds]) -> tuple[DaySpeeds, DaySpeeds]:
+    middle = len(days) // 2
+    return _together(days[:middle]), _together(days[middle:])
+
+
+def _together(days: Iterable[DaySpeeds]) -> DaySpeeds:
+    together = DaySpeeds(speeds=[], paces=[])
+    for day in days:
+        together.speeds.extend(day.speeds)
+        together.paces.extend(day.paces)
+    return together
+
+
+def _mean_length(parts: Sequence[RouteSpeed]) -> float:
+    """Zero with too few calls for a trend."""
+    calls = sum(speed.timed_calls for speed in parts)
+    tokens = sum(speed.timed_output_tokens for speed in parts)
+    return tokens / calls if calls >= TREND_SAMPLES else 0
+
+
+def _decode_tps(paces: Iterable[RoutePace]) -> float | None:
+    return typical_tps(pace.decode for pace in paces)
+
+
+def _tps(parts: Sequence[RouteSpeed]) -> float | None:
     return tokens_per_second(
         output_tokens=sum(speed.timed_output_tokens for speed in parts),
         duration_ms=sum(speed.timed_ms for speed in parts),

@@ -16,10 +16,19 @@ _REMEMBERED: WeakKeyDictionary[Workspace, dict[Home, HomeTitles]] = WeakKeyDicti
 
 def titles_of(workspace: Workspace, sessions: Iterable[Session]) -> dict[int, str]:
     """By session key. A session without a title is left out, as is every remote one."""
-    return titles_at(workspace, [session.key for session in sessions])
+    return _titles_at(workspace, [session.key for session in sessions])
 
 
-def titles_at(workspace: Workspace, keys: Collection[int]) -> dict[int, str]:
+def titles_by_id(workspace: Workspace, session_ids: Collection[str]) -> dict[str, str]:
+    """Conversations that share an id share a report's row, which then has each one's title."""
+    ids = session_homes.ids_by_key(workspace.ledger.db, session_ids) if _homes(workspace) else {}
+    titles = defaultdict(set)
+    for key, title in _titles_at(workspace, ids).items():
+        titles[ids[key]].add(title)
+    return {session_id: " / ".join(sorted(shared)) for session_id, shared in titles.items()}
+
+
+def _titles_at(workspace: Workspace, keys: Collection[int]) -> dict[int, str]:
     homes = _homes(workspace)
     if not (homes and keys):
         return {}
@@ -43,7 +52,7 @@ def titled_with(workspace: Workspace, text: str) -> set[int]:
         names = titles.containing(text, workspace.now())
         for holder in session_homes.holders(workspace.ledger.db, path, names):
             (certain if holder.is_foremost else possible).add(holder.head)
-    shown, wanted = titles_at(workspace, possible - certain), folded(text)
+    shown, wanted = _titles_at(workspace, possible - certain), folded(text)
     return certain | {key for key, title in shown.items() if wanted in folded(title)}
 
 

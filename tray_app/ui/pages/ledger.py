@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
@@ -13,13 +13,13 @@ from tray_app.domain.prices import RouteRule
 from tray_app.present import reports, wording
 from tray_app.present.actions import DrillDown, ReportRow, SetPrice
 from tray_app.present.budgets import forecast_figure
-from tray_app.present.documents import report_document
+from tray_app.present.documents import Document, report_document
 from tray_app.present.export import report_csv
-from tray_app.present.formats import Money
+from tray_app.present.formats import Money, one_line
 from tray_app.present.row_filter import row_filter
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
 from tray_app.service.features.budgets import budget_uses, month_forecast
-from tray_app.service.features.reports import report, report_with_chart
+from tray_app.service.features.reports import report, report_with_chart, with_titles
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
@@ -47,6 +47,7 @@ class LedgerPage(Page):
         self.filter = named(QLineEdit(placeholderText=_("Filter")), _("Filter"))
         self.filter.setFixedWidth(200)
         self.filter.setClearButtonEnabled(True)
+        self.export_titles = QCheckBox(_("Titles in the export"))
         self.cards = Cards()
         self.chart = Chart(context.theme, _("Spend over time"), 200)
         self.table = TableView(context.theme, _("Ledger"))
@@ -54,7 +55,7 @@ class LedgerPage(Page):
         heading = row(
             Label(_("Ledger"), "large"), None, self.range, Button(_("Export"), self._export)
         )
-        tools = row(Label(_("Group by"), "quiet"), self.by, None, self.filter)
+        tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles, self.filter)
         self.lay_out(heading, self.cards, self.chart, column(tools, self.table, gap=4))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
@@ -66,9 +67,11 @@ class LedgerPage(Page):
         by, days = self.by.currentData(), self.range.days
         chosen = row_filter(by, self.filter.text())
         self.memory.setValue("ledger/by", by)
+        self.export_titles.setVisible(by == "session")
 
         def content(workspace: Workspace) -> Content:
             result, chart = report_with_chart(workspace, by, days, chosen)
+            result = with_titles(workspace, result)
             money = Money(workspace.settings)
             plot = reports.plot(result, chart, money) if result.total.total_tokens else None
             cards = reports.cards(result.total, money)
@@ -96,18 +99,28 @@ class LedgerPage(Page):
         elif by == "day":
             self._day_chosen(date.fromisoformat(key).toordinal())
         else:
-            self.context.act(DrillDown(self.range.choice, ReportRow(by, key, chosen.name)))
+            self.context.act(DrillDown(self.range.choice, _report_row(by, chosen)))
 
     def _day_chosen(self, day: int) -> None:
         by, rows = self.by.currentData(), self.table.table.rows
         only = None
         if self.filter.text().strip() and by != "day" and len(rows) == 1:
-            only = ReportRow(by, str(rows[0].key), rows[0].name)
+            only = _report_row(by, rows[0])
         self.context.act(DrillDown(DayRange(day, day), only))
 
     def _export(self) -> None:
         by, days = self.by.currentData(), self.range.days
         chosen = row_filter(by, self.filter.text())
-        self.export(
-            f"by-{by}", lambda space: report_document(report(space, by, days, chosen)), report_csv
-        )
+        wants_titles = self.export_titles.isChecked()
+
+        def build(workspace: Workspace) -> Document:
+            result = report(workspace, by, days, chosen)
+            return report_document(with_titles(workspace, result) if wants_titles else result)
+
+        self.export(f"by-{by}", build, report_csv)
+
+
+def _report_row(by: str, shown: Row) -> ReportRow:
+    """A session goes by its id here, since the name would stay on screen once titles are hidden."""
+    key = str(shown.key)
+    return ReportRow(by, key, one_line(key) if by == "session" and key else shown.name)

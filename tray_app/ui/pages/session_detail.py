@@ -9,12 +9,13 @@ from tray_app.present.formats import Money
 from tray_app.present.sessions import tables
 from tray_app.present.sessions.tables import SessionContent
 from tray_app.service.features.sessions.history import session_detail
+from tray_app.service.features.titles import titles_of
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
-from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.layout import column, row
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
 
@@ -23,8 +24,8 @@ class SessionDetailPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
         self._key = 0
-        self.title, self._id = ElidedLabel(look="large"), Label(look="quiet small")
-        self._id.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.title, self._subtitle = ElidedLabel(look="large"), Label(look="quiet small")
+        self._subtitle.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.cards = Cards()
         self.timeline = Chart(context.theme, _("Timeline"), 150)
         self.growth = Chart(context.theme, _("Context growth"), 150)
@@ -39,7 +40,8 @@ class SessionDetailPage(Page):
         charts = row(self.timeline, self.growth)
         charts.setStretch(0, 3)
         charts.setStretch(1, 2)
-        self.lay_out(row(back, self.title, None, self._id, gap=12), self.cards, charts, self.tabs)
+        heading = row(back, column(self.title, self._subtitle, gap=0), None, gap=12)
+        self.lay_out(heading, self.cards, charts, self.tabs)
 
     def open_session(self, key: int) -> None:
         self._key = key
@@ -51,13 +53,14 @@ class SessionDetailPage(Page):
 
         def content(workspace: Workspace) -> SessionContent:
             detail = session_detail(workspace, key)
-            return tables.content(detail, Money(workspace.settings), workspace.today)
+            titles = titles_of(workspace, [detail.view.session])
+            return tables.content(detail, titles, Money(workspace.settings), workspace.today)
 
         self.load(content, self._show)
 
     def _show(self, content: SessionContent) -> None:
-        self.title.setText(content.title)
-        self._id.setText(content.session_id)
+        self.title.show_text(content.title, content.title)
+        self._subtitle.setText(content.subtitle)
         self.cards.show_figures(content.cards)
         self.timeline.show_plot(content.timeline)
         self.growth.show_plot(content.growth)

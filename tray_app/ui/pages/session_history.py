@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
@@ -13,11 +13,13 @@ from tray_app.present.documents import Document
 from tray_app.present.formats import Money
 from tray_app.present.sessions import tables
 from tray_app.present.sessions.documents import history_csv, history_document
+from tray_app.present.sessions.history import COLUMN_SETS, history_columns, history_table
 from tray_app.present.suggestions.cards import suggestions_strip
 from tray_app.present.table import Table
 from tray_app.service.features.sessions.clearing import clear_history
 from tray_app.service.features.sessions.history import history
 from tray_app.service.features.suggestions.stored import headline
+from tray_app.service.features.titles import titles_of
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
@@ -26,7 +28,7 @@ from tray_app.ui.parts.dialog import Confirmation
 from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import row
 from tray_app.ui.parts.table_view import Sort, TableView
-from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.parts.text import Button, Label, drop_down, named
 
 PAGE_ROWS = 60
 TYPING_PAUSE_MS = 150
@@ -44,8 +46,14 @@ class HistoryPage(Page):
         self._only: ReportRow | None = None
         self._rows = PAGE_ROWS
         self.range = RangeBar(context, memory, "sessions", "all")
-        words = _("Search by project, model, source or id")
+        words = _("Search by title, project, model, source or id")
         self.search = named(QLineEdit(placeholderText=words), words)
+        sets = {name: _(title) for name, title in COLUMN_SETS.items()}
+        self.columns = named(drop_down(sets), _("Columns"))
+        self.columns.setCurrentIndex(
+            max(0, self.columns.findData(memory.value("sessions/columns")))
+        )
+        self.export_titles = QCheckBox(_("Titles in the export"))
         self._chip = Button("", lambda: self.drill(self.range.choice, None), "primary")
         self._chip.hide()
         self.table = TableView(context.theme, _("Sessions"), sorts_itself=False)
@@ -55,7 +63,9 @@ class HistoryPage(Page):
             Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
         )
         self.strip = Strip(context.act, "card")
-        self.lay_out(heading, self.strip, row(self.search, self._chip, self.clear), self.table)
+        tools = row(self.search, self._chip, self.columns, self.export_titles, self.clear)
+        self.lay_out(heading, self.strip, tools, self.table)
+        self.columns.currentIndexChanged.connect(self._columns_chosen)
         typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self.search.textChanged.connect(lambda _text: typing.start())
         for signal in (typing.timeout, self.range.changed, self.table.sort_changed):
@@ -71,13 +81,20 @@ class HistoryPage(Page):
         self.range.choose(days)
 
     def refresh(self) -> None:
-        query = self._query(self._rows)
+        query, column_set = self._query(self._rows), self.columns.currentData()
 
         def content(workspace: Workspace) -> Content:
             listed, money = history(workspace, query), Money(workspace.settings)
             jobs = workspace.job_names()
-            table = tables.history_table(listed, jobs, money, workspace.today)
-            if query.search.strip() or query.only:  # The stored is about all sessions.
+            table = history_table(
+                listed,
+                column_set,
+                titles=titles_of(workspace, [one.session for one in listed]),
+                job_names=jobs,
+                money=money,
+                today=workspace.today,
+            )
+            if query.search.strip() or query.only:  # The strip is about all sessions.
                 return Content(table, stored=None)
             return Content(table, stored=suggestions_strip(headline(workspace), jobs, money))
 
@@ -89,7 +106,7 @@ class HistoryPage(Page):
 
     def _query(self, limit: int) -> SessionQuery:
         sort, only = self.table.sort or NEWEST_FIRST, self._only
-        column = dict(enumerate(tables.history_columns())).get(sort.column)
+        column = dict(enumerate(history_columns(self.columns.currentData()))).get(sort.column)
         return SessionQuery(
             days=self.range.days,
             search=self.search.text(),
@@ -97,7 +114,21 @@ class HistoryPage(Page):
             sort=(column and column.sort_key) or "time",
             descending=sort.descending,
             limit=limit,
+            searches_titles=True,
         )
+
+    def _columns_chosen(self) -> None:
+        self.memory.setValue("sessions/columns", self.columns.currentData())
+        place = (self.table.sort or NEWEST_FIRST).column
+        sort_keys = {
+            column.sort_key
+            for column_set in COLUMN_SETS
+            for at, column in enumerate(history_columns(column_set))
+            if at == place
+        }
+        if len(sort_keys) > 1:  # The sorted column is no longer shown.
+            self.table.sort = NEWEST_FIRST
+        self.table.sort_changed.emit()
 
     def _start_over(self) -> None:
         self._rows = PAGE_ROWS
@@ -110,10 +141,14 @@ class HistoryPage(Page):
             self.refresh()
 
     def _export(self) -> None:
-        query = self._query(-1)
+        query, wants_titles = self._query(-1), self.export_titles.isChecked()
 
         def build(workspace: Workspace) -> Document:
-            return history_document(history(workspace, query))
+            listed = history(workspace, query)
+            sessions = [one.session for one in listed]
+            return history_document(
+                listed, titles_of(workspace, sessions) if wants_titles else None
+            )
 
         self.export("sessions", build, history_csv)
 
