@@ -5,13 +5,13 @@ The request is JSON on standard input. The answer is the line of output that beg
 
 from __future__ import annotations
 
-import importlib
 import json
 import sys
 from typing import Any
 
 from .question import Question
-from .recorder import Payload, Recorder, name_of
+from .quota import ask_accounts
+from .recorder import Recorder
 
 ANSWER = "hermes-tray-answer "
 
@@ -29,24 +29,10 @@ class Commands:
             if arguments.request == "ask":
                 answer = Question(self._recorder, request).ask()
             else:
-                answer = self._quota(request)
+                answer = ask_accounts(request)
         except Exception as error:  # noqa: BLE001
             # The error's own text can quote a key or the request.
             status = getattr(error, "status_code", None)
             detail = f", HTTP {status}" if isinstance(status, int) else ""
             answer = {"error": type(error).__name__ + detail}
         print("\n" + ANSWER + json.dumps(answer), flush=True)
-
-    def _quota(self, request: Payload) -> Payload:
-        fetch = importlib.import_module("agent.account_usage").fetch_account_usage
-        windows = [
-            {
-                "provider": provider,
-                "name": name_of(window.label),
-                "used_pct": window.used_percent,
-                "resets_at": window.reset_at and window.reset_at.timestamp(),
-            }
-            for provider in request["providers"]
-            for window in getattr(fetch(provider), "windows", ())
-        ]
-        return {"windows": windows}

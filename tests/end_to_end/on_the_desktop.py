@@ -15,6 +15,7 @@ from tests.rigs.hermes import RealHermes, tool_call, wait_until
 from tests.rigs.model_server import Step
 from tests.rigs.sources import Journal
 from tray_app.service.workspace import Workspace
+from tray_app.system import settings
 
 
 def output(*command):
@@ -45,7 +46,7 @@ def first_call(folder):
         shell = start_shell(Workspace(hermes.environment))
         os.environ["PATH"] = hermes.environment["PATH"]
         until(lambda: shell.dialog and panel() != empty_panel)
-        shell.dialog.stream_timing.click()
+        shell.dialog.ticks[settings.STREAM_TIMING.key].click()
         shell.dialog.go.click()
         until(lambda: shell.dialog.heading.text() == "Connected", 60)
         shell.dialog.go.click()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.limits import Limit
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import prices, reports
 from tray_app.present.documents import usd
@@ -15,7 +16,7 @@ from tray_app.service.features.meter.snapshot import take_snapshot
 from tray_app.service.workspace import Workspace
 
 # The first ones seen keep their labels for good; later ones share "other".
-MOST_MODELS, MOST_HOSTS, MOST_BUDGETS = 50, 50, 50
+MOST_MODELS, MOST_HOSTS, MOST_BUDGETS, MOST_LIMITS = 50, 50, 50, 50
 TOKEN_TYPES = ("input", "cache_read", "cache_write", "output")
 
 
@@ -23,6 +24,12 @@ class ModelMetric(NamedTuple):
     name: str
     about: str
     value_of: Callable[[Totals], float | None]
+
+
+class LimitMetric(NamedTuple):
+    name: str
+    about: str
+    value_of: Callable[[Limit], float | None]
 
 
 class ModelLabels(NamedTuple):
@@ -69,6 +76,33 @@ BY_MODEL = (
         value_of=lambda totals: totals.timed_ms / 1000,
     ),
 )
+BY_LIMIT = (
+    LimitMetric(
+        name="limit_used_ratio",
+        about="Share used of a plan's window or a budget.",
+        value_of=lambda limit: None if limit.used_pct is None else limit.used_pct / 100,
+    ),
+    LimitMetric(
+        name="limit_remaining_usd",
+        about="What is left of a balance or a budget.",
+        value_of=lambda limit: usd(limit.remaining_nano),
+    ),
+    LimitMetric(
+        name="limit_reset_timestamp_seconds",
+        about="When it resets.",
+        value_of=lambda limit: limit.resets_at,
+    ),
+    LimitMetric(
+        name="limit_runs_out_timestamp_seconds",
+        about="When it runs out at the present pace.",
+        value_of=lambda limit: limit.runs_out_at,
+    ),
+    LimitMetric(
+        name="limit_read_timestamp_seconds",
+        about="When it was read.",
+        value_of=lambda limit: limit.as_of,
+    ),
+)
 
 
 def _totals_by_model(db: sqlite3.Connection) -> dict[ModelLabels, Totals]:
@@ -113,6 +147,11 @@ def metrics_text(workspace: Workspace) -> bytes:
         budgets.labels(
             period=budget.period, scope=budget.scope, target=budget.target, unit=budget.unit
         ).set(use.share)
+    for one in BY_LIMIT:
+        values = gauge(one.name, one.about, "provider", "account", "name")
+        for limit in snapshot.limits[:MOST_LIMITS]:
+            if (value := one.value_of(limit)) is not None:
+                values.labels(limit.provider, limit.account, limit.name).set(value)
     today = usd(snapshot.today.cost_nano)
     gauge("today_cost_usd", "Cash today.").set(float("nan") if today is None else today)
     gauge("live_sessions", "Sessions that are live.").set(len(snapshot.live))

@@ -10,12 +10,16 @@ from tray_app.domain.quotas import CREDITS, Quota
 WINDOW, BALANCE, BUDGET = "window", "balance", "budget"
 HOUR_S, DAY_S, WEEK_S = 3600, 86_400, 7 * 86_400
 SESSION_S = 5 * HOUR_S
-# Hermes' labels, and the names in Anthropic's headers.
 _LENGTHS_S = {
-    **dict.fromkeys(("Session", "Current session", "unified-5h"), SESSION_S),
-    **dict.fromkeys(("Weekly", "Current week", "Opus week", "Sonnet week", "unified-7d"), WEEK_S),
+    **dict.fromkeys(("Session", "Current session"), SESSION_S),
+    **dict.fromkeys(("Weekly", "Current week", "Opus week", "Sonnet week"), WEEK_S),
 }
-_SAME_AS = {"unified-5h": "Current session", "unified-7d": "Current week"}
+_LABELS_BY_HEADER = {
+    "unified-5h": "Current session",
+    "unified-7d": "Current week",
+    "unified-7d_opus": "Opus week",
+    "unified-7d_sonnet": "Sonnet week",
+}
 CLOCKS_DIFFER_S = 120
 FORGOTTEN_AFTER_S = 14 * DAY_S
 # The present pace is that of a window's last fifth, and needs a sixth of that to be told.
@@ -81,7 +85,7 @@ def quotas_that_tell(quotas: Iterable[Quota], now: float) -> list[Quota]:
 
 
 def _repeats(older: Quota, newer: Quota) -> bool:
-    if (older.provider, _label(older)) != (newer.provider, _label(newer)):
+    if (older.provider, label_of(older)) != (newer.provider, label_of(newer)):
         return False
     if older.account == newer.account:
         return True
@@ -91,12 +95,12 @@ def _repeats(older: Quota, newer: Quota) -> bool:
     return (older.used_pct, older.remaining) == (newer.used_pct, newer.remaining)
 
 
-def _label(quota: Quota) -> str:
-    return _SAME_AS.get(quota.name, quota.name)
+def label_of(quota: Quota) -> str:
+    return _LABELS_BY_HEADER.get(quota.name, quota.name)
 
 
 def _window_s(quota: Quota) -> float | None:
-    length_s = _LENGTHS_S.get(quota.name)
+    length_s = _LENGTHS_S.get(label_of(quota))
     if length_s and quota.resets_at and quota.resets_at - quota.at > length_s + CLOCKS_DIFFER_S:
         # Hermes 0.19 calls Codex's first window "Session" even where that is the weekly one.
         return WEEK_S if quota.resets_at - quota.at <= WEEK_S + CLOCKS_DIFFER_S else None
@@ -112,14 +116,14 @@ def pace_span_s(quota: Quota) -> float:
 
 
 def quota_limit(quota: Quota, earlier: Quota | None, daily_nano: float | None, now: float) -> Limit:
-    """`earlier` is the first reading of the pace's span, and `daily_nano` the ledger's pace."""
+    """`earlier` is a reading from the start of the pace's span, `daily_nano` the ledger's pace."""
     window_s, left_usd = _window_s(quota), quota.remaining_usd
     lasts_s = _lasts_s(quota, earlier, daily_nano)
     is_fresh = now - quota.at <= pace_span_s(quota)
     return Limit(
         kind=BALANCE if quota.name == CREDITS else WINDOW,
         provider=quota.provider,
-        name=_label(quota),
+        name=label_of(quota),
         used_pct=quota.used_pct,
         remaining_nano=None if left_usd is None else round(left_usd * NANO_PER_USD),
         resets_at=quota.resets_at,
@@ -155,10 +159,11 @@ def budget_limit(
 ) -> Limit:
     """`daily` is the present pace, in the budget's unit."""
     budget, left = use.budget, max(0, use.budget.limit - use.used)
+    unit = "" if budget.unit == USD else budget.unit
     return Limit(
         kind=BUDGET,
         provider="",
-        name=" ".join(filter(None, (budget.period, budget.scope, budget.target))),
+        name=" ".join(filter(None, (budget.period, budget.scope, budget.target, unit))),
         used_pct=100 * use.share,
         remaining_nano=left if budget.unit == USD else None,
         resets_at=end,

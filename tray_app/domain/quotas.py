@@ -14,8 +14,8 @@ _HEADERS = (
 _UNIT_S = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _FURTHEST_RESET_S = 400 * 86_400
 
-# These fill again within minutes, so they say nothing of what is left.
-_RATE_LIMIT = re.compile(r"(?!.*(day|week|month))([a-z]+-)*(requests|tokens|req|images)([-_].*)?")
+# Other headers count what fills again within the hour, and say nothing of what is left.
+_LONG_WINDOW = re.compile(r"unified|day|daily|week|month|\dd|[2-9]h")
 CREDITS = "credits"
 # A rolling window gives a little back all the time.
 REFILL_PCT, REFILL_USD = 5, 0.25
@@ -30,20 +30,32 @@ class Quota(NamedTuple):
     resets_at: float | None
     at: float
     account: str = ""
-    """The profile that read it, after its host for a remote. Empty for the default profile."""
+    """The profile that read it, empty for the default one; for a remote, `profile@host`."""
     spent: float | None = None
     """US dollars, in a reading of a key's own use."""
     filled_at: float = 0
     """When it was first read after its last reset or top-up."""
 
     @property
+    def key(self) -> tuple[str, str, str]:
+        return self.provider, self.account, self.name
+
+    @property
+    def is_remote(self) -> bool:
+        return "@" in self.account
+
+    @property
     def is_rate_limit(self) -> bool:
-        return bool(_RATE_LIMIT.fullmatch(self.name))
+        return self.is_from_header and not _LONG_WINDOW.search(self.name)
+
+    @property
+    def is_from_header(self) -> bool:
+        """Hermes' labels are words for people. A balance has one name from either source."""
+        return self.name != CREDITS and bool(re.fullmatch(r"[a-z0-9_-]+", self.name))
 
     @property
     def remaining_usd(self) -> float | None:
-        is_count = re.fullmatch(r"[a-z0-9_-]+", self.name) and self.name != CREDITS
-        return None if is_count else self.remaining
+        return None if self.is_from_header else self.remaining
 
     def is_current(self, now: float) -> bool:
         """After its reset time, a reading says nothing about the new window."""
@@ -55,6 +67,15 @@ class Quota(NamedTuple):
         if self.used_pct is not None and earlier.used_pct is not None:
             return earlier.used_pct - self.used_pct > REFILL_PCT
         return (self.remaining or 0) - (earlier.remaining or 0) > REFILL_USD
+
+
+class QuotaProblem(NamedTuple):
+    """Why the last question about an account brought no reading."""
+
+    provider: str
+    """Empty if Hermes itself could not be asked."""
+    account: str
+    text: str
 
 
 def quotas_in(headers: Mapping[str, str], provider: str, at: float) -> list[Quota]:
@@ -75,7 +96,7 @@ def quotas_in(headers: Mapping[str, str], provider: str, at: float) -> list[Quot
                 name=name,
                 used_pct=None if share is None else 100 * share,
                 remaining=remaining,
-                resets_at=_reset(fields.get("reset"), at),
+                resets_at=reset_time(fields.get("reset"), at),
                 at=at,
             )
             found.append(quota)
@@ -86,7 +107,7 @@ def _number(text: str | None) -> float | None:
     return float(text) if text and re.fullmatch(r"-?\d{1,15}(\.\d+)?", text) else None
 
 
-def _reset(text: str | None, at: float) -> float | None:
+def reset_time(text: str | None, at: float) -> float | None:
     """Providers give a time, seconds or milliseconds since 1970, or a wait such as `6m0s`."""
     number = _number(text) or 0
     if number > 10**9:

@@ -22,6 +22,7 @@ _LABELS = {
     "Opus week": N_("Opus week"),
     "Sonnet week": N_("Sonnet week"),
     "API key quota": N_("key limit"),
+    "Extra usage": N_("extra usage"),
     "Subscription": N_("subscription"),
 }
 _LENGTHS: dict[float | None, str] = {SESSION_S: N_("5 hours"), WEEK_S: N_("week")}

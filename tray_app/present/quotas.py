@@ -1,44 +1,81 @@
-"""What is left of a plan."""
+"""Every provider's readings as a table, and why one is missing."""
 
 from collections.abc import Sequence
 
 from tray_app.domain.i18n import _
-from tray_app.domain.prices import NANO_PER_USD
+from tray_app.domain.limits import Limit
 from tray_app.domain.quotas import Quota
 from tray_app.present import formats
 from tray_app.present.documents import Document, instant
 from tray_app.present.formats import UNKNOWN, Money, one_line
+from tray_app.present.limits import limit_name, provider_name
 from tray_app.present.table import Cell, Column, Row, Table
+from tray_app.service.features.quotas import Asking
 
 
 def quota_fields(quota: Quota) -> Document:
-    return {**quota._asdict(), "resets_at": instant(quota.resets_at), "at": instant(quota.at)}
+    return {
+        "provider": quota.provider,
+        "account": quota.account or None,
+        "name": quota.name,
+        "used_pct": quota.used_pct,
+        "remaining": quota.remaining,
+        "spent_usd": quota.spent,
+        "resets_at": instant(quota.resets_at),
+        "at": instant(quota.at),
+    }
 
 
-def quotas_table(quotas: Sequence[Quota], money: Money, now: float, today: int) -> Table:
+def quotas_table(
+    limits: Sequence[Limit],
+    quotas: Sequence[Quota],
+    asking: Asking,
+    money: Money,
+    now: float,
+    today: int,
+) -> Table:
+    """Windows and balances, and below them the rate limits, which refill within minutes."""
+
+    def moments(*times: float | None) -> list[Cell]:
+        return [Cell(formats.moment(at, today) if at else UNKNOWN, value=at) for at in times]
+
     rows = []
-    for quota in quotas:
-        # After its reset time, a reading says nothing about the new window.
-        is_current = quota.resets_at is None or quota.resets_at > now
-        left = quota.remaining if is_current else None
-        if quota.name == "credits" and left is not None:
-            left_text = money(left * NANO_PER_USD)
-        else:
-            left_text = formats.compact(left)
+    for limit in limits:
         cells = [
-            Cell(one_line(quota.provider), value=quota.provider, note=one_line(quota.name)),
-            Cell(formats.percent(quota.used_pct if is_current else None), value=quota.used_pct),
-            Cell(left_text, value=left),
-            Cell(
-                formats.moment(quota.resets_at, today) if quota.resets_at else UNKNOWN,
-                value=quota.resets_at,
-            ),
-            Cell(formats.moment(quota.at, today), value=quota.at),
+            Cell(limit_name(limit)),
+            Cell(formats.percent(limit.used_pct), value=limit.used_pct),
+            Cell(money(limit.remaining_nano), value=limit.remaining_nano),
         ]
-        rows.append(Row(cells))
+        rows.append(Row([*cells, *moments(limit.runs_out_at, limit.resets_at, limit.as_of)]))
+    for quota in (quota for quota in quotas if quota.is_rate_limit and quota.is_current(now)):
+        cells = [
+            Cell(provider_name(quota.provider, quota.account), note=one_line(quota.name)),
+            Cell(formats.percent(quota.used_pct), value=quota.used_pct),
+            Cell(formats.compact(quota.remaining), value=quota.remaining),
+        ]
+        rows.append(Row([*cells, *moments(None, quota.resets_at, quota.at)]))
     columns = [
         Column(_("Quota"), is_numeric=False),
-        *map(Column, (_("Used"), _("Left"), _("Resets"), _("As of"))),
+        *map(Column, (_("Used"), _("Left"), _("Runs out"), _("Resets"), _("As of"))),
     ]
-    empty = _("No quota is known. Turn on stream timing, or “Ask for plan quota”, in Settings.")
-    return Table(columns=columns, rows=rows, empty=empty)
+    return Table(columns=columns, rows=rows, empty=_next_step(asking))
+
+
+def problem_lines(asking: Asking) -> list[str]:
+    lines = []
+    for problem in asking.problems:
+        name = provider_name(problem.provider or "Hermes", problem.account)
+        lines.append(f"{name}: {one_line(problem.text)}")
+    return lines
+
+
+def _next_step(asking: Asking) -> str:
+    if not asking.is_connected:
+        return _("No quota is known. Connect to Hermes first.")
+    if asking.problems:
+        return _("No quota is known. The reason is below.")
+    if not asking.is_allowed:
+        return _("No quota is known. Turn on “Ask for plan quota” in Settings.")
+    if not asking.has_asked:
+        return _("No quota is known yet. Hermes is asked shortly, while Hermes Tray runs.")
+    return _("None of the providers that you used this week reports a quota or a balance.")

@@ -22,6 +22,7 @@ from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
 LISTED_PROFILES = 8
 LISTED_FAILURES = 3
+OFFERED = (settings.STREAM_TIMING, settings.ASK_QUOTA, settings.START_AT_LOGIN)
 
 
 class ConnectDialog(TaskDialog):
@@ -29,10 +30,13 @@ class ConnectDialog(TaskDialog):
         super().__init__(context, None, _("Connect to Hermes"), _("Connect"))
         self._is_finished = False
         self._profiles = column(gap=6)
-        self.stream_timing = QCheckBox(_(settings.STREAM_TIMING.title))
-        self.stream_timing.setChecked(context.workspace.settings[settings.STREAM_TIMING])
-        meaning = Label(_(settings.STREAM_TIMING.description), "quiet small", wrap=True)
-        self._choice = panel(column(self.stream_timing, meaning, gap=3))
+        self.ticks = {switch.key: QCheckBox(_(switch.title)) for switch in OFFERED}
+        choices = []
+        for switch in OFFERED:
+            self.ticks[switch.key].setChecked(context.workspace.settings[switch])
+            meaning = Label(_(switch.description), "quiet small", wrap=True)
+            choices.append(column(self.ticks[switch.key], meaning, gap=3))
+        self._choice = panel(column(*choices, gap=10))
         self._folder = Button(_("Choose Hermes' folder…"), self._choose_folder)
         self.cancel.setText(_("Not now"))
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -48,8 +52,16 @@ class ConnectDialog(TaskDialog):
         if self._is_finished:
             self.accept()
             return
-        wanted = self.stream_timing.isChecked()
-        self.start(lambda workspace: connection.connect(workspace, wanted), self._connected)
+        wanted = {key: tick.isChecked() for key, tick in self.ticks.items()}
+
+        def work(workspace: Workspace) -> Survey:
+            survey = connection.connect(workspace, wanted[settings.STREAM_TIMING.key])
+            changed = [one.key for one in OFFERED if workspace.settings[one] != wanted[one.key]]
+            if changed:
+                change_settings(workspace, {key: wanted[key] for key in changed})
+            return survey
+
+        self.start(work, self._connected)
 
     def _show(self, survey: Survey) -> None:
         lines: list[QWidget] = []

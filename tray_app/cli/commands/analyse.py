@@ -4,13 +4,11 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from tray_app.domain.days import DayRange
-from tray_app.service.features.quotas import refresh_quotas
 from tray_app.service.features.speed import compare_speeds
 from tray_app.service.features.suggestions.stored import refresh_suggestions
 from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
-from tray_app.system import settings
 from tray_app.system.log import start_log
 
 
@@ -27,5 +25,3 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     # Asking for all time works out each day that is missing, and keeps it.
     compare_speeds(workspace, DayRange())
     breakdown(workspace, DayRange())
-    if workspace.settings[settings.ASK_QUOTA]:
-        refresh_quotas(workspace)

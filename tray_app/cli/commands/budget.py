@@ -4,14 +4,17 @@ from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
 from tray_app.domain.budgets import PERIODS, SCOPES, TOKENS, USD
+from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.ledger.quotas import stored_quotas
 from tray_app.present.budgets import budget_use_fields, budgets_table, forecast_figure
 from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
-from tray_app.present.quotas import quota_fields, quotas_table
+from tray_app.present.limits import limit_fields
+from tray_app.present.quotas import problem_lines, quota_fields, quotas_table
 from tray_app.service.features import budgets
-from tray_app.service.features.quotas import refresh_quotas
+from tray_app.service.features.limits import provider_limits
+from tray_app.service.features.quotas import asking, refresh_quotas
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 
@@ -69,9 +72,23 @@ def run(workspace: Workspace, arguments: Namespace) -> int:
 def _show_quotas(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.refresh:
         refresh_quotas(workspace)
-    known = stored_quotas(workspace.ledger.db)
+        wake_others(workspace)
+    known, limits = stored_quotas(workspace.ledger.db), provider_limits(workspace)
+    state = asking(workspace)
     if arguments.json:
-        terminal.print_json(document(quotas=list(map(quota_fields, known))))
+        terminal.print_json(
+            document(
+                quotas=list(map(quota_fields, known)),
+                limits=list(map(limit_fields, limits)),
+                problems=[problem._asdict() for problem in state.problems],
+            )
+        )
     else:
-        money = Money(workspace.settings)
-        terminal.print_table(quotas_table(known, money, workspace.now(), workspace.today))
+        money, now, today = Money(workspace.settings), workspace.now(), workspace.today
+        terminal.print_table(quotas_table(limits, known, state, money, now, today))
+        for line in problem_lines(state):
+            print(line)
+    # As for any command, a Hermes that cannot be run is an error.
+    failed = [problem.text for problem in state.problems if not problem.provider]
+    if arguments.refresh and failed:
+        raise TrayError(failed[0])

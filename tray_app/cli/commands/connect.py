@@ -12,14 +12,20 @@ from tray_app.present.health.checks import profile_state
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.table import Figure
 from tray_app.service.features.connection.connection import Survey, connect
+from tray_app.service.features.settings import change_settings
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
+
+SWITCHES = {"--ask-quota": settings.ASK_QUOTA, "--start-at-login": settings.START_AT_LOGIN}
 
 
 def declare(parser: ArgumentParser) -> None:
     meaning = _(settings.STREAM_TIMING.description)
     parser.add_argument("--stream-timing", action=BooleanOptionalAction, help=meaning)
+    for option, switch in SWITCHES.items():
+        meaning = _(switch.description)
+        parser.add_argument(option, action=BooleanOptionalAction, dest=switch.key, help=meaning)
     parser.add_argument("--hermes", metavar="PROGRAM", help=_(settings.HERMES_COMMAND.description))
     options.add_json(parser)
 
@@ -28,7 +34,15 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     program = arguments.hermes
     if program and os.path.dirname(program):
         program = os.path.abspath(program)  # It is kept as a setting, and run from anywhere.
-    show(workspace, connect(workspace, arguments.stream_timing, program), arguments.json)
+    chosen = {switch.key: getattr(arguments, switch.key) for switch in SWITCHES.values()}
+    survey = connect(workspace, arguments.stream_timing, program)
+    if changes := {key: wanted for key, wanted in chosen.items() if wanted is not None}:
+        change_settings(workspace, changes)
+    show(workspace, survey, arguments.json)
+    for option, switch in SWITCHES.items():
+        if not (arguments.json or switch.key in changes or workspace.settings[switch]):
+            offer = _("Optional: “hermes-tray connect {option}”. {meaning}")
+            print(offer.format(option=option, meaning=_(switch.description)))
 
 
 def show(workspace: Workspace, survey: Survey, as_json: bool) -> None:

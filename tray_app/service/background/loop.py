@@ -12,7 +12,7 @@ import msgspec
 from tray_app.domain.i18n import N_
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake
-from tray_app.service.background import analysis
+from tray_app.service.background import analysis, quota_asker
 from tray_app.service.background.activities import Event
 from tray_app.service.background.meter import Focus, Meter, Screen
 from tray_app.service.background.recording import Recording
@@ -39,6 +39,7 @@ _TRIGGERS_BY_EVENT = {
     "focus": [Trigger.VIEW],
     "remote": [Trigger.WRITE, Trigger.NEWS],
     "analysis_failed": [Trigger.WRITE, Trigger.ANALYSIS_FAILED],
+    "quota": [Trigger.WRITE],
     "sync": [Trigger.CATCH_UP],
     "wake": [Trigger.CATCH_UP, Trigger.WRITE, Trigger.VIEW],
 }
@@ -78,6 +79,7 @@ class BackgroundLoop:
 
     def _jobs(self) -> list[Job]:
         workspace, recording, meter, on = self._workspace, self._recording, self._meter, Trigger
+        asker = quota_asker.QuotaAsker(workspace, partial(self._listener.wake, "quota"))
         ingesting = partial(Job, RECORDING, is_vital=True)
         showing = partial(Job, FIGURES, is_vital=True, needs_lock=False)
         chore = partial(Job, interval_s=every(60), first_after_s=60)
@@ -90,6 +92,7 @@ class BackgroundLoop:
             ingesting(recording.catch_up, {on.SOURCES}, recording.scan_interval_s),
             showing(meter.look_at_ledger, {on.POLL, on.WRITE}),
             showing(meter.let_time_pass, {on.POLL}),
+            showing(self._age_limits, {on.POLL}, every(60)),
             showing(meter.refresh, {on.LEDGER, on.VIEW}),
             showing(meter.publish, {on.NEWS}),
             showing(meter.publish, {on.STREAM}, self._redraw_gap_s),
@@ -99,6 +102,7 @@ class BackgroundLoop:
             Job(N_("Health"), self._note_problems, {on.PROBLEMS}),
             chore(N_("History"), partial(apply_limits, workspace), {on.LEDGER, on.SETUP, on.VIEW}),
             chore(N_("Daily copy"), partial(keep_daily_copy, workspace), {on.LEDGER}),
+            Job(quota_asker.NAME, asker.start, {on.POLL, on.SETUP}, every(10), first_after_s=2),
             Job(
                 analysis.NAME,
                 self._analysis.start,
@@ -211,6 +215,12 @@ class BackgroundLoop:
                 intake.remove_notices(transaction, "failing")
                 for name, problem in failing.items():
                     intake.add_notice(transaction, "failing", name, problem, self._workspace.now())
+
+    def _age_limits(self) -> None:
+        """A window resets, and a reading grows old, while nothing is written."""
+        shown = self._meter.reading.snapshot if self._meter.reading else None
+        if shown and shown.limits:
+            self._schedule.trigger(Trigger.VIEW)
 
     def _announce_tray(self) -> None:
         if self._screen:

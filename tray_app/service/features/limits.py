@@ -6,7 +6,7 @@ from tray_app.domain import limits
 from tray_app.domain.alerts import Alert
 from tray_app.domain.budgets import BudgetUse
 from tray_app.domain.limits import BALANCE, Limit
-from tray_app.ledger.quotas import first_reading, stored_quotas
+from tray_app.ledger.quotas import earlier_reading, stored_quotas
 from tray_app.ledger.read import reports
 from tray_app.service.features import budgets
 from tray_app.service.workspace import Workspace
@@ -18,7 +18,7 @@ SAME_RESET_S = 1800
 
 def list_limits(workspace: Workspace, budget_uses: Sequence[BudgetUse]) -> list[Limit]:
     """Those that run low first; then windows, budgets and balances."""
-    found = [*_provider_limits(workspace), *(_budget_limit(workspace, use) for use in budget_uses)]
+    found = [*provider_limits(workspace), *(_budget_limit(workspace, use) for use in budget_uses)]
     return sorted(
         found,
         key=lambda limit: (not limit.is_low, limit.kind == BALANCE, -(limit.used_pct or 0)),
@@ -27,7 +27,7 @@ def list_limits(workspace: Workspace, budget_uses: Sequence[BudgetUse]) -> list[
 
 def limit_alerts(workspace: Workspace) -> list[Alert]:
     """Those that hold now: one for each window, and for a balance one after each top-up."""
-    found = _provider_limits(workspace)
+    found = provider_limits(workspace)
     # Someone on a plan or on free models may never have bought credits.
     low = [limit for limit in found if limit.is_low and not _is_unused(workspace, limit)]
     return [
@@ -51,16 +51,16 @@ def _is_unused(workspace: Workspace, limit: Limit) -> bool:
     return not any(row.key == limit.provider and row.totals.cost_nano for row in rows)
 
 
-def _provider_limits(workspace: Workspace) -> list[Limit]:
+def provider_limits(workspace: Workspace) -> list[Limit]:
     db, now = workspace.ledger.db, workspace.now()
     quotas = limits.quotas_that_tell(stored_quotas(db), now)
     has_dollars = any(quota.remaining_usd is not None for quota in quotas)
     daily_nano = _daily_nano_by_provider(workspace) if has_dollars else {}
     found = []
     for quota in sorted(quotas, key=lambda quota: (quota.provider, quota.account, quota.name)):
-        since = max(quota.filled_at, quota.at - limits.pace_span_s(quota))
-        earlier = first_reading(db, quota, since)
-        alike = [q for q in quotas if (q.provider, q.name) == (quota.provider, quota.name)]
+        earlier = earlier_reading(db, quota, limits.pace_span_s(quota))
+        label = limits.label_of(quota)
+        alike = [q for q in quotas if (q.provider, limits.label_of(q)) == (quota.provider, label)]
         # The ledger does not know which of several accounts paid.
         if len(alike) > 1:
             found.append(limits.quota_limit(quota, earlier, None, now))

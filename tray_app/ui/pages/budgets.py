@@ -14,11 +14,13 @@ from tray_app.present.actions import OpenSession
 from tray_app.present.alerts import alerts_table
 from tray_app.present.budgets import budget_name, budget_use_text, budget_use_tone, forecast_figure
 from tray_app.present.formats import Money
-from tray_app.present.quotas import quotas_table
-from tray_app.present.table import Figure, Row, Table
+from tray_app.present.quotas import problem_lines, quotas_table
+from tray_app.present.table import WARNING, Figure, Row, Table
 from tray_app.service.features import budgets
 from tray_app.service.features.alerts import stored
 from tray_app.service.features.alerts.stored import SessionAlert
+from tray_app.service.features.limits import provider_limits
+from tray_app.service.features.quotas import asking, refresh_quotas
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.budget_dialog import BudgetDialog
@@ -40,6 +42,7 @@ class Content(NamedTuple):
     forecast: Figure
     alerts: Table
     quotas: Table
+    quota_problems: Sequence[str]
 
 
 class BudgetsPage(Page):
@@ -53,7 +56,10 @@ class BudgetsPage(Page):
         )
         tabs = named(QTabWidget(), _("Alerts"))
         tabs.addTab(self.alerts, _("Alerts"))
-        tabs.addTab(self.quotas, _("Plan quota"))
+        self.quota_problems = Label(wrap=True)
+        ask = Button(_("Ask now"), lambda: self.perform(refresh_quotas, is_slow=True), "link")
+        below = column(self.quota_problems, row(None, ask))
+        tabs.addTab(panel(column(self.quotas, below)), _("Plan quota"))
         add = Button(_("Add a budget") + "…", lambda: BudgetDialog(context, self).open(), "primary")
         self.lay_out(row(Label(_("Budgets"), "large"), None, add), self._area, self._forecast, tabs)
         self.alerts.chosen.connect(self._alert_chosen)
@@ -62,6 +68,7 @@ class BudgetsPage(Page):
         def content(workspace: Workspace) -> Content:
             money, now, today = Money(workspace.settings), workspace.now(), workspace.today
             budget_uses, jobs = budgets.budget_uses(workspace), workspace.job_names()
+            quotas, state = stored_quotas(workspace.ledger.db), asking(workspace)
             return Content(
                 [
                     BudgetLine(s, budget_name(s.budget, jobs), budget_use_text(s, money))
@@ -69,7 +76,8 @@ class BudgetsPage(Page):
                 ],
                 forecast_figure(budgets.month_forecast(workspace), budget_uses, money),
                 alerts_table(stored.list_alerts(workspace), money, now, today),
-                quotas_table(stored_quotas(workspace.ledger.db), money, now, today),
+                quotas_table(provider_limits(workspace), quotas, state, money, now, today),
+                problem_lines(state),
             )
 
         self.load(content, self._show)
@@ -91,6 +99,8 @@ class BudgetsPage(Page):
         self._forecast.setText(f"{forecast.label}: {forecast.text}. {forecast.hint}")
         self.alerts.show_table(content.alerts)
         self.quotas.show_table(content.quotas)
+        self.quota_problems.show_text("\n".join(content.quota_problems), tone=WARNING)
+        self.quota_problems.setVisible(bool(content.quota_problems))
 
     def _card(self, line: BudgetLine) -> QWidget:
         use, name = line.use, line.name

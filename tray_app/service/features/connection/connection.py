@@ -100,16 +100,33 @@ def disconnect(workspace: Workspace) -> Survey:
     return result._replace(to_restart=[p for p in loaded if p not in before.to_restart])
 
 
+def connected_homes(workspace: Workspace) -> list[Home]:
+    return [home for home in workspace.homes if _profile(workspace, home).is_connected]
+
+
 def ask_bridge(
-    workspace: Workspace, verb: str, request: Mapping[str, object], timeout_s: float
+    workspace: Workspace,
+    verb: str,
+    request: Mapping[str, object],
+    timeout_s: float,
+    home: Home | None = None,
 ) -> Any:
-    """Runs the bridge's subcommand in the first connected profile, with that profile's model."""
-    home = next((h for h in workspace.homes if _profile(workspace, h).is_connected), None)
+    """Runs the bridge's subcommand with a profile's model; by default the first connected one."""
+    home = home or next(iter(connected_homes(workspace)), None)
     if home is None:
         raise TrayError(_("This needs an up-to-date bridge; connect first."))
     model = optional_section(home, "model")
     route = {"provider": model.get("provider"), "base_url": model.get("base_url")}
-    return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
+    try:
+        return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
+    except TrayError as error:
+        if str(optional_section(home, "plugins").get("isolation")).lower() != "host":
+            raise
+        message = _(
+            "AI suggestions and plan quota need the bridge's command, which Hermes leaves out "
+            "under “plugins.isolation: host”. Set it to “in_process” to use them."
+        )
+        raise TrayError(message) from error
 
 
 def _command(workspace: Workspace) -> HermesCommand:

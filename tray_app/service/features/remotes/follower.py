@@ -17,7 +17,7 @@ from tray_app.service.failures import keep_running, report_death
 from tray_app.service.features.remotes.feed import machine_id
 from tray_app.service.features.remotes.mirror import Mirror
 from tray_app.service.features.remotes.ssh import Ssh
-from tray_app.service.features.remotes.wire import Batch
+from tray_app.service.features.remotes.wire import Batch, WireQuota
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.ingestion.settling import settle
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
@@ -35,6 +35,7 @@ class Follower:
         self._stopping = threading.Event()
         self._ssh: Ssh | None = None
         self._failures = 0
+        self._quotas: list[WireQuota] = []
         self._pricers = Pricers(workspace)
         self.activities: Mapping[str, Activity] = {}
 
@@ -101,7 +102,8 @@ class Follower:
             batch = _decode(line)
             if batch.ledger == machine_id(workspace):
                 raise TrayError(_("That is this machine's own ledger."))
-            if batch.sessions or write_anyway:
+            has_news = batch.sessions or write_anyway or batch.quotas not in (None, self._quotas)
+            if has_news:
                 with workspace.ledger.writing() as transaction:
                     # The cursor moves in the same transaction as the rows.
                     state = {"revision": batch.revision, "error": "", "heard_at": workspace.now()}
@@ -110,7 +112,9 @@ class Follower:
                 settle(workspace, self._pricers)
         except (ValueError, KeyError):
             raise TrayError(_("The remote sent data that this release cannot read.")) from None
-        changed = batch.sessions or write_anyway or batch.activities != self.activities
+        if batch.quotas is not None:
+            self._quotas = batch.quotas
+        changed = has_news or batch.activities != self.activities
         self.activities = batch.activities
         if changed:
             self._on_change()

@@ -4,7 +4,8 @@ from tray_app.domain.copies import Copy
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
-from tray_app.ledger import remotes
+from tray_app.domain.quotas import Quota
+from tray_app.ledger import quotas, remotes
 from tray_app.ledger.read import prices as stored_prices
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import copies, intake, merging, prices
@@ -36,6 +37,8 @@ class Mirror:
             raise TrayError(_("That remote is already there as {name}.").format(name=other))
         for fingerprint, sizes in batch.toolsets.items():
             intake.add_toolset(transaction, fingerprint, sizes.encode())
+        if batch.quotas is not None:
+            self._take_quotas([sent.quota(self._host) for sent in batch.quotas])
         by_home: dict[int, list[WireSession]] = {}
         for path, profile in dict.fromkeys((s.path, s.profile) for s in batch.sessions):
             home = intake.home_key(transaction, path, profile, self._host, batch.ledger)
@@ -49,6 +52,12 @@ class Mirror:
                 key = keys[session.session_id]
                 others = [copy for copy in stored.get(key, ()) if copy.home not in same_host]
                 self._take_session(key, home, session, others)
+
+    def _take_quotas(self, sent: list[Quota]) -> None:
+        stored, kept = quotas.stored_quotas(self._transaction.db), {quota.key for quota in sent}
+        gone = [q for q in stored if q.account.endswith(f"@{self._host}") and q.key not in kept]
+        quotas.remove_quotas(self._transaction, gone)
+        quotas.save_quotas(self._transaction, sent)
 
     def _take_session(self, key: int, home: int, session: WireSession, others: list[Copy]) -> None:
         transaction, entries = self._transaction, self._entries(key, session)

@@ -1,5 +1,6 @@
 """What one ledger sends to another: a line of JSON for each batch of whole sessions."""
 
+from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from tray_app.domain.activity import Activity
 from tray_app.domain.entry import Entry
 from tray_app.domain.event import TOOL, TURN_END, Event
 from tray_app.domain.prices import Quote
+from tray_app.domain.quotas import Quota
 from tray_app.domain.session import SessionFacts
 from tray_app.domain.usage import Counts, Route
 from tray_app.hermes.records import Name, Time
@@ -20,6 +22,7 @@ from tray_app.ledger.rows import ENTRIES
 MAX_LINE_BYTES = 256 * 2**20
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Nano = Annotated[int, Meta(ge=-(10**17), le=10**17)]
+Figure = Annotated[float, Meta(ge=-1e16, le=1e16)]
 Small = Annotated[int, Meta(ge=0, le=2**31)]
 
 
@@ -147,6 +150,29 @@ class WireSession(Struct):
         )
 
 
+class WireQuota(Struct):
+    provider: Name
+    account: Name
+    name: Name
+    used_pct: Figure | None
+    remaining: Figure | None
+    spent: Figure | None
+    resets_at: Time | None
+    at: Time
+
+    @classmethod
+    def of(cls, quota: Quota) -> "WireQuota":
+        return cls(**{name: getattr(quota, name) for name in cls.__struct_fields__})
+
+    def quota(self, host: str) -> Quota:
+        return Quota(**asdict(self))._replace(account=f"{self.account}@{host}")
+
+
+def wire_quotas(stored: Iterable[Quota]) -> list[WireQuota]:
+    """This machine's own windows and balances."""
+    return [WireQuota.of(quota) for quota in stored if not (quota.is_remote or quota.is_rate_limit)]
+
+
 class Batch(Struct):
     format: Literal[1]
     ledger: Name
@@ -161,6 +187,8 @@ class Batch(Struct):
     """The first release refuses a route or quote with more fields than it knows."""
     toolsets: dict[Name, str] = {}
     activities: dict[Name, Activity] = {}
+    quotas: list[WireQuota] | None = None
+    """All of them, or None in a batch that says nothing about them."""
 
     def __post_init__(self) -> None:
         self.routes = self.routes or convert(self.first_routes, dict[int, Route])

@@ -14,11 +14,10 @@ from tray_app.domain.resources import bundled
 from tray_app.domain.suggestions.claims import PASS_MARK, RUBRIC, Claim, as_installed, refutation
 from tray_app.domain.suggestions.suggestion import AI_GATE, Suggestion
 from tray_app.hermes.command import START_UP_S
-from tray_app.hermes.config_file import optional_section
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts
 from tray_app.service.features.catching_up import catch_up
-from tray_app.service.features.connection.connection import ask_bridge, survey
+from tray_app.service.features.connection.connection import ask_bridge
 from tray_app.service.features.suggestions.aggregates import Aggregates, aggregates
 from tray_app.service.features.suggestions.detect import week_totals
 from tray_app.service.workspace import Workspace
@@ -108,9 +107,6 @@ class Analyst:
         limits = {"max_tokens": room, "timeout": timeout_s, "deadline": deadline}
         try:
             answer = ask_bridge(self._workspace, "ask", {"messages": messages, **limits}, timeout_s)
-        except TrayError:
-            _require_bridge_command(self._workspace)
-            raise
         finally:
             catch_up(self._workspace)
         text = answer["text"]
@@ -135,17 +131,6 @@ class Analyst:
         if len(scores) != len(claims):
             raise _malformed()
         return [_verdict(claim, marks, facts) for claim, marks in zip(claims, scores, strict=True)]
-
-
-def _require_bridge_command(workspace: Workspace) -> None:
-    asked = next((one.home for one in survey(workspace).profiles if one.is_connected), None)
-    if asked and str(optional_section(asked, "plugins").get("isolation")).lower() == "host":
-        raise TrayError(
-            _(
-                "AI suggestions need the bridge's command, which Hermes leaves out under "
-                "“plugins.isolation: host”. Set it to “in_process” to use them."
-            )
-        )
 
 
 def _verdict(claim: Claim, marks: dict[str, float], facts: Aggregates) -> Verdict:
