@@ -18,7 +18,17 @@ from tests.rigs.hermes import ROOT
     ],
 )
 def test_in_a_real_panel(tmp_path, story, tray_kind):
-    script = [sys.executable, "-m", "tests.end_to_end.on_the_desktop", story, tmp_path]
+    play("on_the_desktop", story, tmp_path, tray_kind)
+
+
+@pytest.mark.end_to_end
+@pytest.mark.parametrize("story", ["three_agents", "clicks", "no_daemon"])
+def test_notifications(tmp_path, story):
+    play("notifying", story, tmp_path, "sni")
+
+
+def play(module, story, folder, tray_kind):
+    script = [sys.executable, "-m", f"tests.end_to_end.{module}", story, folder]
     rig = [ROOT / "tests/rigs/desktop.sh", "--tray", tray_kind, "--"]
     done = subprocess.run(
         [*rig, *script], cwd=ROOT, capture_output=True, text=True, timeout=240, check=False
