@@ -1,5 +1,6 @@
 """Runs inside the desktop rig: `notifying.py STORY FOLDER`, with a real notification daemon."""
 
+from tray_app.system.log import start_log
 import json
 import os
 import subprocess
@@ -99,14 +100,15 @@ def three_agents(folder):
 
 def clicks(folder):
     tray = Tray(folder)
+    tray.price_house()
     journal = tray.journal()
     journal.call()
     shell = start_shell(tray.workspace())
     assert "desktop_notifier" not in sys.modules
-    for count, name in enumerate(("first", "second"), 1):
+    for count, (name, what) in enumerate({"first": "question", "second": "approval"}.items(), 1):
         tray.now += 1
         journal.call(at=tray.now, session=name)
-        journal.add("wait", tray.now, name, what="question")
+        journal.add("wait", tray.now, name, what=what)
         shell.act(Refresh())
         until(lambda count=count: displayed() == count)
     keys = {agent.session.session_id: agent.session.key for agent in shell.reading.snapshot.agents}
@@ -124,7 +126,9 @@ def clicks(folder):
 
 def no_daemon(folder):
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={folder}/absent"
+    start_log(folder / "log")
     tray = Tray(folder)
+    tray.price_house()
     tray.journal().call(dollars(50), tray.now)
     shell = start_shell(tray.workspace())
     (banner,) = until(lambda: list(shell.notifier.banners.values()))
