@@ -1,6 +1,5 @@
 """Runs inside the desktop rig: `notifying.py STORY FOLDER`, with a real notification daemon."""
 
-from tray_app.system.log import start_log
 import json
 import os
 import subprocess
@@ -16,6 +15,7 @@ from tests.rigs.spending import dollars
 from tests.rigs.tray import Tray
 from tray_app.present.actions import Refresh
 from tray_app.service.workspace import Workspace
+from tray_app.system.log import start_log
 
 MARKER = "zebra-marker"
 STEPS = [
