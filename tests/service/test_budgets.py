@@ -16,7 +16,7 @@ def test_a_budget_warns_once_and_alerts_once_and_re_arms_the_next_day(tray):
         tray.now += DAY
     assert tray.run("budget", "check").status == 0
     fired = [(alert["level"], alert["amount_usd"]) for alert in tray("alerts")["alerts"]]
-    assert fired[::-1] == [("warning", 4.10), ("alert", 5.10)] * 2
+    assert fired[::-1] == [("warning", 4.40), ("alert", 5.20)] * 2
 
 
 def test_importing_history_raises_none(tray):

@@ -1,14 +1,21 @@
+import threading
+
 import pytest
 
+from tests.rigs.hermes import wait_until
 from tests.rigs.sources import DAY, NOON
 from tests.rigs.spending import dollars
 from tray_app.api.metrics import metrics_text
+from tray_app.cli.commands import connect
 from tray_app.domain.errors import TrayError
 from tray_app.domain.quotas import Quota, quotas_in
 from tray_app.ledger.quotas import save_quotas
 from tray_app.present.formats import Money
 from tray_app.present.limits import limit_alert_words, limit_name, limit_text
-from tray_app.service.features import quotas
+from tray_app.service.background import quota_asker
+from tray_app.service.features import quotas, settings
+from tray_app.service.features.alerts.checker import AlertChecker
+from tray_app.service.features.connection.connection import survey
 from tray_app.service.features.limits import limit_alerts
 from tray_app.service.features.meter.snapshot import take_snapshot
 
@@ -214,3 +221,42 @@ def test_a_keys_limit_resets_in_utc_and_goes_when_it_is_lifted(tray, answers):
     assert [one["remaining_usd"] for one in tray("budget", "quota", "--refresh")["limits"]] == [
         41.8
     ]
+
+
+def test_an_alert_that_stands_is_not_stored_again_as_time_passes(tray):
+    save(tray, window(80, NOON))
+    workspace = tray.workspace()
+    checker = AlertChecker(workspace)
+    checker.check()
+    version = workspace.ledger.version()
+    tray.now += 60
+    checker.check()
+    assert workspace.ledger.version() == version
+    assert [alert["kind"] for alert in tray("alerts")["alerts"]] == ["limit"]
+
+
+def test_the_loop_does_not_wait_for_the_answer_and_hears_of_a_crash(tray, monkeypatch):
+    go_on = threading.Event()
+
+    def crash(_workspace):
+        go_on.wait(30)
+        raise LookupError
+
+    monkeypatch.setattr(quota_asker, "is_time_to_ask", lambda _workspace: True)
+    monkeypatch.setattr(quota_asker, "refresh_quotas", crash)
+    asker = quota_asker.QuotaAsker(tray.workspace(), lambda: None)
+    asker.start()
+    asker.start()
+    go_on.set()
+    with pytest.raises(LookupError):
+        wait_until(asker.start)
+
+
+def test_connect_offers_asking_and_start_at_login_and_sets_them(tray, monkeypatch):
+    at_login = []
+    monkeypatch.setattr(connect, "connect", lambda workspace, *_choices: survey(workspace))
+    monkeypatch.setattr(settings, "set_start_at_login", lambda on, _env: at_login.append(on))
+    assert "connect --ask-quota" in tray.run("connect").out
+    assert "Optional" not in tray.run("connect", "--ask-quota", "--start-at-login").out
+    assert at_login == [True]
+    assert quotas.asking(tray.workspace()).is_allowed

@@ -38,7 +38,8 @@ def limit_alerts(workspace: Workspace) -> list[Alert]:
                 round(limit.resets_at / SAME_RESET_S) if limit.resets_at else limit.filled_at
             ),
             session=None,
-            facts=limit._asdict(),
+            # Facts that moved with the clock would be stored again at every check.
+            facts=limit._replace(elapsed_pct=None)._asdict(),
         )
         for limit in low
     ]
