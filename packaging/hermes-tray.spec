@@ -27,9 +27,8 @@ analysis = Analysis(
     hiddenimports=[
         *bundle_contents.app_modules(root),
         "desktop_notifier.resources",
-        # Their compiled modules import one another, which PyInstaller cannot follow.
+        # Its compiled modules import one another, which PyInstaller cannot follow.
         *collect_submodules("dbus_fast"),
-        *collect_submodules("winrt"),
     ],
     datas=[
         *collect_data_files("desktop_notifier"),

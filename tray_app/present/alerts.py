@@ -113,7 +113,7 @@ def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today
     for listed in alerts:
         alert, words = listed.alert, alert_words(listed, money)
         cells = [
-            Cell(formats.moment(alert.at, today), value=alert.at),
+            Cell(formats.moment(alert.at, today), value=alert.at, note=_state_text(alert, now)),
             Cell(
                 words.title,
                 value=words.title,
@@ -121,7 +121,6 @@ def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today
                 hint=f"{words.title}\n{words.text}",
                 tone=words.tone if alert.is_current(now) else "",
             ),
-            Cell(_state_text(alert, now)),
             Cell(
                 _("snoozed") if alert.snoozed_until > now else _("snooze"),
                 value=alert.snoozed_until,
@@ -131,7 +130,6 @@ def alerts_table(alerts: Sequence[SessionAlert], money: Money, now: float, today
     columns = [
         Column(_("Time"), is_numeric=False),
         Column(_("Alert"), is_numeric=False),
-        Column(_("State"), is_numeric=False),
         Column("", is_numeric=False, is_badge=True),
     ]
     return Table(

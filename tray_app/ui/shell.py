@@ -162,6 +162,7 @@ class Shell(QObject):
         self.notifier.show(alert_notification(raised, Money(self.reading.settings)))
 
     def _follow_notification(self, action: Action) -> None:
+        self.popup_host.popup.hide()  # A session chosen in an open popup would stay pinned.
         self.act(action)
         if isinstance(action, SelectSession):
             self.act(ShowPopup())
