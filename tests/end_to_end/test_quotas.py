@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.rigs.accounts import AccountServer, token
-from tests.rigs.hermes import RealHermes, releases, wait_until
+from tests.rigs.hermes import RealHermes, mentions, releases, wait_until
 from tests.rigs.sources import Journal
 
 pytestmark = [pytest.mark.end_to_end, pytest.mark.parametrize("version", releases("0.19.0"))]
@@ -24,6 +24,21 @@ def register(ctx):
     httpx.Client.get = lambda self, url, **options: get(
         self, str(url).replace("https://api.anthropic.com", "{address}"), **options
     )
+"""
+PROVIDER = """
+from datetime import UTC, datetime
+
+from providers import register_provider
+from providers.base import ProviderProfile
+
+class Acme(ProviderProfile):
+    def fetch_account_usage(self, **_):
+        from agent.account_usage import AccountUsageSnapshot, AccountUsageWindow
+
+        windows = (AccountUsageWindow("Monthly", 30),)
+        return AccountUsageSnapshot("acme", "test", datetime.now(UTC), windows=windows)
+
+register_provider(Acme(name="acme"))
 """
 
 
@@ -126,3 +141,29 @@ def test_the_collector_asks_each_account_once_and_a_refusal_is_shown(tmp_path, v
     assert "OpenRouter (work): The provider could not be asked (HTTP 401)." in shown
     assert "$41.80" in shown
     assert b"sk-or" not in b"".join(p.read_bytes() for p in tmp_path.glob("tray/**/ledger.db*"))
+
+
+def test_any_provider_that_hermes_can_ask_is_covered(tmp_path, version):
+    if not mentions(version, "providers", "def fetch_account_usage"):
+        pytest.skip("this release asks only the providers that it has built in")
+    with RealHermes(tmp_path, version=version) as hermes:
+        folder = ".hermes/plugins/model-providers/acme"
+        hermes.put(f"{folder}/plugin.yaml", "name: acme\nkind: model-provider\n")
+        hermes.put(f"{folder}/__init__.py", PROVIDER)
+        hermes.tray("connect")
+        Journal(hermes.home).call(at=time.time(), provider="acme")
+        (limit,) = hermes.tray("budget", "quota", "--refresh", "--json")["limits"]
+    assert (limit["provider"], limit["name"], limit["used_pct"]) == ("acme", "Monthly", 30)
+
+
+def test_under_host_isolation_the_cause_is_named(tmp_path, version):
+    if not mentions(version, "hermes_cli", "plugins.isolation"):
+        pytest.skip("this release has no host isolation")
+    config = {"plugins": {"isolation": "host"}}
+    with RealHermes(tmp_path, version=version, config=config) as hermes:
+        hermes.tray("connect")
+        Journal(hermes.home).call(at=time.time(), provider="openrouter")
+        words = ("-m", "tray_app", "budget", "quota", "--refresh")
+        done = hermes.run(*words, program=sys.executable)
+    assert done.returncode != 0
+    assert "plugins.isolation: host" in done.stderr

@@ -44,7 +44,7 @@ def quotas_table(
         cells = [
             Cell(limit_name(limit)),
             Cell(formats.percent(limit.used_pct), value=limit.used_pct),
-            Cell(money(limit.remaining_nano), value=limit.remaining_nano),
+            _left(limit, money),
         ]
         rows.append(Row([*cells, *moments(limit.runs_out_at, limit.resets_at, limit.as_of)]))
     for quota in (quota for quota in quotas if quota.is_rate_limit and quota.is_current(now)):
@@ -59,6 +59,13 @@ def quotas_table(
         *map(Column, (_("Used"), _("Left"), _("Runs out"), _("Resets"), _("As of"))),
     ]
     return Table(columns=columns, rows=rows, empty=_next_step(asking))
+
+
+def _left(limit: Limit, money: Money) -> Cell:
+    if limit.remaining_nano is None and limit.used_pct is not None:
+        left_pct = max(0, 100 - limit.used_pct)
+        return Cell(formats.percent(left_pct), value=left_pct)
+    return Cell(money(limit.remaining_nano), value=limit.remaining_nano)
 
 
 def problem_lines(asking: Asking) -> list[str]:

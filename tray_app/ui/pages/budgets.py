@@ -58,6 +58,7 @@ class BudgetsPage(Page):
         tabs.addTab(self.alerts, _("Alerts"))
         self.quota_problems = Label(wrap=True)
         ask = Button(_("Ask now"), lambda: self.perform(refresh_quotas, is_slow=True), "link")
+        ask.setEnabled(not context.workspace.is_demo)
         below = column(self.quota_problems, row(None, ask))
         tabs.addTab(panel(column(self.quotas, below)), _("Plan quota"))
         add = Button(_("Add a budget") + "…", lambda: BudgetDialog(context, self).open(), "primary")
