@@ -58,6 +58,10 @@ class State(NamedTuple):
     waiting_for: str = ""
     """With NEEDS_YOU: an approval, a question or a password."""
 
+    @property
+    def is_over(self) -> bool:
+        return self.name in (DONE, FAILED)
+
 
 class Agent(NamedTuple):
     session: Session

@@ -182,3 +182,4 @@ class Attention(NamedTuple):
     link: str = ""
     action: Action | None = None
     answers: tuple[Answer, ...] = ()
+    dismissal: Dismiss | None = None

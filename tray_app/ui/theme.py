@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 from tray_app.domain.resources import bundled
 from tray_app.present.table import OTHERS
 
+SMALL = 0.88
+
 
 class Theme(NamedTuple):
     background: str
@@ -75,7 +77,7 @@ def apply_theme(app: QApplication, theme: Theme) -> None:
     font = app.font()
     font.setFeature(QFont.Tag("tnum"), 1)
     font.setPointSizeF(max(font.pointSizeF(), 10))
-    sizes = {"small": 0.88, "large": 1.3, "huge": 2.3}
+    sizes = {"small": SMALL, "large": 1.3, "headline": 1.75, "huge": 2.3}
     names = {
         **theme._asdict(),
         **{name: f"{font.pointSizeF() * factor:.1f}pt" for name, factor in sizes.items()},

@@ -9,8 +9,11 @@ from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
+from tray_app.present.meter.agent_rows import agent_row, title_of
+from tray_app.present.meter.gauges import limit_line, tightest
 from tray_app.present.meter.icon import summary
-from tray_app.present.meter.popup import activity_text
+from tray_app.present.meter.menu import agent_line
+from tray_app.present.meter.open_row import agent_gauges
 from tray_app.present.meter.status_document import status_document
 from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import Figure
@@ -50,10 +53,11 @@ def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> Non
     if arguments.json:
         terminal.print_json(status_document(snapshot, workspace.now()))
     elif arguments.short:
-        print(summary(snapshot, money, workspace.settings[settings.ICON_MODE]))
+        print(_in_one_line(workspace, snapshot, money))
     else:
         if arguments.watch:
             print("\x1b[H\x1b[J" if sys.stdout.isatty() else "\n", end="")
+        _show_agents(snapshot, money, workspace.now())
         _show_session(snapshot, money, workspace.now())
         ranges = {
             _("Today"): snapshot.today,
@@ -65,8 +69,29 @@ def _show(workspace: Workspace, snapshot: Snapshot, arguments: Namespace) -> Non
         terminal.print_figures(
             Figure(label=name, text=wording.cost(t, money)) for name, t in ranges.items()
         )
+        for limit in snapshot.limits:
+            print(limit_line(limit, money, workspace.now()))
         for notice in snapshot.notices:
             messages.tell(f"{notice_title(notice)}. {notice_text(notice)}")
+
+
+def _in_one_line(workspace: Workspace, snapshot: Snapshot, money: Money) -> str:
+    """A status bar has room for the most urgent agent and the tightest limit."""
+    parts = [summary(snapshot, money, workspace.settings[settings.ICON_MODE])]
+    if busy := [agent for agent in snapshot.agents if not agent.state.is_over]:
+        others = f" (+{len(busy) - 1})" if len(busy) > 1 else ""
+        parts.append(agent_line(busy[0], snapshot, money) + others)
+    parts += [limit_line(limit, money, workspace.now()) for limit in tightest(snapshot.limits, 1)]
+    return " | ".join(parts)
+
+
+def _show_agents(snapshot: Snapshot, money: Money, now: float) -> None:
+    for agent in snapshot.agents:
+        row = agent_row(agent, snapshot, money, now)
+        print(" · ".join(filter(None, (row.title, row.place, row.cost))))
+        print("  " + row.doing)
+    if snapshot.agents:
+        print()
 
 
 def _show_session(snapshot: Snapshot, money: Money, now: float) -> None:
@@ -75,15 +100,11 @@ def _show_session(snapshot: Snapshot, money: Money, now: float) -> None:
         print(_("No calls yet. “hermes-tray doctor” checks the connection."), end="\n\n")
         return
     session = view.session
-    activity = snapshot.working.get(session.session_id)
-    title = (
-        view.route and view.route.model,
-        wording.session_name(session, snapshot.detail.job_names if snapshot.detail else {}),
-        session.session_id,
-        activity and activity_text(activity, now),
-    )
+    title = (view.route and view.route.model, title_of(session, snapshot), session.session_id)
     print(formats.one_line(" · ".join(filter(None, title))))
     head = figures.headline(view.figures, money)
     cost = Figure(label=head.cost.label, text=wording.cost(view.figures.totals, money))
-    terminal.print_figures([*head._replace(cost=cost), *figures.details(view.figures, view)])
+    agent = next((agent for agent in snapshot.agents if agent.session.key == session.key), None)
+    left = [Figure(g.name, g.text) for g in agent_gauges(agent, money, now)] if agent else []
+    terminal.print_figures([*head._replace(cost=cost), *left, *figures.details(view.figures, view)])
     print(*figures.pricing_lines(view), "* " + _(wording.AGENT_STEPS_NOTE), "", sep="\n")

@@ -42,6 +42,11 @@ def families(db: sqlite3.Connection, active_since: float, waiting_since: float) 
     return fetch(db, Member, query, (active_since, waiting_since))
 
 
+def home_path(db: sqlite3.Connection, session: int) -> str:
+    query = "SELECT path FROM sessions s JOIN homes ON homes.id = s.home WHERE s.id = ?"
+    return next((path for (path,) in db.execute(query, (session,))), "")
+
+
 def turn_events(db: sqlite3.Connection, sessions: Iterable[int]) -> list[Event]:
     """Each session's, from its last turn's start on, in time order. Format 1 stored only ends."""
     latest = "SELECT at FROM events WHERE session = value AND kind = '{}' ORDER BY at DESC LIMIT 1"

@@ -1,11 +1,11 @@
-"""The one thing that the user should know or do now, if there is any."""
+"""All that the user should know or do now. Nothing here hides anything else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats
-from tray_app.present.actions import Action, Attention, Connect, OpenPage, OpenSession
+from tray_app.present.actions import Action, Attention, Connect, Dismiss, OpenPage, OpenSession
 from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
 from tray_app.present.notices import notice_text, notice_title
@@ -13,49 +13,69 @@ from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.features.alerts.stored import SessionAlert
 from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from tray_app.hermes.processes import HermesProcess
     from tray_app.service.features.connection.connection import Survey
 
 
-def attention(reading: Reading) -> Attention | None:
-    snapshot = reading.snapshot
-    health = (_("See Health"), OpenPage("health"))
+def attentions(reading: Reading) -> list[Attention]:
+    """The gravest first."""
+    snapshot, money = reading.snapshot, Money(reading.settings)
+    found = []
     if reading.problem:
-        return Attention(_("Recording is paused"), reading.problem, ERROR, *health)
-    if snapshot and snapshot.alerts:
-        raised = snapshot.alerts[0]
-        return Attention(*alert_words(raised, Money(reading.settings)), _("Open"), opening(raised))
-    if reading.output_problem:
-        return Attention(
-            _("An output is off"),
-            reading.output_problem,
-            WARNING,
-            _("Settings"),
-            OpenPage("settings"),
-        )
+        found.append(_see_health(_("Recording is paused"), reading.problem, ERROR))
+    found += [_alert(raised, money) for raised in snapshot.alerts] if snapshot else []
+    found += _about_the_app(reading)
+    if snapshot:
+        found += _about_the_figures(snapshot)
+        if not found and snapshot.session is None:
+            return [Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))]
+    return found
+
+
+def _alert(raised: SessionAlert, money: Money) -> Attention:
+    words = alert_words(raised, money)
+    return Attention(
+        title=words.title,
+        text=words.text,
+        tone=words.tone,
+        link=_("Open"),
+        action=opening(raised),
+        dismissal=Dismiss(raised.alert.id),
+    )
+
+
+def _about_the_app(reading: Reading) -> Iterator[Attention]:
+    if problem := reading.output_problem:
+        settings = OpenPage("settings")
+        yield Attention(_("An output is off"), problem, WARNING, _("Settings"), settings)
     if reading.importing:
-        title = _("Importing history: {share}").format(
-            share=formats.percent(100 * reading.importing.share)
-        )
-        return Attention(title, _("The totals grow as it goes."))
+        share = formats.percent(100 * reading.importing.share)
+        title = _("Importing history: {share}").format(share=share)
+        yield Attention(title, _("The totals grow as it goes."))
     # A machine that only follows remotes needs no Hermes of its own.
-    only_remotes = reading.survey and not reading.survey.profiles and snapshot and snapshot.session
-    if reading.survey and not only_remotes and (setup := setup_attention(reading.survey)):
-        return setup
-    if snapshot and snapshot.stale_profiles:
+    survey, snapshot = reading.survey, reading.snapshot
+    only_remotes = survey and not survey.profiles and snapshot and snapshot.session
+    if survey and not only_remotes and (setup := setup_attention(survey)):
+        yield setup
+
+
+def _about_the_figures(snapshot: Snapshot) -> Iterator[Attention]:
+    if snapshot.stale_profiles:
         text = _("The latest figures of {names} cannot be read just now.")
         names = formats.one_line(", ".join(snapshot.stale_profiles))
-        return Attention(_("Some figures are stale"), text.format(names=names), WARNING, *health)
-    if snapshot and snapshot.notices:
-        notice = snapshot.notices[0]
-        return Attention(notice_title(notice), notice_text(notice), WARNING, *health)
-    if snapshot and snapshot.questions:
-        return asking(snapshot.questions[0])
-    if snapshot and snapshot.session is None:
-        return Attention(_("No call yet"), _("Ask Hermes anything, and it appears here."))
-    return None
+        yield _see_health(_("Some figures are stale"), text.format(names=names), WARNING)
+    # Health lists every notice, and each answer brings the next question.
+    if notice := next(iter(snapshot.notices), None):
+        yield _see_health(notice_title(notice), notice_text(notice), WARNING)
+    if snapshot.questions:
+        yield asking(snapshot.questions[0])
+
+
+def _see_health(title: str, text: str, tone: str) -> Attention:
+    return Attention(title, text, tone, _("See Health"), OpenPage("health"))
 
 
 def opening(raised: SessionAlert) -> Action:

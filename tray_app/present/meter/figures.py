@@ -110,6 +110,18 @@ def details(figures: Figures, view: SessionView | None) -> list[Figure]:
             formats.count(totals.reasoning_tokens),
             _("This route does not report reasoning apart from output."),
         ),
+        figure(
+            _("Decode speed"),
+            _rate(figures.decode_tps),
+            _("No recent answer was timed and long enough to measure."),
+            _("Output tokens a second after the first token."),
+        ),
+        figure(
+            _("Prefill speed"),
+            _rate(figures.prefill_tps),
+            _("No recent prompt was timed and long enough to measure."),
+            _("Uncached prompt tokens a second before the first token."),
+        ),
         figure(_("TTFT, mean"), formats.duration(figures.ttft_mean_ms), _no_ttft()),
         Figure(_("TTFT samples"), formats.count(samples)),
         Figure(_("Agent steps*"), formats.count(totals.calls), hint=_(wording.AGENT_STEPS_NOTE)),
@@ -137,6 +149,10 @@ def pricing_lines(view: SessionView) -> list[str]:
         lines += [wording.rates(view.quote)] if view.quote.rates else []
         lines.append(_("Rates: {source}").format(source=wording.rate_source(view.quote)))
     return lines
+
+
+def _rate(tps: float | None) -> str:
+    return UNKNOWN if tps is None else _("{tps} t/s").format(tps=formats.tps(tps))
 
 
 def _no_usage() -> str:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from tray_app.domain import agents
 from tray_app.domain.i18n import _, ngettext
+from tray_app.domain.limits import WINDOW
 from tray_app.present import formats, wording
 from tray_app.present.alerts import alert_words
 from tray_app.present.budgets import LEVEL_TONES
@@ -12,8 +14,7 @@ from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.meter.snapshot import Snapshot
 from tray_app.system import settings
 
-WORKING = "working"
-TOOLTIP_CHARS = 127  # Windows' limit
+WORKING, NEEDS_YOU, PLAN_LEFT = "working", "needs_you", "plan_left"
 
 
 class IconContent(NamedTuple):
@@ -22,33 +23,67 @@ class IconContent(NamedTuple):
     tone: str
     fill: float = 1.0
     """How much of the bar under the text is drawn."""
+    shows: str = "cost"
+    """Which figure it is. Each has a bar of its own shape."""
+    lower_text: str = ""
 
 
 def icon_content(reading: Reading) -> IconContent:
     snapshot, mode = reading.snapshot, reading.settings[settings.ICON_MODE]
+    if snapshot and (waiting := _count(snapshot, agents.NEEDS_YOU)):
+        return IconContent(text=str(waiting) if 1 < waiting < 10 else "!", tone=NEEDS_YOU)
     if snapshot is None or snapshot.is_empty:
         return IconContent(
             None if mode == "plain" else UNKNOWN, WARNING if reading.problem else QUIET
         )
-    speed = current_tps(snapshot)
+    speed, plan_left = current_tps(snapshot), plan_left_pct(snapshot)
+    is_working = bool(snapshot.working or _count(snapshot, agents.WORKING))
     if mode == "auto":
-        mode = "tps" if snapshot.working and speed is not None else "cost"
+        at_rest = "cost" if plan_left is None else PLAN_LEFT
+        mode = "tps" if snapshot.working and speed is not None else at_rest
+    figures = snapshot.session.figures if snapshot.session else None
     text = {
         "tps": three_characters(speed),
         "tps_ttft": three_characters(speed),
-        "calls": three_characters(snapshot.session and snapshot.session.figures.totals.calls),
+        "calls": three_characters(figures.totals.calls if figures else None),
         "cost": _cost(snapshot.today.cost_nano, Money(reading.settings)),
         "tokens": three_characters(wording.tokens(snapshot.today, snapshot.today.total_tokens)),
+        PLAN_LEFT: "100" if plan_left == 100 else f"{plan_left}%",
         "plain": None,
     }[mode]
-    fullest = snapshot.budgets[0] if snapshot.budgets else None
+    share = snapshot.budgets[0].share if snapshot.budgets else 1
+    if mode == PLAN_LEFT:
+        share = (plan_left or 0) / 100
+    ttft_ms = figures.ttft_median_ms if figures else None
+    return IconContent(
+        text=text,
+        tone=_worry(reading, snapshot) or (WORKING if is_working else GOOD),
+        # In twentieths, so that the icon is not redrawn for a change that no one could see.
+        fill=min(1, int(20 * share) / 20),
+        shows=mode,
+        lower_text=three_characters(ttft_ms and ttft_ms / 1000) if mode == "tps_ttft" else "",
+    )
+
+
+def _worry(reading: Reading, snapshot: Snapshot) -> str:
     tones = [alert_words(raised, Money(reading.settings)).tone for raised in snapshot.alerts]
-    tones += [LEVEL_TONES[fullest.level]] if fullest else []
-    tones += [WARNING] if reading.problem or snapshot.stale_profiles else []
-    calm = WORKING if snapshot.working else GOOD
-    tone = next((tone for tone in (ERROR, WARNING) if tone in tones), calm)
-    # In twentieths, so that the icon is not redrawn for a change that no one could see.
-    return IconContent(text, tone, min(1, int(20 * fullest.share) / 20) if fullest else 1)
+    tones += [LEVEL_TONES[use.level] for use in snapshot.budgets]
+    if reading.problem or snapshot.stale_profiles or _count(snapshot, agents.STALLED):
+        tones.append(WARNING)
+    return next((tone for tone in (ERROR, WARNING) if tone in tones), "")
+
+
+def _count(snapshot: Snapshot, state: str) -> int:
+    return sum(agent.state.name == state for agent in snapshot.agents)
+
+
+def plan_left_pct(snapshot: Snapshot) -> int | None:
+    """Of the fullest window, for someone who has paid for no call of late."""
+    if snapshot.week.cost_nano or snapshot.week.unpriced_tokens:
+        return None
+    windows = (limit for limit in snapshot.limits if limit.kind == WINDOW)
+    used = [limit.used_pct for limit in windows if limit.used_pct is not None]
+    return max(0, round(100 - max(used))) if used else None
 
 
 def current_tps(snapshot: Snapshot) -> float | None:
@@ -64,6 +99,8 @@ def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
     if snapshot is None or snapshot.is_empty:
         return _("No calls yet")
     parts = [_("{cost} today").format(cost=wording.short_cost(snapshot.today, money))]
+    if mode == "auto" and (left := plan_left_pct(snapshot)) is not None:
+        parts = [_("{share} of the plan left").format(share=formats.percent(left))]
     if (speed := current_tps(snapshot)) is not None:
         parts.insert(0, _("{tps} t/s").format(tps=formats.tps(speed)))
     figures = snapshot.session and snapshot.session.figures
@@ -75,6 +112,8 @@ def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
     elif mode == "tokens":
         tokens = wording.tokens(snapshot.today, snapshot.today.total_tokens)
         parts.insert(-1, _("{n} tokens").format(n=formats.compact(tokens)))
+    if waiting := _count(snapshot, agents.NEEDS_YOU):
+        parts.insert(0, ngettext("{n} needs you", "{n} need you", waiting).format(n=waiting))
     if snapshot.stale_profiles:
         parts.append(_("stale"))
     return " · ".join(parts)

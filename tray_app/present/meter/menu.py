@@ -1,27 +1,37 @@
 """The tray menu. It holds the headline figures and every action: some desktops show no more."""
 
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.domain.i18n import _
+from tray_app.domain.agents import Agent
+from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats, wording
 from tray_app.present.actions import (
     Action,
+    Attention,
     ChangeSetting,
     Connect,
     OpenPage,
     Quit,
     ResetStatistics,
+    SelectSession,
     ShowPopup,
     Snooze,
 )
-from tray_app.present.budgets import budget_name, budget_use_text
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
-from tray_app.present.meter.attention import attention
-from tray_app.present.meter.icon import TOOLTIP_CHARS, summary
+from tray_app.present.meter.agent_rows import short_title, state_text
+from tray_app.present.meter.attention import attentions
+from tray_app.present.meter.gauges import limit_line
+from tray_app.present.meter.icon import summary
+from tray_app.present.table import Figure
 from tray_app.service.features.meter.reading import Reading
+from tray_app.service.features.meter.snapshot import Snapshot
 from tray_app.system import settings
+
+TOOLTIP_CHARS = 127  # Windows' limit
+MOST_AGENTS = 8
 
 
 class Item(NamedTuple):
@@ -34,9 +44,13 @@ class Item(NamedTuple):
 
 
 def tooltip(reading: Reading) -> str:
-    needed = attention(reading)
-    lines = [_summary(reading), *([needed.title] if needed else [])]
-    return "\n".join(lines)[:TOOLTIP_CHARS]
+    lines = [_summary(reading)]
+    if reading.snapshot and reading.snapshot.session:
+        head = figures.headline(reading.snapshot.session.figures, Money(reading.settings))
+        lines.append(_in_a_line(head.cost, head.cache_hit))
+    lines += [needed.title for needed in attentions(reading)]
+    text = "\n".join(lines)
+    return text if len(text) <= TOOLTIP_CHARS else text[: TOOLTIP_CHARS - 1].rstrip() + "…"
 
 
 def menu(reading: Reading) -> list[Item]:
@@ -45,22 +59,55 @@ def menu(reading: Reading) -> list[Item]:
     if snapshot and snapshot.session:
         head, route = figures.headline(snapshot.session.figures, money), snapshot.session.route
         lines += [formats.one_line(route.model)] if route else []
-        for pair in ((head.cost, head.cache_hit), (head.calls, head.ttft)):
-            lines.append(" · ".join(f"{figure.label} {figure.text}" for figure in pair))
+        lines += [_in_a_line(head.cost, head.cache_hit), _in_a_line(head.calls, head.ttft)]
     if snapshot and snapshot.month.calls + snapshot.week.calls:
         lines.append(longer_ranges(reading))
-    if snapshot and snapshot.budgets:
-        use = snapshot.budgets[0]
-        lines.append(f"{budget_name(use.budget, {})}: {budget_use_text(use, money)}")
-    items = [Item(line, show) for line in lines]
-    if needed := attention(reading):
-        title = needed.title + "…" if needed.action else needed.title
-        items += [Item(), Item(title, needed.action or show)]
-        items += [Item(answer.text, answer.action) for answer in needed.answers]
-    if snapshot and snapshot.alerts:
-        raised = snapshot.alerts[0]
-        items.append(Item(_("Snooze for a day"), Snooze(raised.alert.id)))
-    return [*items, Item(), Item(_("Show meter"), show), *actions(reading)]
+    groups = (
+        [Item(line, show) for line in lines],
+        _agents(snapshot, money) if snapshot else [],
+        _limits(snapshot, money) if snapshot else [],
+        [item for needed in attentions(reading) for item in _attention(needed)],
+    )
+    items = [item for group in groups if group for item in (*group, Item())]
+    return [*items, Item(_("Show meter"), show), *actions(reading)]
+
+
+def agent_line(agent: Agent, snapshot: Snapshot, money: Money) -> str:
+    cost = wording.short_cost(agent.totals, money)
+    return f"{short_title(agent.session, snapshot)}: {state_text(agent)} · {cost}"
+
+
+def _agents(snapshot: Snapshot, money: Money) -> list[Item]:
+    items = [
+        Item(agent_line(agent, snapshot, money), SelectSession(agent.session.key))
+        for agent in snapshot.agents[:MOST_AGENTS]
+    ]
+    if (hidden := len(snapshot.agents) - MOST_AGENTS) > 0:
+        more = ngettext("{n} more agent", "{n} more agents", hidden).format(n=hidden)
+        items.append(Item(more + "…", ShowPopup()))
+    return items
+
+
+def _limits(snapshot: Snapshot, money: Money) -> list[Item]:
+    now, budgets = time.time(), OpenPage("budgets")
+    return [Item(limit_line(limit, money, now), budgets) for limit in snapshot.limits]
+
+
+def _attention(needed: Attention) -> list[Item]:
+    if needed.dismissal:
+        choices = (
+            Item(needed.link, needed.action),
+            Item(_("Dismiss"), needed.dismissal),
+            Item(_("Snooze for a day"), Snooze(needed.dismissal.alert_id)),
+        )
+        return [Item(needed.title, children=choices)]
+    title = needed.title + "…" if needed.action else needed.title
+    answers = [Item(answer.text, answer.action) for answer in needed.answers]
+    return [Item(title, needed.action or ShowPopup()), *answers]
+
+
+def _in_a_line(*shown: Figure) -> str:
+    return " · ".join(f"{figure.label} {figure.text}" for figure in shown)
 
 
 def actions(reading: Reading) -> list[Item]:

@@ -14,7 +14,7 @@ from tray_app.domain.totals import Totals
 from tray_app.ledger.read import agents as stored
 from tray_app.ledger.read import prices, session_list
 from tray_app.ledger.read.agents import Member
-from tray_app.service.features.sessions.live import LIVE_FOR_S, live_sessions
+from tray_app.service.features.sessions.live import LIVE_FOR_S, Resets, live_sessions
 from tray_app.service.workspace import Workspace
 
 FINISHED_SHOWN_S = 600
@@ -37,7 +37,7 @@ def list_agents(workspace: Workspace, activities: Mapping[str, Activity]) -> lis
 
 
 def _is_shown(agent: Agent, alive: Collection[int], now: float) -> bool:
-    if agent.state.name not in (agents.DONE, agents.FAILED):
+    if not agent.state.is_over:
         return True
     return now - agent.state.since < (
         LIVE_FOR_S if agent.session.key in alive else FINISHED_SHOWN_S
@@ -51,7 +51,7 @@ class _Families:
         self, workspace: Workspace, members: Sequence[Member], alive: Collection[int]
     ) -> None:
         db, head_of = workspace.ledger.db, {member.key: member.head for member in members}
-        self._alive = alive
+        self._db, self._alive, self._resets = db, alive, Resets(workspace)
         self._routes = prices.routes(db)
         self._quote = cache(partial(prices.quote, db))
         self._members: defaultdict[int, list[Member]] = defaultdict(list)
@@ -83,24 +83,31 @@ class _Families:
         heard = (activities.get(m.session_id) for m in members if m.head == session.key)
         activity = next(filter(None, heard), None) if own.is_alive else None
         state = agents.state_of(own, subagents, activity, now)
-        is_over = state.name in (agents.DONE, agents.FAILED)
         answered = [call for call in calls if not call.flags & (Flag.FAILED | Flag.NO_USAGE)]
         quote = answered[0].quote if answered else None
         turn = None
         if (started_at := self._turn_starts[session.key]) is not None:
             parts = [self._turn_totals[m.key] for m in members if m.key in self._turn_totals]
-            turn = Turn(started_at, state.since if is_over else None, Totals.merged(parts))
+            turn = Turn(started_at, state.since if state.is_over else None, Totals.merged(parts))
         return Agent(
             session=session,
             state=state,
             model=self._routes[calls[0].route].model if calls else "",
-            totals=Totals.merged([self._totals.get(m.key, Totals()) for m in conversations]),
+            totals=self._since_reset(session, members),
             family=frozenset(member.session_id for member in members),
             working_subagents=sum(map(agents.is_in_a_turn, subagents)),
             turn=turn,
             context=agents.context_of(answered),
             cache=agents.cache_of(answered, self._quote(quote) if quote else None),
-            activity=None if is_over else activity,
+            activity=None if state.is_over else activity,
+        )
+
+    def _since_reset(self, session: Session, members: Sequence[Member]) -> Totals:
+        if (reset_at := self._resets.since(session)) > session.first_at:
+            since = {member.key: reset_at for member in members}
+            return Totals.merged(list(stored.totals_since(self._db, since).values()))
+        return Totals.merged(
+            [self._totals.get(m.key, Totals()) for m in members if m.key == m.head]
         )
 
     def _progress(self, conversation: Member) -> Progress:

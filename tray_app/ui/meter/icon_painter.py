@@ -1,14 +1,26 @@
 """Draws the tray icon, afresh for each size that a panel may ask for."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QIcon,
+    QImage,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+)
 
-from tray_app.present.meter.icon import WORKING, IconContent
+from tray_app.present.meter.icon import NEEDS_YOU, PLAN_LEFT, WORKING, IconContent
 from tray_app.present.table import ERROR, QUIET
 from tray_app.ui.theme import DARK
 
 SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 NARROWEST = 0.62
+TILE = "#22252B"
+BAR_PIECES = {"tokens": 2, PLAN_LEFT: 3, "calls": 4}
 
 
 def tray_icon(icon_content: IconContent) -> QIcon:
@@ -25,29 +37,69 @@ def draw(icon_content: IconContent, size: int, *, template: bool = False) -> QIm
     painter = QPainter(image)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    ink = QColor("black" if template else "white")
-    signal = (
-        ink
-        if template
-        else DARK.tone("accent" if icon_content.tone == WORKING else icon_content.tone)
-    )
-    if not template:
-        painter.setBrush(QColor("#A32222" if icon_content.tone == ERROR else "#22252B"))
-        painter.drawRoundedRect(QRectF(0, 0, size, size), size / 5, size / 5)
-    bar, margin = max(2, round(size / 11)), max(1, round(size / 14))
-    field = QRectF(margin, margin, size - 2 * margin, size - bar - 2 * margin - 1)
-    if icon_content.text is None:
-        _draw_dial(painter, field, ink)
+    if icon_content.tone == NEEDS_YOU:
+        _draw_call(painter, icon_content.text or "!", size, template=template)
     else:
-        _draw_text(painter, icon_content.text, field, ink)
-    if icon_content.tone != QUIET:
-        track = QRectF(2 * margin, size - bar - margin, size - 4 * margin, bar)
-        track.setWidth(max(bar, track.width() * min(1, icon_content.fill)))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(ink if icon_content.tone == ERROR else signal)
-        painter.drawRoundedRect(track, bar / 2, bar / 2)
+        _draw_figure(painter, icon_content, size, template=template)
     painter.end()
     return image
+
+
+def _draw_call(painter: QPainter, text: str, size: int, *, template: bool) -> None:
+    """A diamond, which no other state is."""
+    middle, dark = size / 2, QColor(TILE)
+    corners = ((middle, 0.5), (size - 0.5, middle), (middle, size - 0.5), (0.5, middle))
+    painter.setPen(QPen(dark, 1))
+    painter.setBrush(dark if template else QColor("#FFC53D"))
+    painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+    if template:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
+    _draw_text(painter, text, QRectF(size / 4, size / 5, middle, size * 0.6), dark)
+
+
+def _draw_figure(painter: QPainter, content: IconContent, size: int, *, template: bool) -> None:
+    ink = QColor("black" if template else "white")
+    signal = ink
+    if not template:
+        painter.setBrush(QColor("#A32222" if content.tone == ERROR else TILE))
+        painter.drawRoundedRect(QRectF(0, 0, size, size), size / 5, size / 5)
+        if content.tone != ERROR:
+            signal = DARK.tone("accent" if content.tone == WORKING else content.tone)
+    bar, margin = max(2, round(size / 11)), max(1, round(size / 14))
+    field = QRectF(margin, margin, size - 2 * margin, size - bar - 2 * margin - 1)
+    if content.text is None:
+        _draw_dial(painter, field, ink)
+    elif content.lower_text:
+        field.setHeight(size / 2 - margin)
+        _draw_text(painter, content.text, field, ink)
+        _draw_text(painter, content.lower_text, field.translated(0, field.height()), signal)
+        return
+    else:
+        _draw_text(painter, content.text, field, ink)
+    if content.tone != QUIET:
+        track = QRectF(2 * margin, size - bar - margin, size - 4 * margin, bar)
+        _draw_bar(painter, content, track, signal)
+
+
+def _draw_bar(painter: QPainter, content: IconContent, track: QRectF, colour: QColor) -> None:
+    """The whole of it is drawn faintly, so that its shape shows however little is filled."""
+    shape, pieces = QPainterPath(), BAR_PIECES.get(content.shows, 1)
+    if content.shows == "tps":
+        peak = track.topRight() - QPointF(0, track.height() / 2)
+        shape.addPolygon(QPolygonF([track.bottomLeft(), peak, track.bottomRight()]))
+    else:
+        gap, radius = track.height() / 2, track.height() / 2
+        step = (track.width() + gap) / pieces
+        for piece in range(pieces):
+            left = track.left() + piece * step
+            area = QRectF(left, track.top(), step - gap, track.height())
+            shape.addRoundedRect(area, radius, radius)
+    painter.setOpacity(0.3)
+    painter.fillPath(shape, colour)
+    painter.setOpacity(1)
+    filled = max(track.height(), track.width() * content.fill)
+    painter.setClipRect(QRectF(0, 0, track.left() + filled, track.bottom()))
+    painter.fillPath(shape, colour)
 
 
 def _draw_text(painter: QPainter, text: str, field: QRectF, ink: QColor) -> None:

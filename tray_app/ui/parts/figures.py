@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import zip_longest
 
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
+from tray_app.domain.i18n import _
 from tray_app.present.actions import Action, Answer, Attention, ShowPopup
 from tray_app.present.table import ERROR, WARNING, Figure
 from tray_app.ui.parts.layout import column, panel, refill, row
@@ -67,7 +71,10 @@ class Strip(QFrame):
         self.title = Label(look="strong", wrap=True)
         self._text = Label(look="quiet", wrap=True)
         self.link = Button("", lambda: act(self._action), "link accent")
-        heading = row(self.title, self.link)
+        self._dismissal: Action = ShowPopup()
+        self.dismiss = Button("✕", lambda: act(self._dismissal), "link")
+        self.dismiss.setToolTip(_("Dismiss"))
+        heading = row(self.title, self.link, self.dismiss)
         heading.setStretch(0, 1)
         layout = column(heading, self._text, self._answer_row, gap=1)
         layout.setContentsMargins(16, 9, 14, 10)
@@ -84,9 +91,50 @@ class Strip(QFrame):
             self.link.show_text(attention.link, ending=" ›")
             self.link.setVisible(bool(attention.link))
             self._action = attention.action or ShowPopup()
+            self._dismissal = attention.dismissal or ShowPopup()
+            self.dismiss.setVisible(attention.dismissal is not None)
+            self.dismiss.setAccessibleName(f"{_('Dismiss')}: {attention.title}")
+            self.link.setAccessibleName(f"{attention.link}: {attention.title}")
             if attention.answers != self._answers:
                 self._answers = attention.answers
                 refill(self._answer_row, *answer_buttons(self._answers, self._act), None)
+
+
+class Strips(QScrollArea):
+    """One under the other. Past `most_px` they scroll."""
+
+    def __init__(self, act: Callable[[Action], None], most_px: int) -> None:
+        super().__init__()
+        self._act, self._most_px = act, most_px
+        self._shown: Sequence[Attention] = ()
+        self.strips: list[Strip] = []
+        self._column = column(gap=1)
+        self.setWidget(panel(self._column))
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName(_("Alerts"))
+        self.hide()
+
+    def show_attentions(self, attentions: Sequence[Attention]) -> None:
+        if attentions == self._shown:
+            return
+        self._shown = attentions
+        while len(self.strips) < len(attentions):
+            self.strips.append(Strip(self._act))
+            self._column.addWidget(self.strips[-1])
+        for strip, attention in zip_longest(self.strips, attentions):
+            strip.show_attention(attention)
+        self.setVisible(bool(attentions))
+        self.fit(self.width())
+
+    def fit(self, width: int) -> None:
+        self._column.invalidate()
+        self.setFixedHeight(min(self._most_px, max(0, self._column.heightForWidth(width))))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit(self.width())
+        super().resizeEvent(event)
 
 
 def answer_buttons(answers: Sequence[Answer], act: Callable[[Action], None]) -> list[Button]:

@@ -53,6 +53,15 @@ def refill(layout: QBoxLayout, *parts: Part) -> None:
     _filled(layout, parts, layout.spacing())
 
 
+def height_at(widget: QWidget, width: int) -> int:
+    """As its contents are now. Qt itself would notice a change only in the next event."""
+    for frame in (*reversed(widget.findChildren(QFrame)), widget):
+        if layout := frame.layout():
+            layout.activate()
+    height = widget.heightForWidth(width)
+    return height if height > 0 else widget.sizeHint().height()
+
+
 def _filled(box: Box, parts: tuple[Part, ...], gap: int) -> Box:
     box.setSpacing(gap)
     for part in parts:

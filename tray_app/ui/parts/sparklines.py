@@ -91,3 +91,26 @@ class Meter(_Spark):
             painter.setBrush(brush)
             width = max(2 * radius, self.width() * share)
             painter.drawRoundedRect(QRectF(0, 0, width, self.height()), radius, radius)
+
+
+class MarkedBar(_Spark):
+    """A bar filled to a share, with a tick at another."""
+
+    _mark: float | None = None
+
+    def show_share(self, share: float, mark: float | None, tone: str) -> None:
+        self._values, self._mark, self._colour = [min(1, share)], mark, self._theme.tone(tone)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, width = self._painter(), self.width()
+        bar = QRectF(0, self.height() / 2 - 2, width, 4)
+        painter.setBrush(self._theme.tone("line"))
+        painter.drawRoundedRect(bar, 2, 2)
+        for share in filter(None, self._values):
+            bar.setWidth(max(4, width * share))
+            painter.setBrush(self._colour)
+            painter.drawRoundedRect(bar, 2, 2)
+        if self._mark is not None:
+            tick = QRectF(round((width - 2) * min(1, self._mark)), 0, 1.5, self.height())
+            painter.fillRect(tick, self._theme.tone("quiet"))

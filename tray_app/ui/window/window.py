@@ -28,7 +28,7 @@ from tray_app.present.actions import (
     WindowAction,
 )
 from tray_app.present.formats import Money
-from tray_app.present.meter.attention import attention
+from tray_app.present.meter.attention import attentions
 from tray_app.present.meter.icon import summary
 from tray_app.present.table import ERROR, GOOD
 from tray_app.service.features.meter.reading import Reading
@@ -44,7 +44,7 @@ from tray_app.ui.pages.sessions import SessionsPage
 from tray_app.ui.pages.settings import SettingsPage
 from tray_app.ui.pages.speed import SpeedPage
 from tray_app.ui.pages.tokens import TokensPage
-from tray_app.ui.parts.figures import Strip
+from tray_app.ui.parts.figures import Strip, Strips
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, Label, named
 
@@ -67,6 +67,7 @@ PAGES: dict[PageName, PageKind] = {
 REFRESH_GAP_MS = 1500
 MESSAGE_MS = 8000
 BUSY_AFTER_MS = 250
+BANNER_PX = 150
 
 
 def page_for(action: WindowAction) -> PageName | None:
@@ -97,7 +98,7 @@ class Window(QWidget):
         self.setWindowTitle(_("Hermes Tray (sample data)") if is_demo else "Hermes Tray")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._stack = QStackedWidget()
-        self.banner, self.message = Strip(context.act), Strip(context.act)
+        self.banner, self.message = Strips(context.act, BANNER_PX), Strip(context.act)
         self._busy = QProgressBar(minimum=0, maximum=1, textVisible=False)
         # It keeps its room, or the whole page would move and be painted again.
         policy = self._busy.sizePolicy()
@@ -164,7 +165,7 @@ class Window(QWidget):
                 "On GNOME, the icon needs the AppIndicator extension."
             ),
         )
-        self.banner.show_attention(attention(reading) or (None if has_tray else no_tray))
+        self.banner.show_attentions([*attentions(reading), *([] if has_tray else [no_tray])])
         self._summary.setText(
             summary(reading.snapshot, Money(reading.settings)).replace(" · ", "\n")
         )
