@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tray_app.present.actions import Connect, OpenSession
+from tray_app.present.actions import Connect, Dismiss, OpenSession
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -50,15 +50,42 @@ def side_by_side(images, gap=24):
     return sheet
 
 
+def popup_image(shell):
+    """While the sample agent streams, with the sample's alerts dismissed."""
+    for raised in shell.reading.snapshot.alerts:
+        shell.act(Dismiss(raised.alert.id))
+    popup = open_popup(shell)
+    until(lambda: not shell.reading.snapshot.alerts)
+    until(
+        lambda: any(
+            agent.activity and agent.activity.live_tps and agent.turn.totals.calls
+            for agent in shell.reading.snapshot.agents
+        ),
+        90,
+    )
+    settle(shell)
+    return popup.grab().toImage()
+
+
+def popups(shell, workspace, language):
+    images = []
+    for theme in ("light", "dark"):
+        restyle(shell, workspace, theme, language)
+        images.append(popup_image(shell))
+        shell.popup.hide()
+    return side_by_side(images)
+
+
 def for_readme(shell, workspace, folder):
-    popups = []
+    popups(shell, workspace, "en").save(str(folder / "popup.png"))
     for theme, name in (("light", "ledger"), ("dark", "tokens")):
         restyle(shell, workspace, theme, "en")
         open_page(shell, name).range.choose("all" if name == "ledger" else "7d")
         page(shell, name).save(str(folder / f"{name}.png"))
-        popups.append(open_popup(shell).grab().toImage())
-        shell.popup.hide()
-    side_by_side(popups).save(str(folder / "popup.png"))
+
+
+def for_chinese_readme(shell, workspace, folder):
+    popups(shell, workspace, "zh_CN").save(str(folder / "popup.zh-CN.png"))
 
 
 def every_screen(shell, workspace, folder):
@@ -72,7 +99,7 @@ def every_screen(shell, workspace, folder):
             settings.tabs.setCurrentIndex(2)
             shots["prices"] = page(shell, "settings")
             small = [open_popup(shell).grab().toImage()]
-            shell.popup.details_button.click()
+            shell.popup.body.details_button.click()
             settle(shell)
             small.append(shell.popup.grab().toImage())
             shell.popup.hide()
@@ -83,20 +110,30 @@ def every_screen(shell, workspace, folder):
                 image.save(str(folder / f"{name}-{theme}-{language}.png"))
 
 
+def on_the_demo(take, folder, language):
+    set_language(language)  # The sample's titles are written when it starts.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        running_demo(Workspace({"HERMES_TRAY_HOME": scratch})) as workspace,
+    ):
+        change_settings(workspace, {"display.language": language})
+        shell = start_shell(workspace)
+        until(lambda: shell.reading.snapshot.working)
+        take(shell, workspace, folder)
+        shell.stop()
+
+
 def main():
     folder = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "images")
     folder.mkdir(parents=True, exist_ok=True)
     app = QApplication(["hermes-tray"])
     if not sys.argv[1:]:
         app.setFont(QFont("Inter"))
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        running_demo(Workspace({"HERMES_TRAY_HOME": scratch})) as workspace,
-    ):
-        shell = start_shell(workspace)
-        until(lambda: shell.reading.snapshot.working)
-        (every_screen if sys.argv[1:] else for_readme)(shell, workspace, folder)
-        shell.stop()
+    if sys.argv[1:]:
+        on_the_demo(every_screen, folder, "en")
+    else:
+        on_the_demo(for_readme, folder, "en")
+        on_the_demo(for_chinese_readme, folder, "zh_CN")
 
 
 if __name__ == "__main__":

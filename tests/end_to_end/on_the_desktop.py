@@ -61,10 +61,10 @@ def first_call(folder):
     output("rig-click")
     popup = until(lambda: shell.popup.isActiveWindow() and shell.popup)
     usages = [request["usage"] for request in hermes.served]
-    assert (popup.cost.text(), popup.today.text()) == ("$0.0333", "$0.0333")
-    assert (popup.speed_figures[2].value.text(), popup.cost_figures[1].value.text()) == ("2", "50%")
-    popup.details_button.click()
-    details = {name.text(): value.text() for name, value in popup._detail_rows}
+    assert (popup.rows.row_at(0).cost, popup.today.text()) == ("$0.0333", "$0.0333")
+    popup.body.details_button.click()
+    details = {name.text(): value.text() for name, value in popup.body.detail_rows}
+    assert (details["LLM calls"], popup.body.figures[2].value.text()) == ("2", "50%")
     names = {
         "Input": "fresh",
         "Cache read": "cache_read",

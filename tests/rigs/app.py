@@ -64,3 +64,8 @@ def open_popup(shell):
     shell.act(ShowPopup())
     until(lambda: shell.reading.snapshot.detail)
     return shell.popup
+
+
+def opened(popup):
+    """The words of the popup's open row."""
+    return popup.rows.row_at(popup.rows.open_place)

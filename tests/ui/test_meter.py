@@ -6,15 +6,17 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QLabel
 
-from tests.rigs.app import open_popup, settle, until
+from tests.rigs.app import open_popup, opened, settle, until
 from tests.rigs.sources import DAY
 from tray_app.present.actions import (
     ChangeSetting,
     Connect,
+    Dismiss,
     OpenPage,
     OpenSession,
     Quit,
     ResetStatistics,
+    SelectSession,
     ShowPopup,
     Snooze,
 )
@@ -33,15 +35,15 @@ def test_the_icon_shows_speed_while_working_and_cost_at_rest_and_each_mode(start
     tray.journal().call(at=tray.now, ttft_ms=980)
     shell = start()
     popup = open_popup(shell)
-    assert icon_content(shell.reading) == IconContent("1¢", "good")
+    assert icon_content(shell.reading) == IconContent("1¢", "working")
     for event, text, state in (
-        ({"kind": "call_start"}, "100", "waiting 0 s"),
-        ({"kind": "stream", "chars": 500, "seconds": 1}, "125", "streaming ≈125 t/s"),
-        ({"kind": "call", "tool": "terminal"}, "100", "running terminal"),
-        ({"kind": "turn_end"}, "1¢", "idle"),
+        ({"kind": "call_start"}, "100", "Waiting for the model"),
+        ({"kind": "stream", "chars": 500, "seconds": 1}, "125", "Streaming ≈125 t/s"),
+        ({"kind": "call", "tool": "terminal"}, "100", "Running terminal"),
+        ({"kind": "turn_end"}, "1¢", "Working"),
     ):
         send(tray, **event)
-        until(lambda state=state: popup.state.text() == state)
+        until(lambda state=state: popup.rows.row_at(0).doing == f"{state} · house")
         assert icon_content(shell.reading).text == text
     texts = {
         "tps": "100",
@@ -77,10 +79,12 @@ def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
         ResetStatistics,
         Connect,
         OpenSession,
+        SelectSession,
+        Dismiss,
         Snooze,
         Quit,
     }
-    assert (icon_content(shell.reading)[1:], len(tooltip(shell.reading)) <= 127) == (
+    assert (icon_content(shell.reading)[1:3], len(tooltip(shell.reading)) <= 127) == (
         ("warning", 0.85),
         True,
     )
@@ -92,17 +96,20 @@ def test_the_popup_follows_pins_sums_and_resets(start, tray):
     journal.call(at=tray.now - 5, session="second")
     shell = start()
     popup = open_popup(shell)
-    assert popup.cost.text() == "$0.0088"
-    _latest, together, _line, _second, first = popup.selector.menu().actions()
+    assert opened(popup).cost == "$0.0088"
+    popup.choices.aboutToShow.emit()
+    _latest, together, _line, _second, first = popup.choices.actions()
     first.trigger()
-    until(lambda: popup._title.text() == "<b>&x")
-    assert (popup.cost.text(), "unpriced" in popup.cost.toolTip()) == ("—", True)
+    until(lambda: "<b>&x" in opened(popup).doing)
+    assert (opened(popup).cost, "unpriced" in opened(popup).cost_hint) == ("—", True)
     assert {label.textFormat() for label in popup.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
-    assert "<b>" not in popup._title.toolTip()
+    hint = popup.rows.model().index(popup.rows.open_place).data(Qt.ItemDataRole.ToolTipRole)
+    assert "&lt;b&gt;&amp;x" in hint
     together.trigger()
-    until(lambda: popup.speed_figures[2].value.text() == "2")
+    until(lambda: popup.body.figures[0].value.text() == "2")
     shell.act(ResetStatistics())
-    until(lambda: popup.speed_figures[2].value.text() == "0")
+    until(lambda: popup.body.figures[0].value.text() == "0")
+    assert "$0.0088" not in [popup.rows.row_at(place).cost for place in range(3)]
     assert popup.today.text() == "≥ $0.0088"
 
 
@@ -110,11 +117,11 @@ def test_a_first_run_offers_to_connect_and_a_new_profile_is_noticed(start, tray)
     shell = start(connected=False)
     until(shell.dialog.isActiveWindow)
     popup = open_popup(shell)
-    assert "Not connected" in popup.strip.title.text()
+    assert "Not connected" in popup.strips.strips[0].title.text()
     shell.dialog.go.click()
-    until(lambda: popup.strip.title.text() == "No call yet")
+    until(lambda: popup.strips.strips[0].title.text() == "No call yet")
     (tray.home / "profiles" / "work").mkdir(parents=True)
-    until(lambda: "A profile is not connected" in popup.strip.title.text())
+    until(lambda: "A profile is not connected" in popup.strips.strips[0].title.text())
 
 
 def test_the_dialog_shows_the_line_to_add_to_a_managed_config(start, tray):

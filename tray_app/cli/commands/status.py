@@ -19,6 +19,7 @@ from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.table import Figure
 from tray_app.service.features.meter.snapshot import Snapshot, take_snapshot, with_agents
 from tray_app.service.features.sessions.live import ask_activities, find_session
+from tray_app.service.features.titles import titles_of
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
@@ -39,6 +40,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         pinned = find_session(workspace, arguments.session).key if arguments.session else None
         snapshot = take_snapshot(workspace, pinned, detail=arguments.json or not arguments.short)
         snapshot = with_agents(workspace, snapshot, ask_activities(workspace))
+        if not arguments.json:
+            listed = [row.session for row in (*snapshot.agents, snapshot.session) if row]
+            snapshot = snapshot._replace(titles=titles_of(workspace, listed))
         if snapshot != shown:
             _show(workspace, snapshot, arguments)
             sys.stdout.flush()

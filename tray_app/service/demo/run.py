@@ -1,4 +1,4 @@
-"""A temporary Hermes home with a sample history, and a sample session that goes on working."""
+"""A temporary Hermes home with a sample history, and sample agents. One goes on working."""
 
 import json
 import os
@@ -14,6 +14,13 @@ from tray_app.domain.budgets import USD
 from tray_app.domain.zone import local_zone
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
+from tray_app.service.demo.sample_agents import (
+    WORKING_TITLE,
+    ending_at,
+    name_session,
+    quiet_agents,
+    save_sample_limits,
+)
 from tray_app.service.demo.sample_sessions import (
     JOBS,
     TOOLSET,
@@ -32,7 +39,7 @@ from tray_app.system.loopback import tell
 DAYS = 45
 SESSIONS_A_DAY = 9
 LIVE_TURNS = 12
-BUDGETS = {"day": "10", "month": "200"}
+BUDGETS = {"day": "15"}
 
 
 class SampleJournal:
@@ -79,11 +86,14 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
         prefix="hermes-tray-demo-", ignore_cleanup_errors=True
     ) as name:
         workspace, stop = sample_workspace(real, Path(name)), threading.Event()
+        home = workspace.homes[0]
+        SampleJournal(home).append(quiet_agents(home, workspace.now()))
         catch_up(workspace)
+        save_sample_limits(workspace)
         refresh_suggestions(workspace)
         for period, amount in BUDGETS.items():
             set_budget(workspace, period, "", "", USD, amount)
-        agent = threading.Thread(target=_work, args=(workspace.homes[0], stop), daemon=True)
+        agent = threading.Thread(target=_work, args=(home, stop), daemon=True)
         agent.start()
         try:
             yield workspace
@@ -98,8 +108,8 @@ def _work(home: Home, stop: threading.Event) -> None:
     rng, journal = random.Random(11), SampleJournal(home)
     while not stop.is_set():
         session = SampleSession(rng, time.time(), "cli", model=0)
-        past = list(session.turns(6))
-        journal.append({**r, "at": r["at"] - (past[-1]["at"] - time.time())} for r in past)
+        name_session(home, session.id, WORKING_TITLE)
+        journal.append(ending_at(list(session.turns(6)), time.time()))
         for record in session.turns(LIVE_TURNS):
             for pause_s, event in _events(record):
                 if stop.wait(pause_s):
@@ -107,6 +117,7 @@ def _work(home: Home, stop: threading.Event) -> None:
                 if event["kind"] == record["kind"]:
                     journal.append([{**record, "at": time.time()}])
                 tell(home.bridge_data / "endpoint", {**event, "session": session.id})
+        journal.append([{"kind": "close", "at": time.time(), "session": session.id}])
 
 
 def _events(record: Record) -> Iterator[tuple[float, Record]]:
@@ -119,5 +130,5 @@ def _events(record: Record) -> Iterator[tuple[float, Record]]:
             yield pause_s, {"kind": "stream", "chars": chars, "seconds": quarter / 4}
         yield 0, {"kind": "call", "tool": ""}
     else:
-        pause_s = 8 if record["kind"] == "turn_start" else record.get("duration_ms", 0) / 1000
+        pause_s = 3 if record["kind"] == "turn_start" else record.get("duration_ms", 0) / 1000
         yield pause_s, {"kind": record["kind"]}

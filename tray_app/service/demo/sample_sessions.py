@@ -39,6 +39,7 @@ _TOOLS |= {"mcp__tracker__search": 1500}
 _PROJECTS = ("/sample/api-server", "/sample/website", "/sample/data-pipeline")
 _SOURCES = {"cli": 5, "tui": 2, "desktop": 2, "telegram": 2, "cron": 3}
 CACHE_LIFE_S = 300
+CONTEXT_LIMIT, COMPRESS_AT = 200_000, 100_000
 
 
 class SampleSession:
@@ -89,6 +90,8 @@ class SampleSession:
             usage=[prompt - read - written, read, written, output, 0],
             ttft_ms=ttft_ms,
             cache_ttl="5m",
+            context_limit=CONTEXT_LIMIT,
+            compress_at=COMPRESS_AT,
             prompt={**sizes, "parts": dict(self._parts)},
         )
         if model.provider == "openrouter":
