@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tray_app.domain.i18n import use_language
+from tray_app.domain.resources import bundled
 from tray_app.present.actions import Connect, Dismiss, OpenSession
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -111,7 +113,8 @@ def every_screen(shell, workspace, folder):
 
 
 def on_the_demo(take, folder, language):
-    set_language(language)  # The sample's titles are written when it starts.
+    # The sample's titles are written when it starts.
+    use_language(language, bundled("assets", "locale"))
     with (
         tempfile.TemporaryDirectory() as scratch,
         running_demo(Workspace({"HERMES_TRAY_HOME": scratch})) as workspace,

@@ -11,6 +11,10 @@ from tray_app.ledger.quotas import save_quotas
 from tray_app.present.meter import popup as popup_words
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
+from tray_app.service.demo.run import running_demo
+from tray_app.service.features.meter.snapshot import take_snapshot, with_agents
+from tray_app.service.features.titles import titles_of
+from tray_app.service.workspace import Workspace
 from tray_app.system.loopback import tell
 from tray_app.ui.meter.icon_painter import draw
 
@@ -170,3 +174,16 @@ def test_icons_with_the_same_digits_differ_without_colour(qapp, size):
     contents += [IconContent(None, "good"), IconContent(None, "needs_you")]
     images = [draw(content, size, template=True) for content in contents]
     assert len({bytes(image.constBits()) for image in images}) == len(contents)
+
+
+def test_the_demo_has_titled_agents_in_each_state_and_limits(tray):
+    with running_demo(Workspace({"HERMES_TRAY_HOME": str(tray.data)})) as workspace:
+        snapshot = with_agents(workspace, take_snapshot(workspace, detail=False), {})
+        titles = titles_of(workspace, [agent.session for agent in snapshot.agents])
+    states = {titles.get(agent.session.key): agent.state.name for agent in snapshot.agents}
+    assert (states["Migrate the billing tables"], states["Plan the Lisbon trip"]) == (
+        "needs_you",
+        "done",
+    )
+    assert {limit.kind for limit in snapshot.limits} == {"window", "budget", "balance"}
+    assert not snapshot.stale_profiles

@@ -10,6 +10,8 @@ from tray_app.domain.resources import bundled
 from tray_app.present.table import OTHERS
 
 SMALL = 0.88
+CALLING = "#FFC53D"
+"""An agent needs the user. The same on light and dark."""
 
 
 class Theme(NamedTuple):

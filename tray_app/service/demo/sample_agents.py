@@ -16,12 +16,13 @@ from tray_app.service.workspace import Workspace
 
 WORKING_TITLE = N_("Fix the flaky import test")
 _WAITING_TITLE, _DONE_TITLE = N_("Migrate the billing tables"), N_("Plan the Lisbon trip")
+_COLUMNS = "id TEXT PRIMARY KEY, title TEXT, parent_session_id TEXT, end_reason TEXT"
 
 
 def name_session(home: Home, session_id: str, title: str) -> None:
     with closing(sqlite3.connect(home.state_db)) as db, db:
-        db.execute("CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, title TEXT)")
-        db.execute("REPLACE INTO sessions VALUES (?, ?)", (session_id, _(title)))
+        db.execute(f"CREATE TABLE IF NOT EXISTS sessions ({_COLUMNS})")
+        db.execute("REPLACE INTO sessions (id, title) VALUES (?, ?)", (session_id, _(title)))
 
 
 def ending_at(records: list[Record], at: float) -> list[Record]:

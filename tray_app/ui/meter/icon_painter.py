@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 
 from tray_app.present.meter.icon import NEEDS_YOU, PLAN_LEFT, WORKING, IconContent
 from tray_app.present.table import ERROR, QUIET
-from tray_app.ui.theme import DARK
+from tray_app.ui.theme import CALLING, DARK
 
 SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 NARROWEST = 0.62
@@ -50,7 +50,7 @@ def _draw_call(painter: QPainter, text: str, size: int, *, template: bool) -> No
     middle, dark = size / 2, QColor(TILE)
     corners = ((middle, 0.5), (size - 0.5, middle), (middle, size - 0.5), (0.5, middle))
     painter.setPen(QPen(dark, 1))
-    painter.setBrush(dark if template else QColor("#FFC53D"))
+    painter.setBrush(dark if template else QColor(CALLING))
     painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
     if template:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)

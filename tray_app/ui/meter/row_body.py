@@ -52,7 +52,9 @@ class RowBody(QFrame):
         unit.setAlignment(Qt.AlignmentFlag.AlignBottom)
         unit.setContentsMargins(0, 0, 0, 5)
         self._speeds = SparkLine(theme, _("Speed of the latest calls"), 42)
-        both = row(column(row(self.tps, unit, None, gap=4), self._caption, gap=0), self._speeds)
+        both = row(
+            column(row(self.tps, unit, None, gap=4), self._caption, gap=0), self._speeds, gap=16
+        )
         both.setStretch(1, 1)
         return panel(both)
 

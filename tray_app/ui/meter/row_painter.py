@@ -1,13 +1,13 @@
 """Paints an agent's two lines. Each state has a shape of its own, as well as a colour."""
 
 from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
 
 from tray_app.domain import agents
 from tray_app.present.meter.agent_rows import AgentRow
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
 from tray_app.ui.meter.row_body import SIDE_PX, TEXT_LEFT_PX
-from tray_app.ui.theme import SMALL, Theme
+from tray_app.ui.theme import CALLING, SMALL, Theme
 
 PADDING_PX, GAP_PX = 8, 10
 _TONES = {agents.NEEDS_YOU: WARNING, agents.STALLED: WARNING, agents.FAILED: ERROR}
@@ -35,8 +35,8 @@ class RowPainter:
         theme, tone = self._theme, _TONES.get(row.state, QUIET)
         painter.save()
         if row.state == agents.NEEDS_YOU:
-            tint = theme.tone(WARNING)
-            tint.setAlpha(30)
+            tint = QColor(CALLING)
+            tint.setAlpha(34)
             painter.fillRect(area, tint)
         painter.fillRect(area.x(), area.y(), area.width(), 1, theme.tone("line"))
         width = area.width() - TEXT_LEFT_PX - SIDE_PX
