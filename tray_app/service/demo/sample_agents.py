@@ -16,7 +16,7 @@ from tray_app.service.workspace import Workspace
 
 WORKING_TITLE = N_("Fix the flaky import test")
 _WAITING_TITLE, _DONE_TITLE = N_("Migrate the billing tables"), N_("Plan the Lisbon trip")
-_COLUMNS = "id TEXT PRIMARY KEY, title TEXT, parent_session_id TEXT, end_reason TEXT"
+_COLUMNS = "id TEXT PRIMARY KEY, title, parent_session_id, started_at, ended_at, end_reason"
 
 
 def name_session(home: Home, session_id: str, title: str) -> None:
