@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.rigs.app import open_page, open_popup, opened, until
+from tests.rigs.app import open_page, open_popup, opened, settle, until
 from tray_app.domain.quotas import Quota
 from tray_app.ledger.quotas import save_quotas
 from tray_app.present.meter import popup as popup_words
@@ -187,3 +187,26 @@ def test_the_demo_has_titled_agents_in_each_state_and_limits(tray):
     )
     assert {limit.kind for limit in snapshot.limits} == {"window", "budget", "balance"}
     assert not snapshot.stale_profiles
+
+
+def test_a_click_opens_a_row_and_tab_reaches_its_links_and_the_footer(start, tray):
+    three_agents(tray)
+    popup = open_popup(start())
+    until(popup.isActiveWindow)
+    QTest.mouseClick(popup.rows.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(100, 10))
+    assert opened(popup).state == "needs_you"
+    reached = []
+    for _ in range(6):
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        focused = QApplication.focusWidget()
+        reached.append(focused.accessibleName() or focused.text())
+    resume = "Copy the command that resumes this session"
+    assert reached == ["Agents", "Details", "Where it went", resume, "Folder", "Open ledger"]
+
+
+def test_an_agent_in_the_menu_opens_the_popup_at_its_row(start, tray):
+    three_agents(tray)
+    shell = start()
+    settle(shell)
+    shell.act(next(item.action for item in menu(shell.reading) if item.text.startswith("Trip")))
+    assert (shell.popup.isVisible(), opened(shell.popup).title) == (True, "Trip")

@@ -101,7 +101,7 @@ def test_the_popup_follows_pins_sums_and_resets(start, tray):
     _latest, together, _line, _second, first = popup.choices.actions()
     first.trigger()
     until(lambda: "<b>&x" in opened(popup).doing)
-    assert (opened(popup).cost, "unpriced" in opened(popup).cost_hint) == ("—", True)
+    assert (opened(popup).cost, "unpriced" in opened(popup).cost_hint()) == ("—", True)
     assert {label.textFormat() for label in popup.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
     hint = popup.rows.model().index(popup.rows.open_place).data(Qt.ItemDataRole.ToolTipRole)
     assert "&lt;b&gt;&amp;x" in hint

@@ -1,5 +1,7 @@
 """An agent in two lines: what it is, what it has cost, and what it is doing."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tray_app.domain import activity as activities
@@ -42,7 +44,8 @@ class AgentRow(NamedTuple):
     """An agent's state, or empty for a row that is no agent."""
     doing: str
     place: str
-    cost_hint: str
+    cost_hint: Callable[[], str]
+    """Worded only on hover."""
 
     @property
     def spoken(self) -> str:
@@ -56,7 +59,7 @@ def agent_row(agent: Agent, snapshot: Snapshot, money: Money, now: float) -> Age
         state=agent.state.name,
         doing=doing_text(agent, now),
         place=place_of(agent.session, snapshot),
-        cost_hint=wording.cost_hint(agent.totals, money),
+        cost_hint=partial(wording.cost_hint, agent.totals, money),
     )
 
 

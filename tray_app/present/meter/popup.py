@@ -112,7 +112,7 @@ def _session_row(view: SessionView, snapshot: Snapshot, money: Money, now: float
         state="",
         doing=f"{ago} · {formats.one_line(view.route.model)}" if view.route else ago,
         place=place_of(view.session, snapshot),
-        cost_hint=wording.cost_hint(view.figures.totals, money),
+        cost_hint=partial(wording.cost_hint, view.figures.totals, money),
     )
 
 
@@ -124,7 +124,7 @@ def _all_live_row(snapshot: Snapshot, totals: Totals, money: Money) -> AgentRow:
         state="",
         doing=ngettext("{n} live session", "{n} live sessions", live).format(n=live),
         place="",
-        cost_hint=wording.cost_hint(totals, money),
+        cost_hint=partial(wording.cost_hint, totals, money),
     )
 
 

@@ -41,7 +41,7 @@ class _Model(QAbstractListModel):
             return self.row_at(index.row()).spoken
         if role == Qt.ItemDataRole.ToolTipRole:
             row = self.row_at(index.row())
-            lines = (row.title, row.doing, row.place, row.cost_hint)
+            lines = (row.title, row.doing, row.place, row.cost_hint())
             return tooltip_text("\n".join(filter(None, lines)))
         return None
 

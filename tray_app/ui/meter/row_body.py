@@ -42,8 +42,9 @@ class RowBody(QFrame):
         self._grid.setColumnStretch(1, 1)
         self._details = named(panel(column(self._grid, self._footnotes)), _("Details"))
         self._details.hide()
-        layout = column(self._speed(theme), figures, self.gauges, self._links(), self._details)
-        layout.setContentsMargins(TEXT_LEFT_PX, 0, SIDE_PX, 9)
+        parts = (self._speed(theme), figures, self.gauges, self._links(), self._details)
+        layout = column(*parts, gap=6)
+        layout.setContentsMargins(TEXT_LEFT_PX, 0, SIDE_PX, 7)
         self.setLayout(layout)
 
     def _speed(self, theme: Theme) -> QFrame:
@@ -108,7 +109,7 @@ class RowBody(QFrame):
             return
         while len(self.detail_rows) < len(self._opened.details):
             name, value = ElidedLabel(look="quiet"), ElidedLabel()
-            value.setAlignment(Qt.AlignmentFlag.AlignRight)
+            value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(name, len(self.detail_rows), 0)
             self._grid.addWidget(value, len(self.detail_rows), 1)
             self.detail_rows.append((name, value))
