@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rigs.hermes import RealHermes
+from tests.rigs.hermes import NO_TITLES, RealHermes
 
 pytestmark = pytest.mark.end_to_end
 START_PATIENCE_S = 180
@@ -86,6 +86,26 @@ def test_llama_cpp_is_local_and_counts_the_same_tokens(tmp_path):
     assert ours["output_tokens"] == int(metrics["tokens_predicted_total"])
     assert (ours["cost_usd"], ours["unpriced_tokens"]) == (0, 0)
     assert hermes.tray("doctor", "--json")["questions"] == []
+
+
+def test_decode_speed_is_within_a_twentieth_of_llama_cpps_own(tmp_path):
+    program, model = named("HERMES_TRAY_TEST_LLAMA"), named("HERMES_TRAY_TEST_GGUF")
+    port, log = free_port(), tmp_path / "llama.log"
+    command = [program, "-m", model, "-c", "8192", "-np", "1", "--temp", "0"]
+    with (
+        serving([*command, "-t", "1", "--jinja", "--log-file", log], port, "/health"),
+        hermes_at(tmp_path, port, Path(model).name) as hermes,
+    ):
+        hermes.configure(**NO_TITLES)
+        hermes.tray("connect", "--stream-timing")
+        hermes.environment["HERMES_TUI_TOOLSETS"] = "context_engine"  # The shortest prompt.
+        hermes.backend(prompts=[f"Describe {city} in one paragraph." for city in ("Paris", "Rome")])
+    timings = re.findall(r" {2}eval time = *([\d.]+) ms / *(\d+) tokens", log.read_text())
+    (ours,) = hermes.tray("speed", "--range", "all", "--json")["rows"]
+    _first_call, (duration_ms, tokens) = timings
+    own_tps = 1000 * int(tokens) / float(duration_ms)
+    print(timings, own_tps, ours)
+    assert ours["decode_tps"] == pytest.approx(own_tps, rel=0.05)
 
 
 def test_a_paid_model_behind_litellm_costs_what_its_provider_charged(tmp_path):

@@ -178,7 +178,7 @@ def test_hiding_titles_takes_them_off_an_open_page(titled, shell, tray):
 
 def test_the_timing_columns_drop_a_sort_by_a_column_that_they_lack(shell):
     page = open_page(shell, "sessions").listing
-    page.table.sort_by(3)
+    page.table.sort_by(2)
     page.columns.setCurrentIndex(page.columns.findData("timing"))
     settle(shell)
     assert "TTFT" in [column.title for column in page.table.table.columns]

@@ -16,7 +16,7 @@ NOTABLE_ERROR_PCT = 5
 
 def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
     titles = [_("Calls"), _("TPS"), _("Decode"), _("Prefill"), _("Trend"), _("TTFT median")]
-    titles += (_("TTFT p95"), _("Samples"), _("Errors"), _("Cost per call"))
+    titles += (_("TTFT p95"), _("Errors"), _("Cost per call"))
     columns = [Column(_("Model"), is_numeric=False), *map(Column, titles)]
     no_ttft = _("No call had a first-token time. Stream timing measures it for streamed calls.")
     trend = _(
@@ -33,17 +33,28 @@ def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
             Cell(formats.count(speed.calls), speed.calls),
             Cell(formats.tps(speed.tps), speed.tps, hint=_samples(speed.tps_samples)),
             Cell(formats.tps(speed.decode_tps), speed.decode_tps, hint=decode_hint),
-            Cell(formats.tps(speed.prefill_tps), speed.prefill_tps, hint=_(wording.PREFILL_HINT)),
+            Cell(
+                wording.prefill(speed.prefill_tps), speed.prefill_tps, hint=_(wording.PREFILL_HINT)
+            ),
             Cell(formats.change(speed.trend_pct), speed.trend_pct, hint=trend),
             Cell(formats.duration(speed.ttft_median_ms), speed.ttft_median_ms, hint=ttft_hint),
             Cell(formats.duration(speed.ttft_p95_ms), speed.ttft_p95_ms, hint=ttft_hint),
-            Cell(formats.count(speed.ttft_samples), speed.ttft_samples, hint=_("TTFT samples")),
             errors._replace(tone=WARNING) if speed.error_pct >= NOTABLE_ERROR_PCT else errors,
             Cell(money(speed.cost_per_call_nano), speed.cost_per_call_nano),
         ]
         rows.append(Row(cells, speed.model, place if place < CHARTED_MODELS else OTHERS))
     empty = _("No recorded calls in this range. Imported history has no timings.")
     return Table(columns, rows, empty=empty)
+
+
+def terminal_table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
+    """With the sample count, which the window gives on hover."""
+    plain = table(speeds, money)
+    rows = [
+        row._replace(cells=[*row.cells, Cell(formats.count(speed.ttft_samples))])
+        for speed, row in zip(speeds, plain.rows, strict=True)
+    ]
+    return plain._replace(columns=[*plain.columns, Column(_("TTFT samples"))], rows=rows)
 
 
 def _samples(count: int) -> str:

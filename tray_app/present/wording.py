@@ -210,6 +210,11 @@ def rates(quote: Quote) -> str:
     return text.format(**{name: formats.rate(r) for name, r in quote.rates._asdict().items()})
 
 
+def prefill(tps: float | None) -> str:
+    """It runs to tens of thousands, and is not exact to a decimal."""
+    return formats.compact(None if tps is None else round(tps))
+
+
 def tokens(totals: Totals, number: int) -> int | None:
     return number if totals.tokens_known else None
 

@@ -21,4 +21,4 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json(speed.speed_document(speeds, days))
     else:
-        terminal.print_table(speed.table(speeds, Money(workspace.settings)))
+        terminal.print_table(speed.terminal_table(speeds, Money(workspace.settings)))

@@ -65,6 +65,8 @@ class SessionQuery(NamedTuple):
     sort: str = "time"
     descending: bool = True
     limit: int = 100
+    wants_timings: bool = True
+    """They take a pass over each listed session's calls."""
     searches_titles: bool = False
     """Only for a person's own search: which rows match gives a title away."""
 
@@ -111,7 +113,9 @@ def page(
         ]
         if len(keys) == query.limit:
             break
-    return listed(db, sessions_at(db, keys), query.days, query.only)
+    return listed(
+        db, sessions_at(db, keys), query.days, query.only, wants_timings=query.wants_timings
+    )
 
 
 def listed(
@@ -119,6 +123,8 @@ def listed(
     sessions: Sequence[Session],
     days: DayRange,
     only: tuple[str, str] | None = None,
+    *,
+    wants_timings: bool = True,
 ) -> list[ListedSession]:
     keys = [session.key for session in sessions]
     chosen = f"key {among(':keys')}"
@@ -130,7 +136,7 @@ def listed(
     )
     totals = totals_by_key(rows)
     counted = f"+day BETWEEN :first AND :last AND {_calls_of(only) or 'TRUE'}"
-    timed = timings(db, sessions, counted, values)
+    timed = timings(db, sessions, counted, values) if wants_timings else {}
     found = []
     for session in sessions:
         model, provider = _model_and_provider(db, session.key, only)
@@ -140,7 +146,7 @@ def listed(
                 model=model,
                 provider=provider,
                 totals=totals.get(session.key, Totals()),
-                timings=timed[session.key],
+                timings=timed.get(session.key, Timings()),
             )
         )
     return found

@@ -10,21 +10,22 @@ from tray_app.present.reports import cost_cell
 from tray_app.present.table import Cell, Column, Row, Table
 
 COLUMN_SETS = {"usage": N_("Usage and cost"), "timing": N_("Speed and time")}
-_LEADING = ("session", "time", "model")
 _SHOWN = {
-    "usage": (*_LEADING, "calls", "tokens", "cache_hit", "average_tps", "cost", "badge"),
-    "timing": (*_LEADING, "duration", "tool_time", "ttft", "average_tps", "tps"),
+    "usage": ("session_and_model", "time", "calls", "tokens", "cache_hit", "cost", "badge"),
+    "timing": ("session", "time", "model", "duration", "tool_time", "ttft", "average_tps", "tps"),
     "all": (
-        *("id", *_LEADING, "calls", "tokens", "cache_hit"),
+        *("id", "session", "time", "model", "calls", "tokens", "cache_hit"),
         *("duration", "tool_time", "ttft", "tps", "average_tps", "cost", "badge"),
     ),
 }
 
 
 def history_columns(column_set: str) -> list[Column]:
+    session = Column(_("Session"), is_numeric=False, sort_key="source")
     columns = {
         "id": Column("ID", is_numeric=False),
-        "session": Column(_("Session"), is_numeric=False, sort_key="source"),
+        "session": session,
+        "session_and_model": session,
         "time": Column(_("Last active"), is_numeric=False, sort_key="time"),
         "model": Column(_("Model"), is_numeric=False),
         "calls": Column(_("Calls"), sort_key="calls"),
@@ -52,18 +53,17 @@ def history_table(
 ) -> Table:
     rows = []
     for listed in sessions:
-        session, model, provider = listed.session, one_line(listed.model), one_line(listed.provider)
+        session = listed.session
+        model, provider = one_line(listed.model), one_line(listed.provider)
         name, title = wording.session_name(session, job_names), titles.get(session.key)
-        hint = "\n".join(filter(None, (title, title and name, one_line(session.session_id))))
+        route = " · ".join(filter(None, (model, provider)))
+        hint = "\n".join(filter(None, (title, name, route, one_line(session.session_id))))
         cells = {
             "id": Cell(one_line(session.session_id)),
             "session": Cell(title or name, note=name if title else "", hint=hint),
+            "session_and_model": Cell(title or name, note=model, hint=hint),
             "time": Cell(formats.moment(session.last_at, today)),
-            "model": Cell(
-                model,
-                note="" if column_set == "usage" else provider,
-                hint=" · ".join(filter(None, (model, provider))),
-            ),
+            "model": Cell(model, note=provider, hint=route),
             **_figure_cells(listed, money),
         }
         rows.append(Row([cells[column] for column in _SHOWN[column_set]], key=session.key))

@@ -76,7 +76,7 @@ def cards(detail: SessionDetail, money: Money) -> list[Figure]:
         Figure(
             label=_("Decode"),
             text=formats.tps(own.decode_tps),
-            note=f"{_('Prefill')} {formats.tps(own.prefill_tps)}",
+            note=f"{_('Prefill')} {wording.prefill(own.prefill_tps)}",
             hint=f"{_(wording.DECODE_HINT)}\n{_(wording.PREFILL_HINT)}",
         ),
         head.tokens._replace(note=f"{head.cache_hit.label} {head.cache_hit.text}"),

@@ -81,7 +81,8 @@ class HistoryPage(Page):
         self.range.choose(days)
 
     def refresh(self) -> None:
-        query, column_set = self._query(self._rows), self.columns.currentData()
+        column_set = self.columns.currentData()
+        query = self._query(self._rows)._replace(wants_timings=column_set == "timing")
 
         def content(workspace: Workspace) -> Content:
             listed, money = history(workspace, query), Money(workspace.settings)
