@@ -92,19 +92,22 @@ def test_decode_speed_is_within_a_twentieth_of_llama_cpps_own(tmp_path):
     program, model = named("HERMES_TRAY_TEST_LLAMA"), named("HERMES_TRAY_TEST_GGUF")
     port, log = free_port(), tmp_path / "llama.log"
     command = [program, "-m", model, "-c", "8192", "-np", "1", "--temp", "0"]
+    # Hermes' own max_tokens outranks the server's limit. A template of the last message alone
+    # keeps the prompt short, and a grammar sets the answer's length.
+    template = "{{ messages[-1].content[-200:] }}"
+    command += ["-t", "1", "--chat-template", template, "--grammar", 'root ::= (" " [0-9]){50}']
     with (
-        serving([*command, "-t", "1", "--jinja", "--log-file", log], port, "/health"),
+        serving([*command, "--jinja", "--log-file", log], port, "/health"),
         hermes_at(tmp_path, port, Path(model).name) as hermes,
     ):
         hermes.configure(**NO_TITLES)
         hermes.tray("connect", "--stream-timing")
-        hermes.environment["HERMES_TUI_TOOLSETS"] = "context_engine"  # The shortest prompt.
-        hermes.backend(prompts=[f"Describe {city} in one paragraph." for city in ("Paris", "Rome")])
+        hermes.environment["HERMES_TUI_TOOLSETS"] = "context_engine"  # It has no tools.
+        hermes.backend(prompts=["Count up.", "Count down."])
     timings = re.findall(r" {2}eval time = *([\d.]+) ms / *(\d+) tokens", log.read_text())
     (ours,) = hermes.tray("speed", "--range", "all", "--json")["rows"]
     _first_call, (duration_ms, tokens) = timings
     own_tps = 1000 * int(tokens) / float(duration_ms)
-    print(timings, own_tps, ours)
     assert ours["decode_tps"] == pytest.approx(own_tps, rel=0.05)
 
 

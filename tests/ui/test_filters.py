@@ -132,14 +132,14 @@ def test_a_search_of_sessions_keeps_clients_apart(shell, export):
         assert {one["session_id"] for one in exported} == sessions, text
 
 
-@pytest.mark.parametrize("sort", [1, 7])
+@pytest.mark.parametrize("sort", [1, 5])
 def test_sessions_under_a_models_chip_count_only_that_model(shell, export, sort):
     page = open_page(shell, "sessions").listing
     page.table.sort = Sort(sort, True)
     page.drill("month", ReportRow("model", "tiny", "tiny"))
     settle(shell)
     (row,) = page.table.table.rows
-    assert (row.cells[2].text, row.cells[3].text) == ("tiny", "1")
+    assert (row.cells[0].note, row.cells[2].text) == ("tiny", "1")
     text = export(page, "out.json")
     assert json.loads(text)["total"]["calls"] == 1 and "house" not in text
     yesterday = shell.context.workspace.today - 1

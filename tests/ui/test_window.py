@@ -83,7 +83,9 @@ def test_a_bar_opens_its_day_from_the_keyboard_and_today_is_by_hour(shell):
     for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
         QTest.keyClick(page.chart.canvas, key)
     settle(shell)
-    assert [row.cells[0].hint for row in shell.window.page.listing.table.table.rows] == ["imported"]
+    assert [
+        row.cells[0].hint.splitlines()[-1] for row in shell.window.page.listing.table.table.rows
+    ] == ["imported"]
     open_page(shell, "ledger").range.buttons["today"].click()
     settle(shell)
     assert [readout.x for readout in page.chart.plot.readouts] == [12]
