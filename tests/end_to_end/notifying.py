@@ -58,6 +58,7 @@ def three_agents(folder):
         stack.callback(shell.stop)
         stack.callback((folder / "project" / "go").touch)
         until((hermes.home / "plugin-data/hermes-tray/endpoint").exists)
+        stack.callback(lambda: print("at the end:", states(), displayed()))
         working, approving, asking = (Agent(hermes, stack) for _ in range(3))
         first_shown = {}
 
@@ -66,6 +67,10 @@ def three_agents(folder):
 
         def states():
             return sorted(agent.state.waiting_for or agent.state.name for agent in agents())
+
+        def rows():
+            listed = shell.popup.rows
+            return [listed.row_at(place) for place in range(listed.model().rowCount())]
 
         def note_delays():
             for state in (agent.state for agent in agents() if agent.state.waiting_for):
@@ -80,21 +85,26 @@ def three_agents(folder):
         approving.prompt("tidy", "approval.request")
         until(lambda: states() == ["approval", "working"] and displayed() == 1)
         urgent_tone = shell.icon.icon_content.tone
-        assert urgent_tone != calm_icon.tone
+        assert (calm_icon.tone, urgent_tone) == ("working", "needs_you")
         until(lambda: panel() != calm_panel)
         asking.prompt("choose", "clarify.request")
         until(lambda: states() == ["approval", "question", "working"] and displayed() == 2)
         print("from asking to the icon, in seconds:", json.dumps(first_shown))
         assert daemon_log().count("needs you'") == 2, daemon_log()
-        assert MARKER not in daemon_log()
+        assert (shell.icon.icon_content.text, MARKER in daemon_log()) == ("2", False)
+        output("rig-click")
+        until(shell.popup.isVisible)
+        for row, words in zip(rows(), ("approval", "question", "terminal"), strict=True):
+            assert words in row.doing, row
 
         meanwhile(lambda: approving.session.ask("approval.respond", choice="deny"))
         until(lambda: states() == ["done", "question", "working"] and displayed() == 1)
         asking.process.kill()
+        asking.process.wait()
         until(lambda: states() == ["done", "failed", "working"] and displayed() == 0)
         assert shell.icon.icon_content.tone != urgent_tone
         (folder / "project" / "go").touch()
-        until(lambda: states() == ["done", "done", "failed"])
+        until(lambda: sorted(row.state for row in rows()) == ["done", "done", "failed"])
         assert daemon_log().count("summary:") == 2, daemon_log()
 
 

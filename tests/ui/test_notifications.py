@@ -15,7 +15,7 @@ class Story:
 
     def __init__(self, tray, source="cli", session="s1"):
         self.tray, self.journal, self.session = tray, tray.journal(), session
-        self.tracker = NotificationTracker(tray.now)
+        self.tracker = NotificationTracker(tray.now, dict)
         self.add("turn_start", -10)
         self.journal.call(at=tray.now - 1, session=session, source=source)
 
@@ -51,7 +51,7 @@ def test_each_wait_notifies_once_and_is_withdrawn_when_answered(tray, what, word
 def test_what_happened_before_the_start_is_no_news(tray):
     story = Story(tray)
     story.add("wait", what="approval")
-    story.tracker = NotificationTracker(tray.now + 500)
+    story.tracker = NotificationTracker(tray.now + 500, dict)
     assert story.told() == []
     story.add("turn_end", 300, outcome="completed")
     assert story.told() == []

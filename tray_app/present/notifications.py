@@ -1,6 +1,6 @@
 """Which notifications there are, and when each is due and over. None holds any content."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tray_app.domain import event
@@ -61,7 +61,8 @@ class Changes(NamedTuple):
 class NotificationTracker:
     """Compares each reading with the one before. What began before `started_at` is no news."""
 
-    def __init__(self, started_at: float) -> None:
+    def __init__(self, started_at: float, job_names: Callable[[], Mapping[str, str]]) -> None:
+        self._job_names = job_names
         self._started_at = started_at
         self._at_work: set[str] = set()
         self._alert_keys: set[str] = set()
@@ -80,7 +81,8 @@ class NotificationTracker:
                 self._told_until[name] = agent.state.since
                 if _is_wanted(agent, reading.settings):
                     self._standing[name] = agent.state
-                    due.append(_agent_notification(agent, Money(reading.settings)))
+                    money = Money(reading.settings)
+                    due.append(_agent_notification(agent, self._job_names(), money))
         self._alert_keys = alert_keys
         self._at_work = {n for n, agent in agents.items() if agent.state.name not in (DONE, FAILED)}
         return Changes(due=due, over=over)
@@ -120,7 +122,7 @@ def _is_wanted(agent: Agent, values: Settings) -> bool:
     return values[_SWITCHES[agent.state.name]]
 
 
-def _agent_notification(agent: Agent, money: Money) -> Notification:
+def _agent_notification(agent: Agent, job_names: Mapping[str, str], money: Money) -> Notification:
     state = agent.state
     if agent.turn and state.name != NEEDS_YOU:
         text = _("The turn took {time} and cost {cost}.").format(
@@ -131,7 +133,7 @@ def _agent_notification(agent: Agent, money: Money) -> Notification:
         text = _(_WAITS.get(state.waiting_for, _WAITS[event.QUESTION]))
     return Notification(
         key=_agent_key(agent.session.session_id, state),
-        title=_(_TITLES[state.name]).format(session=wording.session_name(agent.session, {})),
+        title=_(_TITLES[state.name]).format(session=wording.session_name(agent.session, job_names)),
         text=text,
         action=SelectSession(agent.session.key),
         is_urgent=state.name == NEEDS_YOU,

@@ -76,7 +76,7 @@ class Shell(QObject):
         self.window_owner = window_owner(self.context)
         self.dialog: ConnectDialog | None = None
         self.notifier = Notifier()
-        self._tracker = NotificationTracker(workspace.now())
+        self._tracker = NotificationTracker(workspace.now(), workspace.job_names)
         own = workspace.another()
         screen = Screen(
             show=self._heard.emit, notify=self._alerted.emit, come_forward=self._raised.emit
@@ -164,8 +164,6 @@ class Shell(QObject):
     def _follow_notification(self, action: Action) -> None:
         self.popup_host.popup.hide()  # A session chosen in an open popup would stay pinned.
         self.act(action)
-        if isinstance(action, SelectSession):
-            self.act(ShowPopup())
 
     def _popup_changed(self) -> None:
         popup = self.popup_host
