@@ -67,7 +67,7 @@ PAGES: dict[PageName, PageKind] = {
 REFRESH_GAP_MS = 1500
 MESSAGE_MS = 8000
 BUSY_AFTER_MS = 250
-BANNER_PX = 150
+BANNER_PX = 104  # What a window of 540 pixels can spare.
 
 
 def page_for(action: WindowAction) -> PageName | None:
