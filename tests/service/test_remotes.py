@@ -232,3 +232,13 @@ def test_this_machines_own_ledger_is_refused(tray, server):
 @pytest.mark.parametrize("name", ["local", "two words", ""])
 def test_a_name_that_reports_could_not_use_is_refused(tray, server, name):
     assert (server.add_to(tray, name).status, listed(tray)) == (2, [])
+
+
+def test_a_remotes_balances_come_along_by_profile_and_go_with_it(tray, server):
+    for profile, usd in (("", "12.5"), ("work", "3")):
+        server.journal(profile).call(provider="nous", limits={"x-nous-credits-remaining-usd": usd})
+    server.add_to(tray)
+    left = {limit["account"]: limit["remaining_usd"] for limit in tray("status")["limits"]}
+    assert left == {"@vps": 12.5, "work@vps": 3}
+    tray("remote", "remove", "vps")
+    assert tray("status")["limits"] == []

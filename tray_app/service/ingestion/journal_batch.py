@@ -9,8 +9,10 @@ from tray_app.domain.session import SUBAGENT, SessionFacts
 from tray_app.domain.writer import NumberRuns, Writer, writer_checksum
 from tray_app.hermes import records
 from tray_app.hermes.answers.evidence import Evidence
+from tray_app.hermes.homes import DEFAULT_PROFILE
 from tray_app.hermes.records import AnyRecord, Call, Supplement
 from tray_app.ledger import quotas
+from tray_app.ledger.read import sources
 from tray_app.ledger.write import copies, intake, merging
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
@@ -139,7 +141,11 @@ class JournalBatch:
             c.endpoint if c.provider == "custom" else c.provider: c for c in calls if c.limits
         }
         for provider, call in limited.items():
-            quotas.save_quotas(self._transaction, quotas_in(call.limits or {}, provider, call.at))
+            homes = sources.all_homes(self._transaction.db)
+            profile = next(home.profile for home in homes if home.key == self._home)
+            account = "" if profile == DEFAULT_PROFILE else profile
+            found = quotas_in(call.limits or {}, provider, call.at)
+            quotas.save_quotas(self._transaction, [q._replace(account=account) for q in found])
 
 
 def _span(session_records: list[AnyRecord]) -> SessionFacts:
