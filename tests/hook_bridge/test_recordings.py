@@ -10,7 +10,6 @@ from tests.rigs.recordings import restore_state
 from tests.rigs.served import assert_equals_served
 
 SCENARIOS = ["tool-and-title", "mixture", "side-question", "voice", "review", "reload", "host"]
-RECORDED_TWICE_BY_RELEASED_BRIDGE = ["mixture", "reload", "host"]
 
 
 def load(tray, folder, scenario):
@@ -49,14 +48,9 @@ def test_the_bridge_alone_tells_the_calls_apart(tray, monkeypatch, scenario, key
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_hermes_that_still_runs_the_released_bridge_is_counted(tray, scenario, request):
+def test_a_hermes_that_still_runs_the_released_bridge_is_counted(tray, scenario):
     recording = load(tray, "released-bridge", scenario)
     restore_state(recording, tray.home)
     for record in recording["journal"]:
         tray.journal(writer=record["writer"]).write(json.dumps(record).encode() + b"\n")
-    total, served = tray.total(), recording["served"]
-    if scenario in RECORDED_TWICE_BY_RELEASED_BRIDGE:
-        assert total["output_tokens"] >= sum(call["usage"]["output"] for call in served)
-        assert total["imported_calls"] == 0
-        request.applymarker(pytest.mark.xfail(reason="its duplicates are not undone", strict=True))
-    assert_equals_served(total, served)
+    assert_equals_served(tray.total(), recording["served"])

@@ -11,6 +11,7 @@ from tray_app.hermes import records
 from tray_app.hermes.answers.evidence import Evidence
 from tray_app.hermes.homes import DEFAULT_PROFILE
 from tray_app.hermes.records import AnyRecord, Call, Supplement
+from tray_app.hermes.released_bridge import false_calls
 from tray_app.ledger import quotas
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import copies, intake, merging
@@ -58,6 +59,8 @@ class JournalBatch:
         facts += [SessionFacts(supplement.session) for supplement in late]
         sessions = note_sessions(transaction, self._home, facts, overrule=False)
         self._drop_repeats(sessions)
+        for call in false_calls(recorded.call for recorded in self._calls.values()):
+            self._calls.pop((call.writer, call.n), None)
         calls = [recorded.call for recorded in self._calls.values()]
         self._entries.add(list(self._calls.values()), sessions, self._long_cache_configured)
         self._save_limits(calls)
