@@ -158,7 +158,7 @@ ASK_QUOTA = Switch(
     "alerts.ask_quota",
     False,
     N_("Ask for plan quota"),
-    N_("While Hermes is in use, has it ask your providers how much is left."),
+    N_("Has Hermes ask your providers what is left of each plan and balance."),
 )
 API = Switch(
     "api.enabled",

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
-from tray_app.domain.budgets import PERIODS, SCOPES, TOKENS, USD
+from tray_app.domain.budgets import PERIODS, SCOPES, TOKENS, USD, USED_UP
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.ledger.quotas import stored_quotas
@@ -65,7 +65,7 @@ def run(workspace: Workspace, arguments: Namespace) -> int:
     else:
         terminal.print_table(budgets_table(budget_uses, workspace.job_names(), money))
         terminal.print_figures([month._replace(note=month.hint)])
-    is_passed = any(use.level == 100 for use in budget_uses)
+    is_passed = any(use.level == USED_UP for use in budget_uses)
     return PASSED if arguments.verb == "check" and is_passed else 0
 
 
