@@ -1,0 +1,1 @@
+"""Why a turn, a session or a range cost what it did."""
