@@ -47,6 +47,15 @@ def register(ctx: Any) -> None:
     ]
     if features.reports_side_calls():
         hooks.append(("post_api_request", mixtures.read_hook))
+    waits = turns.waits
+    if features.reports_waits():
+        hooks.append(("on_human_input_request", waits.input_requested))
+        hooks.append(("on_human_input_resolved", waits.ended))
+    else:
+        hooks.append(("pre_approval_request", waits.approval_requested))
+        hooks.append(("post_approval_response", waits.ended))
+        if hasattr(ctx, "register_middleware"):
+            ctx.register_middleware("tool_execution", waits.tool_execution)
     # An isolated host gets a `next_call` that cannot be called.
     if hasattr(ctx, "register_middleware") and not features.is_isolated():
         ctx.register_middleware("llm_execution", calls.llm_execution)

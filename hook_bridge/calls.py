@@ -109,6 +109,7 @@ class Calls:
         attempt = Attempt(key, record, outlet, is_retry=is_retry)
         attempt.turn = name_of(payload.get("turn_id"))
         if record["purpose"] == MAIN:
+            self._turns.main_call_began(payload)
             remember(self._memory.last_main, session, attempt)
         if sized:
             record["prompt"], attempt.toolset, record["cache_ttl"] = sized

@@ -22,6 +22,10 @@ def reports_side_calls() -> bool:
     return "post_auxiliary_call" in (offered_hooks() or ()) or is_isolated()
 
 
+def reports_waits() -> bool:
+    return "on_human_input_request" in (offered_hooks() or ()) or is_isolated()
+
+
 def books_forks() -> bool:
     """Whether reviews and /btw reach state.db. Such forks do not announce their turns."""
     reviews = sys.modules.get("agent.background_review")

@@ -21,6 +21,9 @@ class Memory:
         self.outlets: dict[str, Any] = {}  # by home
         self.handlers: dict[object, object] = {}  # by event: the copy that took it
         self.purposes: dict[str, str] = {}  # by turn
+        self.sessions: dict[str, str] = {}  # by turn: compression can change it in mid-turn
+        self.open_waits: dict[str, Any] = {}  # by request or tool call
+        self.waited_spans: dict[str, list[tuple[float, float]]] = {}  # by session
         self.executing: set[str] = set()  # the requests that are inside the middleware
         self.running: dict[str, Any] = {}  # attempts, by request
         self.ended: dict[str, Any] = {}

@@ -17,7 +17,7 @@ from .outlet import Outlet
 ERRORS_IN_A_ROW = 5
 REMEMBERED = 1024
 NAME_CHARS = 256
-EVENT_IDS = ("turn_id", "api_request_id", "tool_call_id", "retry_count", "started_at")
+EVENT_IDS = ("turn_id", "request_id", "api_request_id", "tool_call_id", "retry_count", "started_at")
 OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 Payload = dict[str, Any]

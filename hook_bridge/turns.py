@@ -9,7 +9,9 @@ import threading
 import time
 
 from . import features
+from .message_sizes import value_bytes
 from .recorder import Payload, Recorder, name_of, remember
+from .waits import Waits
 
 IN_A_TERMINAL = ("cli", "oneshot")
 MAIN = "main"
@@ -27,10 +29,19 @@ class Turns:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._purposes = recorder.memory.purposes
+        self._sessions = recorder.memory.sessions
+        self.waits = Waits(recorder, self.session_of)
 
     def key(self, payload: Payload) -> str:
         """Names the turn. Hermes 0.13 has no turn ids, but runs each turn on one thread."""
         return name_of(payload.get("turn_id")) or f"thread:{threading.get_ident()}"
+
+    def session_of(self, payload: Payload) -> str:
+        """Before 0.22, an approval names only its turn."""
+        return name_of(payload.get("session_id")) or self._sessions.get(self.key(payload), "")
+
+    def main_call_began(self, payload: Payload) -> None:
+        remember(self._sessions, self.key(payload), name_of(payload.get("session_id")))
 
     def purpose(self, payload: Payload) -> str:
         if threading.current_thread().name == "bg-review":
@@ -58,7 +69,8 @@ class Turns:
         # The TUI fires one more end on closing, for a turn that never began.
         began = self.key(payload) in self._purposes or not payload.get("interrupted")
         if began and self.purpose(payload) == MAIN:
-            self._write("turn_end", payload)
+            self._write("turn_end", payload, outcome=outcome_of(payload))
+        self._sessions.pop(self.key(payload), None)
         self._purposes.pop(self.key(payload), None)
 
     def close_session(self, payload: Payload) -> None:
@@ -74,6 +86,8 @@ class Turns:
                 payload,
                 name=name,
                 duration_ms=duration_ms,
+                waited_ms=self.waits.take_waited_ms(payload, duration_ms),
+                result_bytes=value_bytes(payload.get("result")),
                 failed=failed(payload),
                 arguments=self._fingerprint(payload),
             )
@@ -93,6 +107,12 @@ class Turns:
     def _write(self, kind: str, payload: Payload, **fields: object) -> None:
         session = name_of(payload.get("session_id"))
         self._recorder.write({"kind": kind, "at": time.time(), "session": session, **fields})
+
+
+def outcome_of(turn_end: Payload) -> str:
+    if turn_end.get("interrupted"):
+        return "interrupted"
+    return "completed" if turn_end.get("completed", True) else "failed"
 
 
 def failed(payload: Payload) -> bool:

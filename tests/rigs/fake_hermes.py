@@ -64,8 +64,8 @@ class FakeHermes(OldHermes):
     calls = 0
 
     def register_middleware(self, kind, callback):
-        assert kind == "llm_execution"
-        self.middleware = callback
+        name = {"llm_execution": "middleware", "tool_execution": "tool_middleware"}[kind]
+        setattr(self, name, callback)
 
     def attempt(self, outcome, request=REQUEST, **context):
         def next_call(sent):
@@ -92,6 +92,8 @@ NEWER_HOOKS = {
     *("pre_llm_call", "post_llm_call", "on_session_end", "on_session_finalize", "post_tool_call"),
     *("pre_api_request", "post_api_request", "api_request_error", "on_stream_delta"),
     *("pre_auxiliary_call", "post_auxiliary_call", "subagent_start", "subagent_stop"),
+    *("pre_approval_request", "post_approval_response"),
+    *("on_human_input_request", "on_human_input_resolved"),
 }
 
 
