@@ -3,6 +3,7 @@ import pytest
 from tests.rigs.conversations import SONNET
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.replay.change import Change
+from tray_app.domain.scope import Scope
 from tray_app.present import replay as shown
 from tray_app.present.formats import Money
 from tray_app.service.features.replay import replay
@@ -20,7 +21,7 @@ def views(tray, **change):
     document = tray("replay", "--range", "7d", *options)
     _status, text, _errors = tray.run("replay", "--range", "7d", *options)
     workspace = tray.workspace()
-    replayed = replay(workspace, workspace.days("7d"), Change(**change))
+    replayed = replay(workspace, Scope(workspace.days("7d")), Change(**change))
     return document, text, shown.plot(replayed, Money(workspace.settings))
 
 

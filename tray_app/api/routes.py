@@ -7,6 +7,7 @@ from tray_app import __version__
 from tray_app.domain.days import RANGE_NAMES, DayRange, parse_day
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
+from tray_app.domain.scope import Scope
 from tray_app.ledger.read.session_search import SessionQuery, listed
 from tray_app.present import wording
 from tray_app.present.documents import Document, document, report_document
@@ -108,7 +109,9 @@ def _report(request: Request) -> Document:
     named = request.text("range", RANGE_NAMES) if "range" in request.fields else None
     days = request.workspace.chosen_days(named, since, until, "today")
     return report_document(
-        reports.report(request.workspace, request.text("by", wording.DIMENSIONS, "model"), days)
+        reports.report(
+            request.workspace, request.text("by", wording.DIMENSIONS, "model"), Scope(days)
+        )
     )
 
 

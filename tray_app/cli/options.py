@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from tray_app.domain.days import RANGE_NAMES, DayRange, parse_day
 from tray_app.domain.i18n import _
+from tray_app.domain.scope import KEYS, Scope
+from tray_app.service.features.filters import typed_scope
 from tray_app.service.workspace import Workspace
 
 
@@ -42,6 +44,21 @@ def days(workspace: Workspace, arguments: Namespace) -> DayRange:
     return workspace.chosen_days(
         arguments.range, arguments.since, arguments.until, arguments.default_range
     )
+
+
+def add_scope(parser: ArgumentParser, default: str = "today") -> None:
+    add_range(parser, default)
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=_("only such calls; may be repeated. KEY: {choices}").format(choices=", ".join(KEYS)),
+    )
+
+
+def scope(workspace: Workspace, arguments: Namespace) -> Scope:
+    return typed_scope(workspace, days(workspace, arguments), arguments.only)
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:

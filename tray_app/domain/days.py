@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 
-RANGE_NAMES = ("today", "7d", "month", "all")
+RANGE_NAMES = ("today", "yesterday", "7d", "30d", "month", "last-month", "all")
 
 
 def iso(day: int) -> str:
@@ -40,5 +40,10 @@ class DayRange(NamedTuple):
     def named(cls, name: str, today: int) -> "DayRange":
         if name == "all":
             return cls()
-        length = {"today": 1, "7d": 7, "month": date.fromordinal(today).day}[name]
+        day_of_month = date.fromordinal(today).day
+        if name == "yesterday":
+            return cls.named("today", today - 1)
+        if name == "last-month":
+            return cls.named("month", today - day_of_month)
+        length = {"today": 1, "7d": 7, "30d": 30, "month": day_of_month}[name]
         return cls(first=today - length + 1, last=today)

@@ -20,6 +20,13 @@ def in_folder(text: str, paths: Mapping[K, str]) -> list[K]:
     return [key for key, path in paths.items() if path and wanted in _between_slashes(path)]
 
 
+def at_path(text: str, paths: Mapping[K, str]) -> list[K]:
+    """A whole path, or its last folders: acme means clients/acme, and nothing in or beside it."""
+    wanted = _between_slashes(text)
+    matches = str.__eq__ if text.startswith(("/", "\\")) else str.endswith
+    return [key for key, path in paths.items() if path and matches(_between_slashes(path), wanted)]
+
+
 def named(text: str, names: Mapping[K, str]) -> list[K]:
     wanted = text.casefold()
     return [key for key, name in names.items() if name.casefold() == wanted]

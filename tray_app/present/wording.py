@@ -14,8 +14,11 @@ from tray_app.present.table import WARNING, Cell
 
 RANGES = {
     "today": N_("Today"),
+    "yesterday": N_("Yesterday"),
     "7d": N_("7 days"),
+    "30d": N_("30 days"),
     "month": N_("This month"),
+    "last-month": N_("Last month"),
     "all": N_("All time"),
 }
 DIMENSIONS = {

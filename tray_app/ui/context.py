@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QApplication
 
+from tray_app.domain.scope import Scope
 from tray_app.present.actions import Action, ShowFailure
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.workspace import Workspace
 from tray_app.ui.appearance import Appearance
 from tray_app.ui.loader import Loader
+from tray_app.ui.shared_scope import SharedScope
 from tray_app.ui.theme import Theme
 
 
@@ -22,6 +24,12 @@ class Context(NamedTuple):
     tasks: Loader
     act: Callable[[Action], None]
     reading: Callable[[], Reading]
+    shared_scope: SharedScope
+
+    @property
+    def scope(self) -> Scope:
+        """The range and filters of every page. A page's `RangeBar` shows them, and any change."""
+        return self.shared_scope.on(self.today)
 
     @property
     def theme(self) -> Theme:
@@ -51,4 +59,5 @@ def new_context(
         tasks=Loader(workspace),
         act=act,
         reading=reading,
+        shared_scope=SharedScope(),
     )

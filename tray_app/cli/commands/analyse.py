@@ -4,6 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.scope import Scope
 from tray_app.service.features.speed import compare_speeds
 from tray_app.service.features.suggestions.stored import refresh_suggestions
 from tray_app.service.features.tokens.breakdown import breakdown
@@ -24,4 +25,4 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     wake_others(workspace)
     # Asking for all time works out each day that is missing, and keeps it.
     compare_speeds(workspace, DayRange())
-    breakdown(workspace, DayRange())
+    breakdown(workspace, Scope())

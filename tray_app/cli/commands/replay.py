@@ -13,7 +13,7 @@ from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
-    options.add_range(parser)
+    options.add_scope(parser)
     for name in ("--without-mcp", "--without-toolset"):
         parser.add_argument(name, action="append", default=[], metavar="NAME")
     parser.add_argument("--model", default="", help=_("on this model"))
@@ -25,7 +25,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    days = options.days(workspace, arguments)
+    scope = options.scope(workspace, arguments)
     parts = [MCP + name for name in arguments.without_mcp]
     parts += [TOOLSET + name for name in arguments.without_toolset]
     change = Change(
@@ -36,7 +36,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         result_cap_tokens=arguments.cap_tool_results,
     )
     messages.catch_up(workspace)
-    result, money = replay(workspace, days, change), Money(workspace.settings)
+    result, money = replay(workspace, scope, change), Money(workspace.settings)
     if arguments.json:
         terminal.print_json(replay_document(result))
         return

@@ -12,16 +12,16 @@ from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
-    options.add_range(parser)
+    options.add_scope(parser)
     parser.add_argument("--by", choices=wording.DIMENSIONS, default="model")
     options.add_json(parser, csv=True)
     options.add_titles(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    days = options.days(workspace, arguments)
+    scope = options.scope(workspace, arguments)
     messages.catch_up(workspace)
-    result = report(workspace, arguments.by, days)
+    result = report(workspace, arguments.by, scope)
     if options.wants_titles(arguments):
         result = with_titles(workspace, result)
     if arguments.json:

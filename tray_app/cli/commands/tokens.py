@@ -10,14 +10,14 @@ from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
-    options.add_range(parser)
+    options.add_scope(parser)
     options.add_json(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    days = options.days(workspace, arguments)
+    scope = options.scope(workspace, arguments)
     messages.catch_up(workspace)
-    result = breakdown(workspace, days)
+    result = breakdown(workspace, scope)
     if arguments.json:
         terminal.print_json(tokens_document(result))
     else:

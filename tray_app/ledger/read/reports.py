@@ -1,23 +1,30 @@
 """Totals by dimension and over time, from the rollups."""
 
-import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
+from tray_app.domain.scope import NO_FILTERS
 from tray_app.domain.totals import Sums, Totals
-from tray_app.ledger.facets import DIMENSIONS, HOME, Dimension
+from tray_app.ledger.facets import DIMENSIONS, HOME, SESSION, Dimension
 from tray_app.ledger.meta import zone_of
+from tray_app.ledger.read.scoped import (
+    DAY,
+    Keys,
+    entry_rows,
+    parameters,
+    quickest_facet,
+    summable_rows,
+)
 from tray_app.ledger.rows import (
     SELECT_SUMS,
     SUMS,
     fetch,
     totals_of,
 )
-from tray_app.ledger.sql import TOKENS, among
+from tray_app.ledger.sql import TOKENS
 
 
 class ReportRow(NamedTuple):
@@ -29,7 +36,6 @@ class ReportRow(NamedTuple):
 
 class Label(NamedTuple):
     stored_key: object
-    """What the `keys` of the queries below are made of."""
     key: str
     detail: str
 
@@ -45,9 +51,10 @@ class Bar(NamedTuple):
     tokens: int
 
 
-def total(db: sqlite3.Connection, days: DayRange) -> Totals:
-    query = f"{SELECT_SUMS} FROM rollups WHERE facet = {HOME.id} AND day BETWEEN ? AND ?"
-    return totals_of(db.execute(f"{query} GROUP BY key, flags", days))
+def total(db: sqlite3.Connection, days: DayRange, keys: Keys = NO_FILTERS) -> Totals:
+    query = f"{SELECT_SUMS} FROM {summable_rows(quickest_facet(keys), keys)}"
+    # The rollups lie in this order, so it needs no sort.
+    return totals_of(db.execute(f"{query} GROUP BY key, flags", parameters(days, keys)))
 
 
 def recorded_days(db: sqlite3.Connection) -> DayRange | None:
@@ -56,15 +63,15 @@ def recorded_days(db: sqlite3.Connection) -> DayRange | None:
 
 
 def grouped(
-    db: sqlite3.Connection, by: str, days: DayRange, keys: Sequence[object] | None = None
+    db: sqlite3.Connection, by: str, days: DayRange, keys: Keys = NO_FILTERS
 ) -> list[ReportRow]:
-    dimension = DIMENSIONS[by]
+    dimension = _dimension(by, keys)
     sums: defaultdict[str, list[Sums]] = defaultdict(list)
     details: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for *row, key, detail in db.execute(
         f"{SELECT_SUMS}, {dimension.label}, {dimension.detail}"
-        f" FROM rollups WHERE {_within(dimension, keys)} GROUP BY {dimension.group}, flags",
-        _parameters(days, keys),
+        f" FROM {summable_rows(dimension.facet, keys)} GROUP BY {dimension.group}, flags",
+        parameters(days, keys),
     ):
         sums[key].append(SUMS.read(row))
         details[key][detail] = None
@@ -74,70 +81,58 @@ def grouped(
     ]
 
 
-def labels(db: sqlite3.Connection, by: str, days: DayRange) -> list[Label]:
-    dimension = DIMENSIONS[by]
+def labels(db: sqlite3.Connection, by: str, days: DayRange, keys: Keys = NO_FILTERS) -> list[Label]:
+    dimension = _dimension(by, keys)
     rows = db.execute(
         f"SELECT {dimension.group}, {dimension.label}, {dimension.detail}"
-        f" FROM rollups WHERE {_within(dimension, None)} GROUP BY {dimension.group}",
-        days,
+        f" FROM {summable_rows(dimension.facet, keys)} GROUP BY {dimension.group}",
+        parameters(days, keys),
     )
     return [Label(stored_key, key, detail) for stored_key, key, detail in rows]
 
 
-def total_of(db: sqlite3.Connection, by: str, days: DayRange, keys: Sequence[object]) -> Totals:
-    query = f"{SELECT_SUMS} FROM rollups WHERE {_within(DIMENSIONS[by], keys)}"
-    return totals_of(db.execute(f"{query} GROUP BY flags", _parameters(days, keys)))
-
-
-def costliest_sessions(
-    db: sqlite3.Connection, days: DayRange, most: int, keys: Sequence[object] | None = None
-) -> list[int]:
+def costliest_sessions(db: sqlite3.Connection, days: DayRange, most: int, keys: Keys) -> list[int]:
     rows = db.execute(
-        f"SELECT key FROM rollups WHERE {_within(DIMENSIONS['session'], keys)}"
+        f"SELECT key FROM {summable_rows(SESSION, keys)}"
         f" GROUP BY key ORDER BY sum(cost_nano) DESC LIMIT {most:d}",
-        _parameters(days, keys),
+        parameters(days, keys),
     )
     return [row[0] for row in rows]
 
 
 def daily_bars(
-    db: sqlite3.Connection, by: str | None, days: DayRange, keys: Sequence[object] | None = None
+    db: sqlite3.Connection, by: str | None, days: DayRange, keys: Keys = NO_FILTERS
 ) -> list[Bar]:
-    dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
+    dimension = _dimension(by, keys)
     return fetch(
         db,
         Bar,
-        f"SELECT day slot, {dimension.label} key, flags & {Flag.IMPORTED} > 0 imported, cost_nano,"
-        f" {TOKENS} tokens FROM rollups WHERE {_within(dimension, keys)}",
-        _parameters(days, keys),
+        f"SELECT day slot, {dimension.label} key, flags & {Flag.IMPORTED} > 0 imported,"
+        f" sum(cost_nano) cost_nano, sum({TOKENS}) tokens"
+        f" FROM {summable_rows(dimension.facet, keys)} r GROUP BY r.key, flags, day",
+        parameters(days, keys),
     )
 
 
 def hourly_bars(
-    db: sqlite3.Connection, by: str | None, day: int, keys: Sequence[object] | None = None
+    db: sqlite3.Connection, by: str | None, day: int, keys: Keys = NO_FILTERS
 ) -> list[Bar]:
-    dimension = DIMENSIONS[by] if by else Dimension(HOME, "NULL")
+    dimension = _dimension(by, keys)
     # Quarter hours, because some zones are not whole hours from UTC.
     rows = db.execute(
         "SELECT quarter * 900,"
         f" {dimension.label}, imported, cost, tokens FROM ("
-        f"SELECT CAST(at / 900 AS INTEGER) quarter, {dimension.facet.column} key, day,"
+        "SELECT CAST(at / 900 AS INTEGER) quarter, key, day,"
         f" flags & {Flag.IMPORTED} > 0 imported, sum(cost_nano) cost, sum({TOKENS}) tokens"
-        " FROM entries e JOIN sessions s ON s.id = e.session WHERE day = ?2"
-        f" GROUP BY 1, 2, 4) WHERE {_chosen(dimension, keys)}",
-        _parameters(DayRange(day, day), keys),
+        f" FROM {entry_rows(dimension.facet, keys)} GROUP BY 1, 2, 4)",
+        parameters(DayRange(day, day), keys),
     )
     zone = zone_of(db)
     return [Bar(zone.hour_of(at), *rest) for at, *rest in rows]
 
 
-def _within(dimension: Dimension, keys: Sequence[object] | None) -> str:
-    return f"facet = {dimension.facet.id} AND day BETWEEN ?1 AND ?2 AND {_chosen(dimension, keys)}"
-
-
-def _chosen(dimension: Dimension, keys: Sequence[object] | None) -> str:
-    return "TRUE" if keys is None else f"{dimension.group} {among('?3')}"
-
-
-def _parameters(days: DayRange, keys: Sequence[object] | None) -> tuple[object, ...]:
-    return days if keys is None else (*days, json.dumps(keys))
+def _dimension(by: str | None, keys: Keys) -> Dimension:
+    """None is the whole, which like a day can be summed from any facet."""
+    if by is None:
+        return Dimension(quickest_facet(keys), "NULL")
+    return DIMENSIONS[by]._replace(facet=quickest_facet(keys)) if by == DAY else DIMENSIONS[by]

@@ -5,9 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.scope import Only, Scope
 from tray_app.domain.totals import Totals
+from tray_app.ledger.facets import SESSION
 from tray_app.ledger.read import reports
 from tray_app.ledger.read.reports import Bar, Label, ReportRow
+from tray_app.ledger.read.scoped import Keys, stored_keys
 from tray_app.ledger.read.session_search import TitleSearch
 from tray_app.service.features.titles import titled_with, titles_by_id
 from tray_app.service.ingestion.backlog import stale_profiles
@@ -29,9 +32,13 @@ class Report(NamedTuple):
     is_stale: bool
     is_partial: bool
     """Only the costliest sessions are listed. The total is still whole."""
-    is_filtered: bool
+    only: Only
     titles: Mapping[str, str] | None = None
     """By row key, once `with_titles` has added them."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.only)
 
 
 class Chart(NamedTuple):
@@ -42,11 +49,9 @@ class Chart(NamedTuple):
     """The keys' bars, and those of the whole."""
 
 
-def report(
-    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None = None
-) -> Report:
-    with workspace.ledger.reading():
-        return _report(workspace, by, days, _chosen_keys(workspace, by, days, row_filter), None)
+def report(workspace: Workspace, by: str, scope: Scope) -> Report:
+    with workspace.ledger.reading() as db:
+        return _report(workspace, by, scope, stored_keys(db, scope.only), None)
 
 
 def with_titles(workspace: Workspace, untitled: Report) -> Report:
@@ -56,28 +61,23 @@ def with_titles(workspace: Workspace, untitled: Report) -> Report:
     return untitled._replace(titles=titles_by_id(workspace, [row.key for row in untitled.rows]))
 
 
-def report_with_chart(
-    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None = None
-) -> tuple[Report, Chart]:
-    def bars_by(dimension: str | None, keys: Sequence[object] | None) -> list[Bar]:
+def report_with_chart(workspace: Workspace, by: str, scope: Scope) -> tuple[Report, Chart]:
+    def bars_by(dimension: str | None, keys: Keys) -> list[Bar]:
         if days.first == days.last:
             return reports.hourly_bars(db, dimension, days.first, keys)
         return reports.daily_bars(db, dimension, days, keys)
 
+    days = scope.days
     with workspace.ledger.reading() as db:
-        chosen = _chosen_keys(workspace, by, days, row_filter)
+        chosen = charted = stored_keys(db, scope.only)
         top = None
         if by == "session":
             top = reports.costliest_sessions(db, days, LISTED_SESSIONS, chosen)
-        table = _report(workspace, by, days, chosen, top)
+            charted = {**chosen, SESSION.column: top[:CHARTED_KEYS]}
+        table = _report(workspace, by, scope, chosen, top)
         keys = [] if by == "day" else [row.key for row in table.rows[:CHARTED_KEYS]]
-        if chosen is None:
-            whole = bars_by(None, None)
-            charted_sessions = None if top is None else top[:CHARTED_KEYS]
-            parts = bars_by(by, charted_sessions) if keys else []
-        else:
-            parts = bars_by(by, chosen)
-            whole = [bar._replace(key=None) for bar in parts]
+        whole = bars_by(None, chosen)
+        parts = bars_by(by, charted) if keys else []
         recorded = reports.recorded_days(db) or DayRange(
             first=workspace.today, last=workspace.today
         )
@@ -101,28 +101,22 @@ def _charted_days(asked: DayRange, recorded: DayRange, today: int) -> DayRange:
     return DayRange(first=first, last=last)
 
 
-def _chosen_keys(
-    workspace: Workspace, by: str, days: DayRange, row_filter: RowFilter | None
-) -> list[object] | None:
+def with_typed(workspace: Workspace, by: str, scope: Scope, row_filter: RowFilter | None) -> Scope:
     if row_filter is None:
-        return None
+        return scope
     # A project's name means that project also in a month without it, and never a longer name.
-    labels = reports.labels(workspace.ledger.db, by, days if by == "session" else DayRange())
+    labels = reports.labels(workspace.ledger.db, by, scope.days if by == "session" else DayRange())
     job_names = workspace.job_names() if by == "job" else {}
     chosen = row_filter(labels, job_names, partial(titled_with, workspace))
-    return [label.stored_key for label in chosen]
+    return scope.narrowed(by, *(label.key for label in chosen))
 
 
 def _report(
-    workspace: Workspace,
-    by: str,
-    days: DayRange,
-    chosen: Sequence[object] | None,
-    listed: Sequence[int] | None,
+    workspace: Workspace, by: str, scope: Scope, chosen: Keys, listed: Sequence[int] | None
 ) -> Report:
-    db = workspace.ledger.db
-    rows = reports.grouped(db, by, days, chosen if listed is None else listed)
-    total = reports.total(db, days) if chosen is None else reports.total_of(db, by, days, chosen)
+    db, days = workspace.ledger.db, scope.days
+    shown = chosen if listed is None else {**chosen, SESSION.column: listed}
+    rows, total = reports.grouped(db, by, days, shown), reports.total(db, days, chosen)
     if by == "day":
         rows.sort(key=lambda row: row.key)
     else:
@@ -137,5 +131,5 @@ def _report(
         job_names=job_names,
         is_stale=bool(stale_profiles(workspace)),
         is_partial=is_partial,
-        is_filtered=chosen is not None,
+        only=scope.only,
     )

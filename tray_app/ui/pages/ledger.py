@@ -19,7 +19,7 @@ from tray_app.present.formats import Money, one_line
 from tray_app.present.row_filter import row_filter
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
 from tray_app.service.features.budgets import budget_uses, month_forecast
-from tray_app.service.features.reports import report, report_with_chart, with_titles
+from tray_app.service.features.reports import report, report_with_chart, with_titles, with_typed
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
@@ -40,7 +40,7 @@ class Content(NamedTuple):
 class LedgerPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self.range = RangeBar(context, memory, "ledger", "month")
+        self.range = RangeBar(context)
         titles = {name: _(title) for name, title in wording.DIMENSIONS.items()}
         self.by = named(drop_down(titles), _("Group by"))
         self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
@@ -64,13 +64,15 @@ class LedgerPage(Page):
         self.chart.chosen.connect(self._day_chosen)
 
     def refresh(self) -> None:
-        by, days = self.by.currentData(), self.range.days
+        by, scope = self.by.currentData(), self.context.scope
         chosen = row_filter(by, self.filter.text())
         self.memory.setValue("ledger/by", by)
         self.export_titles.setVisible(by == "session")
 
         def content(workspace: Workspace) -> Content:
-            result, chart = report_with_chart(workspace, by, days, chosen)
+            result, chart = report_with_chart(
+                workspace, by, with_typed(workspace, by, scope, chosen)
+            )
             result = with_titles(workspace, result)
             money = Money(workspace.settings)
             plot = reports.plot(result, chart, money) if result.total.total_tokens else None
@@ -109,12 +111,12 @@ class LedgerPage(Page):
         self.context.act(DrillDown(DayRange(day, day), only))
 
     def _export(self) -> None:
-        by, days = self.by.currentData(), self.range.days
+        by, scope = self.by.currentData(), self.context.scope
         chosen = row_filter(by, self.filter.text())
         wants_titles = self.export_titles.isChecked()
 
         def build(workspace: Workspace) -> Document:
-            result = report(workspace, by, days, chosen)
+            result = report(workspace, by, with_typed(workspace, by, scope, chosen))
             return report_document(with_titles(workspace, result) if wants_titles else result)
 
         self.export(f"by-{by}", build, report_csv)

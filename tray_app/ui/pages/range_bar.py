@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QDate, QSettings, Qt, Signal
+from PySide6.QtCore import QDate, Qt, Signal
 from PySide6.QtWidgets import QCalendarWidget, QFormLayout, QLineEdit, QWidget
 
 from tray_app.domain.days import DayRange, iso
@@ -20,9 +20,9 @@ from tray_app.ui.parts.text import Button, named
 class RangeBar(QWidget):
     changed = Signal()
 
-    def __init__(self, context: Context, memory: QSettings, name: str, default: str) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._memory, self._key = context, memory, f"{name}/range"
+        self._context = context
         self.buttons = {
             key: Button(_(title), partial(self.choose, key))
             for key, title in wording.RANGES.items()
@@ -31,29 +31,24 @@ class RangeBar(QWidget):
         layout = row(*self.buttons.values(), self._dates, gap=4)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
-        stored = str(memory.value(self._key, default))
-        first, _dash, last = stored.partition("-")
-        dated = (
-            first.isdecimal()
-            and last.isdecimal()
-            and 0 < int(first) <= int(last) <= DayRange().last
-        )
-        named = stored if stored in self.buttons else default
-        self.choice: str | DayRange = DayRange(int(first), int(last)) if dated else named
+        context.shared_scope.changed.connect(self._scope_changed)
         self._mark()
 
     @property
+    def choice(self) -> str | DayRange:
+        return self._context.shared_scope.choice
+
+    @property
     def days(self) -> DayRange:
-        choice = self.choice
-        return DayRange.named(choice, self._context.today) if isinstance(choice, str) else choice
+        return self._context.scope.days
 
     def choose(self, choice: str | DayRange) -> None:
-        self.choice = choice
-        self._memory.setValue(
-            self._key, choice if isinstance(choice, str) else f"{choice.first}-{choice.last}"
-        )
+        self._context.shared_scope.choose(choice)
+
+    def _scope_changed(self) -> None:
         self._mark()
-        self.changed.emit()
+        if self.isVisibleTo(self.window()):  # Other pages are refreshed when they are turned to.
+            self.changed.emit()
 
     def _mark(self) -> None:
         dated = isinstance(self.choice, DayRange)

@@ -42,7 +42,7 @@ class ReplayPage(Page):
         super().__init__(context, memory)
         self._change = Change()
         self._offered: Sequence[str] = ()
-        self.range = RangeBar(context, memory, "replay", "7d")
+        self.range = RangeBar(context)
         self._menu = Menu(context.act, self)
         self.without = Button()
         self.without.setMenu(self._menu)
@@ -88,13 +88,15 @@ class ReplayPage(Page):
         self.range.choose("7d")
 
     def refresh(self) -> None:
-        days, change = self.range.days, self._change
+        scope, change = self.context.scope, self._change
         self._show_menu()
 
         def content(workspace: Workspace) -> Content:
-            parts = breakdown(workspace, days).parts
+            parts = breakdown(workspace, scope).parts
             offered = sorted(filter(is_optional, parts))
-            result = replay(workspace, days, change._replace(without=change.without & set(offered)))
+            result = replay(
+                workspace, scope, change._replace(without=change.without & set(offered))
+            )
             money = Money(workspace.settings)
             table = shown.table(result, money)._replace(notes=[" ".join(shown.assumptions(result))])
             return Content(

@@ -45,7 +45,7 @@ class HistoryPage(Page):
         super().__init__(context, memory)
         self._only: ReportRow | None = None
         self._rows = PAGE_ROWS
-        self.range = RangeBar(context, memory, "sessions", "all")
+        self.range = RangeBar(context)
         words = _("Search by title, project, model, source or id")
         self.search = named(QLineEdit(placeholderText=words), words)
         sets = {name: _(title) for name, title in COLUMN_SETS.items()}

@@ -28,7 +28,7 @@ class Content(NamedTuple):
 class SpeedPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self.range = RangeBar(context, memory, "speed", "7d")
+        self.range = RangeBar(context)
         self.chart = Chart(context.theme, _("Tokens per second, by day"), 250)
         self.table = TableView(context.theme, _("Speed"))
         self.remember_sort(self.table, "speed", None)

@@ -42,7 +42,7 @@ class TokensPage(Page):
         super().__init__(context, memory)
         self.shares: Shares | None = None
         self._is_detecting = False
-        self.range = RangeBar(context, memory, "tokens", "7d")
+        self.range = RangeBar(context)
         self.headline = Label(look="large", wrap=True)
         self.suggestions = SuggestionList(context, self)
         self._lines = column(gap=5)
@@ -55,10 +55,10 @@ class TokensPage(Page):
         self.range.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        days = self.range.days
+        scope = self.context.scope
 
         def content(workspace: Workspace) -> Shares:
-            result, money = breakdown(workspace, days), Money(workspace.settings)
+            result, money = breakdown(workspace, scope), Money(workspace.settings)
             return Shares(
                 is_in_cash=bool(result.total.cost_nano),
                 parts=tokens.share_lines(result, money),

@@ -8,6 +8,7 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.quotes import Schedules
 from tray_app.domain.replay.recompute import Replay
+from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
 from tray_app.domain.suggestions.suggestion import (
     DETECTOR_GATE,
@@ -37,7 +38,7 @@ def week_totals(workspace: Workspace) -> SessionTotals:
 def load_week(workspace: Workspace) -> tuple[Week, SessionTotals]:
     db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
     since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
-    listed = all_calls(workspace, days) if totals.sessions >= DETECTOR_GATE else no_calls()
+    listed = all_calls(workspace, Scope(days)) if totals.sessions >= DETECTOR_GATE else no_calls()
     # A review's tools leave no event, only their results.
     results = [part.removeprefix(RESULT) for part in listed.parts if part.startswith(RESULT)]
     listed = listed.without_doubtful_splits()

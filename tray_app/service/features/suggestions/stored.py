@@ -72,7 +72,7 @@ def stored_suggestions(workspace: Workspace) -> Suggestions:
             for one in ranked
             if one.status == DONE
         }
-        used = reports.grouped(db, "purpose", workspace.days("month"), [ANALYSIS])
+        used = reports.grouped(db, "purpose", workspace.days("month"), {"purpose": [ANALYSIS]})
         analysis = used[0].totals if used else Totals()
         return Suggestions(
             headline=headline(workspace),

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import msgspec
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.scope import Scope
 from tray_app.domain.tokens.shares import DayTokens, RangeSpending, Share, SizeCheck, added, summed
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import prices, reports
+from tray_app.ledger.read.scoped import stored_keys
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
@@ -32,16 +34,16 @@ class Calibration(NamedTuple):
     drift_pct: float | None
 
 
-def breakdown(workspace: Workspace, days: DayRange) -> Breakdown:
-    summaries = _days(workspace, days).values()
+def breakdown(workspace: Workspace, scope: Scope) -> Breakdown:
+    summaries = _days(workspace, scope).values()
     parts, misses = summed(day.parts for day in summaries), summed(day.misses for day in summaries)
-    return Breakdown(
-        days=days, total=reports.total(workspace.ledger.db, days), parts=parts, misses=misses
-    )
+    db = workspace.ledger.db
+    total = reports.total(db, scope.days, stored_keys(db, scope.only))
+    return Breakdown(days=scope.days, total=total, parts=parts, misses=misses)
 
 
-def as_recorded(workspace: Workspace, days: DayRange) -> RangeSpending:
-    summaries = _days(workspace, days)
+def as_recorded(workspace: Workspace, scope: Scope) -> RangeSpending:
+    summaries = _days(workspace, scope)
     return RangeSpending(
         parts=summed(summary.parts for summary in summaries.values()),
         days={day: summary.spending for day, summary in summaries.items()},
@@ -50,7 +52,7 @@ def as_recorded(workspace: Workspace, days: DayRange) -> RangeSpending:
 
 def calibrations(workspace: Workspace) -> list[Calibration]:
     today = workspace.today
-    summaries = _days(workspace, DayRange(today - CALIBRATION_DAYS, today))
+    summaries = _days(workspace, Scope(DayRange(today - CALIBRATION_DAYS, today)))
     routes = prices.routes(workspace.ledger.db)
     earlier: defaultdict[str, list[SizeCheck]] = defaultdict(list)
     recent: defaultdict[str, list[SizeCheck]] = defaultdict(list)
@@ -66,7 +68,7 @@ def calibrations(workspace: Workspace) -> list[Calibration]:
 
 def unknown_prompt_shapes(workspace: Workspace) -> list[str]:
     """The models that were sent a prompt of a shape unknown to the bridge, in the last 7 days."""
-    summaries = _days(workspace, workspace.days("7d")).values()
+    summaries = _days(workspace, Scope(workspace.days("7d"))).values()
     routes = prices.routes(workspace.ledger.db)
     return sorted({routes[route].model for day in summaries for route in day.unknown_shapes})
 
@@ -80,12 +82,17 @@ def _calibration(model: str, earlier: SizeCheck, recent: SizeCheck) -> Calibrati
     )
 
 
-def _days(workspace: Workspace, days: DayRange) -> dict[int, DayTokens]:
-    def summarise(day: int) -> bytes:
+def _days(workspace: Workspace, scope: Scope) -> dict[int, DayTokens]:
+    def worked_out(part: Scope) -> dict[int, DayTokens]:
         # This loads numpy, which reading a stored summary need not wait for.
-        from tray_app.service.features.tokens.day_calls import tokens_on
+        from tray_app.service.features.tokens.day_calls import tokens_by_day
 
-        return msgspec.msgpack.encode(tokens_on(workspace, day))
+        return tokens_by_day(workspace, part)
 
-    summaries = day_summaries(workspace.ledger, Summary("tokens", summarise), days)
+    def summarise(day: int) -> bytes:
+        return msgspec.msgpack.encode(worked_out(Scope(DayRange(day, day)))[day])
+
+    if scope.only:
+        return worked_out(scope)
+    summaries = day_summaries(workspace.ledger, Summary("tokens", summarise), scope.days)
     return {day: _decode(data) for day, data in summaries}

@@ -7,16 +7,17 @@ from functools import cache
 from typing import Annotated
 
 import msgspec
+import numpy
 
-from tray_app.domain.days import DayRange
 from tray_app.domain.prices import UNPRICED, Quote
+from tray_app.domain.scope import Scope
 from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
 from tray_app.domain.tokens.calls import Calls
 from tray_app.domain.tokens.categories import grouped_part, schema_part
 from tray_app.domain.tokens.packing import SplitCall, as_columns, packed, unpacked
 from tray_app.domain.tokens.shares import DayTokens
 from tray_app.domain.tokens.spending import day_tokens
-from tray_app.ledger.read import prices, prompts
+from tray_app.ledger.read import prices, prompts, scoped
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
@@ -35,10 +36,10 @@ class _Stored(msgspec.Struct):
 _decode_prompt = msgspec.json.Decoder(_Stored).decode
 
 
-def batches_of_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
+def batches_of_calls(workspace: Workspace, scope: Scope) -> Iterator[Calls]:
     """Whole days in order. Quiet ones come together, since a small array is no quicker."""
     batch, rows = [], 0
-    for calls in _daily_calls(workspace, days):
+    for _day, calls in _daily_calls(workspace, scope):
         batch.append(calls)
         if (rows := rows + calls.rows) >= BATCH_ROWS:
             yield Calls.joined(batch)
@@ -47,25 +48,36 @@ def batches_of_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
         yield Calls.joined(batch)
 
 
-def all_calls(workspace: Workspace, days: DayRange) -> Calls:
-    return Calls.joined(list(_daily_calls(workspace, days)) or [no_calls()])
+def all_calls(workspace: Workspace, scope: Scope) -> Calls:
+    return Calls.joined([calls for _day, calls in _daily_calls(workspace, scope)] or [no_calls()])
 
 
-def tokens_on(workspace: Workspace, day: int) -> DayTokens:
-    return day_tokens(all_calls(workspace, DayRange(day, day)))
+def tokens_by_day(workspace: Workspace, scope: Scope) -> dict[int, DayTokens]:
+    return {day: day_tokens(calls) for day, calls in _daily_calls(workspace, scope)}
 
 
 def no_calls() -> Calls:
     return as_columns([])
 
 
-def _daily_calls(workspace: Workspace, days: DayRange) -> Iterator[Calls]:
+def _daily_calls(workspace: Workspace, scope: Scope) -> Iterator[tuple[int, Calls]]:
     def attribute(day: int) -> bytes:
         with workspace.ledger.reading() as db:
             return packed(list(_split_calls(db, day, workspace.mcp_servers)))
 
     summary = Summary("calls", attribute)
-    return (unpacked(data) for _day, data in day_summaries(workspace.ledger, summary, days))
+    db = workspace.ledger.db
+    keys = scoped.stored_keys(db, scope.only)
+    passing = {column: values for column, values in keys.items() if column in scoped.ENTRY_COLUMNS}
+    if (sessions := scoped.sessions_with(db, keys)) is not None:
+        passing["session"] = sessions
+    for day, data in day_summaries(workspace.ledger, summary, scope.days):
+        calls = unpacked(data)
+        if passing:
+            tests = [numpy.isin(getattr(calls, name), values) for name, values in passing.items()]
+            calls = calls.where(numpy.all(tests, axis=0))
+        if calls.rows or not passing:
+            yield day, calls
 
 
 def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> Iterator[SplitCall]:
