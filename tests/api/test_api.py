@@ -25,6 +25,15 @@ def test_each_route_gives_what_the_command_does(api, tray):
         "/snapshot": ["status"],
         "/report?range=7d&by=day": ["report", "--range", "7d", "--by", "day"],
         "/history?limit=200": ["sessions"],
+        "/report?range=30d&only=model=house&only=model=x&only=source=cli": [
+            *("report", "--range", "30d", "--only", "model=house"),
+            *("--only", "model=x", "--only", "source=cli"),
+        ],
+        "/history?range=yesterday&only=model=x": [
+            "sessions",
+            "--range=yesterday",
+            "--only=model=x",
+        ],
         "/sessions": ["sessions"],
         "/config": ["config", "list"],
     }.items():

@@ -16,6 +16,7 @@ from tray_app.present.meter.status_document import status_document
 from tray_app.present.sessions.documents import history_document
 from tray_app.present.settings import settings_document
 from tray_app.service.features import reports
+from tray_app.service.features.filters import typed_scope
 from tray_app.service.features.health import check_health
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.meter.snapshot import take_snapshot, with_agents
@@ -30,6 +31,7 @@ from tray_app.system.setting_kinds import truth_of
 from tray_app.system.settings_file import setting_named
 
 MOST_HISTORY = 200
+SCOPE_FIELDS = ("range", "since", "until", "only")
 # A token must not be enough to run a program or to send data away.
 LOCAL_ONLY = (settings.ALERT_COMMAND, settings.HERMES_COMMAND, settings.OTLP_ENDPOINT)
 
@@ -56,6 +58,15 @@ class Request(NamedTuple):
 
     def day(self, name: str) -> int | None:
         return parse_day(self.text(name)) if name in self.fields else None
+
+    def scope(self, default_range: str) -> Scope:
+        named = self.text("range", RANGE_NAMES) if "range" in self.fields else None
+        days = self.workspace.chosen_days(
+            named, self.day("since"), self.day("until"), default_range
+        )
+        pairs = self.fields.get("only", [])
+        assert isinstance(pairs, list), "a scope is read from a query"
+        return typed_scope(self.workspace, days, pairs)
 
     def only(self, *names: str) -> None:
         if unknown := self.fields.keys() - set(names):
@@ -93,26 +104,21 @@ def _live_sessions(request: Request) -> Document:
 
 
 def _history(request: Request) -> Document:
-    request.only("limit", "search")
+    request.only("limit", "search", *SCOPE_FIELDS)
     limit = request.text("limit", default="50")
     if not (limit.isdecimal() and len(limit) < 9 and 1 <= int(limit) <= MOST_HISTORY):
         allowed = _("a whole number from {least} to {most}").format(least=1, most=MOST_HISTORY)
         raise WrongInputError(f"limit: {allowed}.")
-    return history_document(
-        history(request.workspace, SessionQuery(search=request.text("search"), limit=int(limit)))
+    query = SessionQuery(
+        scope=request.scope("all"), search=request.text("search"), limit=int(limit)
     )
+    return history_document(history(request.workspace, query), scope=query.scope)
 
 
 def _report(request: Request) -> Document:
-    request.only("range", "since", "until", "by")
-    since, until = request.day("since"), request.day("until")
-    named = request.text("range", RANGE_NAMES) if "range" in request.fields else None
-    days = request.workspace.chosen_days(named, since, until, "today")
-    return report_document(
-        reports.report(
-            request.workspace, request.text("by", wording.DIMENSIONS, "model"), Scope(days)
-        )
-    )
+    request.only("by", *SCOPE_FIELDS)
+    by = request.text("by", wording.DIMENSIONS, "model")
+    return report_document(reports.report(request.workspace, by, request.scope("today")))
 
 
 def _configure(request: Request) -> Document:

@@ -108,7 +108,7 @@ class Server:
     async def _answer(self, route: routes.Route, request: web.Request) -> web.Response:
         body = await request.read() if request.method == "POST" else b""
         try:
-            fields = json.loads(body) if body.strip() else dict(request.query)
+            fields = json.loads(body) if body.strip() else _query_fields(request)
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -143,6 +143,12 @@ class Server:
             return response
         finally:
             self._listeners.discard(changed)
+
+
+def _query_fields(request: web.Request) -> dict[str, object]:
+    """Only `only` may be repeated."""
+    query = request.query
+    return {name: query.getall(name) if name == "only" else query[name] for name in query}
 
 
 def _refusal(status: int, message: str) -> web.Response:

@@ -27,6 +27,9 @@ class Scope(NamedTuple):
         return self._replace(only={**self.only, key: values})
 
 
+EVERYTHING = Scope()
+
+
 def parse_only(pairs: Iterable[str]) -> Only:
     """From texts like `model=gpt-5`."""
     only: dict[str, tuple[str, ...]] = {}

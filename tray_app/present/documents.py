@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.entry import Flag
 from tray_app.domain.prices import NANO_PER_USD, PICO_PER_RATE, Quote
+from tray_app.domain.scope import Scope
 from tray_app.domain.totals import Totals
 from tray_app.present import wording
 from tray_app.service.features.reports import Report
@@ -40,6 +41,12 @@ def range_fields(days: DayRange) -> Document:
         "since": None if days.first == all_time.first else iso(days.first),
         "until": None if days.last == all_time.last else iso(days.last),
     }
+
+
+def scope_fields(scope: Scope) -> Document:
+    """As in a row's key, null is no such label."""
+    only = {key: [value or None for value in values] for key, values in scope.only.items()}
+    return {**range_fields(scope.days), "only": only}
 
 
 def totals_fields(totals: Totals) -> Document:
@@ -99,7 +106,7 @@ def report_document(report: Report) -> Document:
     ]
     return document(
         by=report.by,
-        **range_fields(report.days),
+        **scope_fields(Scope(days=report.days, only=report.only)),
         total=totals_fields(report.total),
         rows=rows,
         stale=report.is_stale,

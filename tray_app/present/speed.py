@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
+from tray_app.domain.scope import Scope
 from tray_app.present import axes, formats, wording
-from tray_app.present.documents import Document, document, range_fields, rounded, usd
+from tray_app.present.documents import Document, document, rounded, scope_fields, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.table import OTHERS, WARNING, Cell, Column, Plot, Readout, Row, Series, Table
 from tray_app.service.features.speed import ModelSpeed
@@ -86,7 +87,7 @@ def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
     )
 
 
-def speed_document(speeds: Sequence[ModelSpeed], days: DayRange) -> Document:
+def speed_document(speeds: Sequence[ModelSpeed], scope: Scope) -> Document:
     rows = [
         {
             "model": speed.model,
@@ -110,4 +111,4 @@ def speed_document(speeds: Sequence[ModelSpeed], days: DayRange) -> Document:
         }
         for speed in speeds
     ]
-    return document(**range_fields(days), rows=rows)
+    return document(**scope_fields(scope), rows=rows)

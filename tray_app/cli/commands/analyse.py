@@ -3,7 +3,6 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from tray_app.domain.days import DayRange
 from tray_app.domain.scope import Scope
 from tray_app.service.features.speed import compare_speeds
 from tray_app.service.features.suggestions.stored import refresh_suggestions
@@ -24,5 +23,5 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     refresh_suggestions(workspace)
     wake_others(workspace)
     # Asking for all time works out each day that is missing, and keeps it.
-    compare_speeds(workspace, DayRange())
+    compare_speeds(workspace, Scope())
     breakdown(workspace, Scope())

@@ -6,6 +6,7 @@ from tray_app.cli import messages, options, terminal
 from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
 from tray_app.domain.tokens.categories import MCP, TOOLSET
+from tray_app.present.documents import scope_fields
 from tray_app.present.formats import Money
 from tray_app.present.replay import assumptions, cards, replay_document, table
 from tray_app.service.features.replay import replay
@@ -38,7 +39,7 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     result, money = replay(workspace, scope, change), Money(workspace.settings)
     if arguments.json:
-        terminal.print_json(replay_document(result))
+        terminal.print_json(replay_document(result) | scope_fields(scope))
         return
     terminal.print_figures(cards(result, money))
     for by_day in (False, True):

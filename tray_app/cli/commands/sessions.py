@@ -26,21 +26,23 @@ def declare(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--sort", choices=SORTS, default="time")
     parser.add_argument("--limit", type=options.whole(1, 10**7), default=50, metavar="N")
-    options.add_range(parser, "all")
+    options.add_scope(parser, "all")
     options.add_json(parser, csv=True)
     options.add_titles(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    days = options.days(workspace, arguments)
+    scope = options.scope(workspace, arguments)
     if arguments.id and arguments.csv:
         raise WrongInputError(_("One session has no CSV form; use --json."))
+    if arguments.id and scope.only:
+        raise WrongInputError(_("One session is shown whole. For a part, use --only session=ID."))
     messages.catch_up(workspace)
     if arguments.id:
         _show_one(workspace, arguments)
         return
     query = SessionQuery(
-        days=days,
+        scope=scope,
         search=arguments.search,
         sort=arguments.sort,
         limit=arguments.limit,
@@ -49,9 +51,9 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     listed = history(workspace, query)
     titles = _titles(workspace, arguments, [one.session for one in listed])
     if arguments.json:
-        terminal.print_json(documents.history_document(listed, titles))
+        terminal.print_json(documents.history_document(listed, titles, scope))
     elif arguments.csv:
-        terminal.print_csv(documents.history_csv(documents.history_document(listed, titles)))
+        terminal.print_csv(documents.history_csv(documents.history_document(listed, titles, scope)))
     else:
         table = history_table(
             listed,

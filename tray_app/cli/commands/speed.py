@@ -10,15 +10,15 @@ from tray_app.service.workspace import Workspace
 
 
 def declare(parser: ArgumentParser) -> None:
-    options.add_range(parser)
+    options.add_scope(parser)
     options.add_json(parser)
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    days = options.days(workspace, arguments)
+    scope = options.scope(workspace, arguments)
     messages.catch_up(workspace)
-    speeds = compare_speeds(workspace, days)
+    speeds = compare_speeds(workspace, scope)
     if arguments.json:
-        terminal.print_json(speed.speed_document(speeds, days))
+        terminal.print_json(speed.speed_document(speeds, scope))
     else:
         terminal.print_table(speed.terminal_table(speeds, Money(workspace.settings)))

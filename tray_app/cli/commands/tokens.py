@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
+from tray_app.present.documents import scope_fields
 from tray_app.present.formats import Money
 from tray_app.present.tokens import tokens_document, tokens_table
 from tray_app.service.features.tokens.breakdown import breakdown
@@ -19,6 +20,6 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     messages.catch_up(workspace)
     result = breakdown(workspace, scope)
     if arguments.json:
-        terminal.print_json(tokens_document(result))
+        terminal.print_json(tokens_document(result) | scope_fields(scope))
     else:
         terminal.print_table(tokens_table(result, Money(workspace.settings)))

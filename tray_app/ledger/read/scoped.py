@@ -45,10 +45,11 @@ def parameters(days: DayRange, keys: Keys) -> dict[str, object]:
     return {"scope_first": days.first, "scope_last": days.last, **lists}
 
 
-def entries_test(keys: Keys, table: str = "") -> str:
-    prefix = f"{table}." if table else ""
+def entries_test(keys: Keys, table: str = "", *, by_index: bool = True) -> str:
+    """Not `by_index` where the query has a narrower way to its rows, which SQLite cannot know."""
+    prefix = ("" if by_index else "+") + (f"{table}." if table else "")
     tests = [f"{prefix}day BETWEEN :scope_first AND :scope_last"]
-    tests += [prefix + _test(column) for column in keys if column in ENTRY_COLUMNS]
+    tests += [prefix + column_test(column) for column in keys if column in ENTRY_COLUMNS]
     if sessions := _sessions_query(keys):
         tests.append(f"{prefix}session IN ({sessions})")
     return " AND ".join(tests)
@@ -61,10 +62,14 @@ def sessions_with(db: sqlite3.Connection, keys: Keys) -> list[int] | None:
     return None if rows is None else [key for (key,) in rows]
 
 
+def rollups_can_tell(facet: Facet, keys: Keys) -> bool:
+    return keys.keys() <= {facet.column, DAY}
+
+
 def summable_rows(facet: Facet, keys: Keys) -> str:
     """A table with a rollup's columns: the rollups if they can tell, else the entries."""
-    if keys.keys() <= {facet.column, DAY}:
-        tests = [_test(column, DAY if column == DAY else "key") for column in keys]
+    if rollups_can_tell(facet, keys):
+        tests = [column_test(column, DAY if column == DAY else "key") for column in keys]
         within = " AND ".join([entries_test({}), *tests])
         return f"(SELECT * FROM rollups WHERE facet = {facet.id} AND {within})"
     return entry_rows(facet, keys)
@@ -84,12 +89,12 @@ def quickest_facet(keys: Keys) -> Facet:
     return next((facet for facet in facets if facet.column in keys), HOME)
 
 
-def _test(column: str, name: str = "") -> str:
+def column_test(column: str, name: str = "") -> str:
     return f"{name or column} {among(f':scope_{column}')}"
 
 
 def _sessions_query(keys: Keys) -> str:
-    tests = [_test(column) for column in keys if column not in ENTRY_COLUMNS]
+    tests = [column_test(column) for column in keys if column not in ENTRY_COLUMNS]
     return f"SELECT id FROM sessions WHERE {' AND '.join(tests)}" if tests else ""
 
 

@@ -11,22 +11,22 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
+from tray_app.domain.scope import NO_FILTERS, Scope
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
 from tray_app.domain.tps import TPS_SQL
 from tray_app.domain.usage import MAIN
-from tray_app.domain.zone import Zone
 from tray_app.ledger.facets import (
-    DIMENSIONS,
     JOB,
     PROJECT,
     PURPOSE,
     ROUTE,
     SESSION,
     SOURCE,
-    Dimension,
 )
 from tray_app.ledger.meta import zone_of
+from tray_app.ledger.read import scoped
+from tray_app.ledger.read.scoped import Keys
 from tray_app.ledger.read.session_list import sessions_at
 from tray_app.ledger.read.session_timings import Timings, timings
 from tray_app.ledger.rows import (
@@ -54,14 +54,13 @@ TitleSearch = Callable[[str], Collection[int]]
 
 
 class SessionQuery(NamedTuple):
-    days: DayRange = DayRange()
+    scope: Scope = Scope()
+    """Only its calls are counted."""
     search: str = ""
     """Every word must be found in the project, a model, the source, the job or the id.
 
     A project goes by its name, or by whole folders of its path.
     """
-    only: tuple[str, str] | None = None
-    """A report dimension, and the key of one of its rows. Only that row's calls are counted."""
     sort: str = "time"
     descending: bool = True
     limit: int = 100
@@ -77,69 +76,74 @@ class ListedSession(NamedTuple):
     provider: str
     totals: Totals
     timings: Timings
+    whole: Totals
+    """With the calls that the dates and filters leave out."""
+
+    @property
+    def is_part(self) -> bool:
+        part, whole = self.totals, self.whole
+        return (part.calls, part.total_tokens) != (whole.calls, whole.total_tokens)
 
 
 def page(
     db: sqlite3.Connection, query: SessionQuery, job_names: Mapping[str, str], titled: TitleSearch
 ) -> list[ListedSession]:
-    parameters: dict[str, object] = {**query.days._asdict(), **query._asdict()}
-    filters = ["s.head = s.id", IN_HISTORY, *_filters(query, zone_of(db), parameters)]
+    days, keys = query.scope.days, scoped.stored_keys(db, query.scope.only)
+    parameters = {**scoped.parameters(days, keys), "limit": query.limit}
+    filters = ["s.head = s.id", IN_HISTORY]
+    if days.first > DayRange().first + 2:
+        parameters["since"] = zone_of(db).start_of(days.first) - 86_400
+        filters.append("last_at >= :since")
     if query.search:
         filters += _word_filters(query.search, _labels(db, job_names), titled, parameters)
     conditions = " AND ".join(filters)
-    in_range = _sums_in_range(query.only)
     direction = "DESC" if query.descending else "ASC"
     if query.sort in MEASURE_SORTS:
-        ranked = f"SELECT key, {SORTS[query.sort]} rank {in_range} GROUP BY key"
+        rows = scoped.summable_rows(SESSION, keys)
+        ranked = f"SELECT key, {SORTS[query.sort]} rank FROM {rows} GROUP BY key"
         select = (
             f"SELECT s.id FROM ({ranked} ORDER BY rank {direction} NULLS LAST LIMIT :depth) r"
             f" CROSS JOIN sessions s ON s.id = r.key WHERE {conditions}"
         )
     else:
-        # Entries have no index by conversation, so they are gone through once, if at all.
-        if not _calls_of(query.only) or query.days == DayRange():
-            has_calls = f"EXISTS (SELECT 1 {_sums_in_range(None)} AND key = +s.id)"
-        else:
-            has_calls = f"+s.id IN (SELECT key {in_range})"
         select = (
-            f"SELECT s.id FROM sessions s WHERE {conditions} AND {has_calls}"
+            f"SELECT s.id FROM sessions s WHERE {conditions} AND {_has_calls(days, keys)}"
             f" ORDER BY {SORTS[query.sort]} {direction}"
         )
     # Ranking a few sessions is far quicker than ranking all, and is enough unless many drop out.
-    is_plain = query.sort in MEASURE_SORTS and not (query.search or query.only) and query.limit > 0
+    is_plain = query.sort in MEASURE_SORTS and not (query.search or keys) and query.limit > 0
     for depth in (2 * query.limit, -1) if is_plain else (-1,):
-        keys = [
+        heads = [
             key for (key,) in db.execute(f"{select} LIMIT :limit", parameters | {"depth": depth})
         ]
-        if len(keys) == query.limit:
+        if len(heads) == query.limit:
             break
-    return listed(
-        db, sessions_at(db, keys), query.days, query.only, wants_timings=query.wants_timings
-    )
+    return listed(db, sessions_at(db, heads), days, keys, wants_timings=query.wants_timings)
 
 
 def listed(
     db: sqlite3.Connection,
     sessions: Sequence[Session],
     days: DayRange,
-    only: tuple[str, str] | None = None,
+    keys: Keys = NO_FILTERS,
     *,
     wants_timings: bool = True,
 ) -> list[ListedSession]:
-    keys = [session.key for session in sessions]
-    chosen = f"key {among(':keys')}"
-    if _calls_of(only):  # Entries are indexed by session, and not by conversation.
-        chosen = f"session IN (SELECT id FROM sessions WHERE head {among(':keys')})"
-    values = {"keys": json.dumps(keys), "only": only and only[1], **days._asdict()}
-    rows = db.execute(
-        f"{SELECT_SUMS}, key {_sums_in_range(only)} AND {chosen} GROUP BY key, flags", values
-    )
-    totals = totals_by_key(rows)
-    counted = f"+day BETWEEN :first AND :last AND {_calls_of(only) or 'TRUE'}"
+    these = {SESSION.column: [session.key for session in sessions]}
+    is_whole = days == DayRange() and not keys
+    totals = _totals(db, days, {**keys, **these})
+    wholes = totals if is_whole else _totals(db, DayRange(), these)
+    counted, values = scoped.entries_test(keys, by_index=False), scoped.parameters(days, keys)
     timed = timings(db, sessions, counted, values) if wants_timings else {}
+    of_calls = {column: keys[column] for column in scoped.ENTRY_COLUMNS if column in keys}
+    among_calls = "session = :head"
+    if not is_whole:
+        passes = scoped.entries_test(of_calls, by_index=False)
+        among_calls = f"session IN {IN_CONVERSATION} AND {passes}"
+    values = scoped.parameters(days, of_calls)
     found = []
     for session in sessions:
-        model, provider = _model_and_provider(db, session.key, only)
+        model, provider = _model_and_provider(db, among_calls, values | {"head": session.key})
         found.append(
             ListedSession(
                 session=session,
@@ -147,57 +151,38 @@ def listed(
                 provider=provider,
                 totals=totals.get(session.key, Totals()),
                 timings=timed.get(session.key, Timings()),
+                whole=wholes.get(session.key, Totals()),
             )
         )
     return found
 
 
+def _totals(db: sqlite3.Connection, days: DayRange, keys: Keys) -> dict[int, Totals]:
+    query = f"{SELECT_SUMS}, key FROM {scoped.summable_rows(SESSION, keys)} GROUP BY key, flags"
+    return totals_by_key(db.execute(query, scoped.parameters(days, keys)))
+
+
 def _model_and_provider(
-    db: sqlite3.Connection, key: int, only: tuple[str, str] | None
+    db: sqlite3.Connection, among_calls: str, values: Mapping[str, object]
 ) -> tuple[str, str]:
-    calls = _calls_of(only)
-    among_calls = f"session IN {IN_CONVERSATION} AND {calls}" if calls else "session = :head"
     query = (
         f"SELECT model, provider FROM entries JOIN routes ON routes.id = route WHERE {among_calls}"
     )
-    values = {"head": key, "only": only and only[1]}
     main = db.execute(f"{query} AND purpose = '{MAIN}' ORDER BY at DESC LIMIT 1", values)
     row = main.fetchone() or db.execute(f"{query} LIMIT 1", values).fetchone()
     return row or ("", "")
 
 
-def _sums_in_range(only: tuple[str, str] | None) -> str:
-    """The FROM and WHERE of rows to sum, with their conversation as `key`."""
-    if calls := _calls_of(only):
-        rows = "SELECT head key, e.* FROM entries e JOIN sessions ON sessions.id = e.session"
-        return f"FROM ({rows}) WHERE {calls} AND day BETWEEN :first AND :last"
-    return f"FROM rollups WHERE facet = {SESSION.id} AND day BETWEEN :first AND :last"
-
-
-def _calls_of(only: tuple[str, str] | None) -> str | None:
-    """The test for a report row that holds single calls. The others hold whole sessions."""
-    dimension = DIMENSIONS[only[0]] if only else None
-    if dimension and dimension.facet == ROUTE:
-        return f"route IN (SELECT id FROM routes o WHERE {_is_labelled(dimension, 'o.id')})"
-    if dimension and dimension.facet == PURPOSE:
-        return "route IN (SELECT id FROM routes) AND purpose = :only"
-    return None
-
-
-def _is_labelled(dimension: Dimension, column: str) -> str:
-    return f"(SELECT {dimension.label} FROM (SELECT {column} key)) = :only"
-
-
-def _filters(query: SessionQuery, zone: Zone, parameters: dict[str, object]) -> Iterator[str]:
-    if query.days.first > DayRange().first + 2:
-        parameters["since"] = zone.start_of(query.days.first) - 86_400
-        yield "last_at >= :since"
-    if query.only:
-        dimension, parameters["only"] = DIMENSIONS[query.only[0]], query.only[1]
-        if calls := _calls_of(query.only):
-            yield _USED.format(calls)
-        else:
-            yield _is_labelled(dimension, f"s.{dimension.facet.column}")
+def _has_calls(days: DayRange, keys: Keys) -> str:
+    """Tests the conversation `s`, by the quickest table that can tell."""
+    if scoped.rollups_can_tell(SESSION, keys):
+        return f"EXISTS (SELECT 1 FROM {scoped.summable_rows(SESSION, keys)} WHERE key = +s.id)"
+    if days == DayRange() and keys.keys() <= {ROUTE.column, PURPOSE.column}:
+        used = _USED.format(" AND ".join(map(scoped.column_test, keys)))
+        return f"{used} AND {_has_calls(days, NO_FILTERS)}"
+    # Entries have no index by conversation, so they are gone through once.
+    sessions = f"SELECT session FROM entries WHERE {scoped.entries_test(keys)}"
+    return f"+s.id IN (SELECT head FROM sessions WHERE id IN ({sessions}))"
 
 
 def _word_filters(

@@ -1,15 +1,19 @@
-"""Each route's speed on one day."""
+"""Each route's speed on each day."""
 
 import json
 import sqlite3
 from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
+from tray_app.domain.scope import NO_FILTERS
 from tray_app.domain.tps import Rate, TimedCall, typical
 from tray_app.domain.usage import MAIN
-from tray_app.ledger.rows import fetch
+from tray_app.ledger.read.scoped import Keys, entries_test, parameters
+from tray_app.ledger.rows import RowFormat
 
 # Format 1 does not mark a process's first call. It begins a turn, early in its journal.
 _MAY_BE_FIRST = "coalesce(is_first, coalesce(step, 1) = 1 AND coalesce(number, 0) <= 8)"
@@ -48,33 +52,41 @@ class DaySpeeds(NamedTuple):
     paces: list[RoutePace]
 
 
-def speeds_on(db: sqlite3.Connection, day: int) -> DaySpeeds:
-    return DaySpeeds(speeds=_speeds(db, day), paces=_paces(db, day))
+_ROUTE_SPEEDS = RowFormat(RouteSpeed)
 
 
-def _paces(db: sqlite3.Connection, day: int) -> list[RoutePace]:
+def daily_speeds(
+    db: sqlite3.Connection, days: DayRange, keys: Keys = NO_FILTERS
+) -> defaultdict[int, DaySpeeds]:
+    by_day: defaultdict[int, DaySpeeds] = defaultdict(lambda: DaySpeeds(speeds=[], paces=[]))
+    for day, speed in _speeds(db, days, keys):
+        by_day[day].speeds.append(speed)
+    for day, pace in _paces(db, days, keys):
+        by_day[day].paces.append(pace)
+    return by_day
+
+
+def _paces(db: sqlite3.Connection, days: DayRange, keys: Keys) -> Iterator[tuple[int, RoutePace]]:
     query = f"""
-        SELECT route, {TIMED_CALL_COLUMNS} FROM entries
-        WHERE day = ? AND purpose = '{MAIN}' AND {IS_TIMED_CALL} AND ttft_ms IS NOT NULL
+        SELECT day, route, {TIMED_CALL_COLUMNS} FROM entries
+        WHERE {entries_test(keys)}
+            AND purpose = '{MAIN}' AND {IS_TIMED_CALL} AND ttft_ms IS NOT NULL
     """
     by_route = defaultdict(list)
-    for route, *call in db.execute(query, (day,)):
-        by_route[route].append(TimedCall(*call))
-    paces = []
-    for route, calls in by_route.items():
+    for day, route, *call in db.execute(query, parameters(days, keys)):
+        by_route[day, route].append(TimedCall(*call))
+    for (day, route), calls in by_route.items():
         decodes = [rate for call in calls if (rate := call.decode)]
-        paces.append(
-            RoutePace(
-                route=route,
-                decode=typical(decodes),
-                decoded_calls=len(decodes),
-                prefill=typical(call.prefill for call in calls),
-            )
+        pace = RoutePace(
+            route=route,
+            decode=typical(decodes),
+            decoded_calls=len(decodes),
+            prefill=typical(call.prefill for call in calls),
         )
-    return paces
+        yield day, pace
 
 
-def _speeds(db: sqlite3.Connection, day: int) -> list[RouteSpeed]:
+def _speeds(db: sqlite3.Connection, days: DayRange, keys: Keys) -> Iterator[tuple[int, RouteSpeed]]:
     timed = f"FILTER (WHERE flags & {Flag.TIMED | Flag.FAILED} = {Flag.TIMED})"
     priced = f"FILTER (WHERE NOT flags & {Flag.UNPRICED | Flag.FAILED | Flag.NO_USAGE})"
     query = f"""
@@ -83,12 +95,12 @@ def _speeds(db: sqlite3.Connection, day: int) -> list[RouteSpeed]:
             coalesce(sum(output_tokens) {timed}, 0) AS timed_output_tokens,
             coalesce(sum(duration_ms) {timed}, 0) AS timed_ms,
             count(*) {priced} AS priced_calls, sum(cost_nano) AS cost_nano,
-            CAST(json_group_array(ttft_ms) FILTER (WHERE ttft_ms IS NOT NULL) AS BLOB) AS ttft_ms
-        FROM entries WHERE day = ? AND purpose = '{MAIN}' AND NOT flags & {Flag.SUMMED}
-        GROUP BY route
+            CAST(json_group_array(ttft_ms) FILTER (WHERE ttft_ms IS NOT NULL) AS BLOB) AS ttft_ms,
+            day
+        FROM entries WHERE {entries_test(keys)}
+            AND purpose = '{MAIN}' AND NOT flags & {Flag.SUMMED}
+        GROUP BY day, route
     """
-    # The samples arrive as JSON, which would be slow to read again for every report.
-    return [
-        speed._replace(ttft_ms=array("I", json.loads(speed.ttft_ms)).tobytes())
-        for speed in fetch(db, RouteSpeed, query, (day,))
-    ]
+    for day, speed in _ROUTE_SPEEDS.read_with_key(db.execute(query, parameters(days, keys))):
+        # The samples arrive as JSON, which would be slow to read again for every report.
+        yield day, speed._replace(ttft_ms=array("I", json.loads(speed.ttft_ms)).tobytes())

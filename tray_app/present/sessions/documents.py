@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tray_app.domain.scope import EVERYTHING, Scope
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read.session_search import ListedSession
 from tray_app.present.documents import (
@@ -10,6 +11,7 @@ from tray_app.present.documents import (
     instant,
     quote_fields,
     rounded,
+    scope_fields,
     title_field,
     totals_fields,
 )
@@ -20,10 +22,14 @@ from tray_app.service.features.sessions.history import Call, SessionDetail
 Titles = Mapping[int, str] | None
 
 
-def history_document(sessions: Sequence[ListedSession], titles: Titles = None) -> Document:
+def history_document(
+    sessions: Sequence[ListedSession], titles: Titles = None, scope: Scope = EVERYTHING
+) -> Document:
     total = Totals.merged([listed.totals for listed in sessions])
     return document(
-        sessions=[_listed_fields(listed, titles) for listed in sessions], total=totals_fields(total)
+        **scope_fields(scope),
+        sessions=[_listed_fields(listed, titles) for listed in sessions],
+        total=totals_fields(total),
     )
 
 
@@ -81,5 +87,6 @@ def _listed_fields(listed: ListedSession, titles: Titles) -> Document:
         "ttft_median_ms": listed.timings.ttft_median_ms,
         "tool_ms": listed.timings.tool_ms,
         "duration_ms": listed.timings.duration_ms,
+        "partial": listed.is_part,
         **title_field(titles, listed.session.key),
     }

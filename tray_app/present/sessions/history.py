@@ -66,8 +66,32 @@ def history_table(
             "model": Cell(model, note=provider, hint=route),
             **_figure_cells(listed, money),
         }
+        if listed.is_part:
+            cells |= _marked_as_part(cells, listed, money)
         rows.append(Row([cells[column] for column in _SHOWN[column_set]], key=session.key))
-    return Table(columns=history_columns(column_set), rows=rows, empty=_("No session matches."))
+    part_note = _(
+        "Part: the session has more calls outside these dates or filters. "
+        "Only its duration and tool time include them."
+    )
+    return Table(
+        columns=history_columns(column_set),
+        rows=rows,
+        notes=[part_note] if any(listed.is_part for listed in sessions) else [],
+        empty=_("No session matches."),
+    )
+
+
+def _marked_as_part(
+    cells: Mapping[str, Cell], listed: ListedSession, money: Money
+) -> dict[str, Cell]:
+    hint = _("The whole session: {amount}").format(amount=wording.cost(listed.whole, money))
+    calls = _("{part} of {whole}").format(
+        part=formats.count(listed.totals.calls), whole=formats.count(listed.whole.calls)
+    )
+    return {
+        "time": cells["time"]._replace(note=_("part"), hint=hint),
+        "calls": Cell(calls, hint=hint),
+    }
 
 
 def _figure_cells(listed: ListedSession, money: Money) -> dict[str, Cell]:

@@ -8,9 +8,12 @@ import msgspec
 import numpy
 
 from tray_app.domain.days import DayRange
+from tray_app.domain.scope import Scope
 from tray_app.domain.tps import tokens_per_second, typical_tps
+from tray_app.ledger.facets import ROUTE
 from tray_app.ledger.read import prices
-from tray_app.ledger.read.speed import DaySpeeds, RoutePace, RouteSpeed, speeds_on
+from tray_app.ledger.read.scoped import DAY, Keys, rollups_can_tell, stored_keys
+from tray_app.ledger.read.speed import DaySpeeds, RoutePace, RouteSpeed, daily_speeds
 from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
@@ -43,17 +46,15 @@ class ModelSpeed(NamedTuple):
         return 100 * self.failed_calls / self.calls
 
 
-def compare_speeds(workspace: Workspace, days: DayRange) -> list[ModelSpeed]:
-    db = workspace.ledger.db
-    kind = Summary("speed", lambda day: msgspec.msgpack.encode(speeds_on(db, day)))
-    summaries = list(day_summaries(workspace.ledger, kind, days))
-    routes = prices.routes(db)
+def compare_speeds(workspace: Workspace, scope: Scope) -> list[ModelSpeed]:
+    keys = stored_keys(workspace.ledger.db, scope.only)
+    days = _days(workspace, scope.days, keys)
+    routes = prices.routes(workspace.ledger.db)
     by_model: defaultdict[tuple[str, str], defaultdict[int, DaySpeeds]] = defaultdict(
         lambda: defaultdict(lambda: DaySpeeds(speeds=[], paces=[]))
     )
     model_of = {key: (route.model, route.provider) for key, route in routes.items()}
-    for day, summary in summaries:
-        stored = msgspec.msgpack.decode(summary, type=DaySpeeds)
+    for day, stored in sorted(days.items()):
         for speed in stored.speeds:
             by_model[model_of[speed.route]][day].speeds.append(speed)
         for pace in stored.paces:
@@ -62,6 +63,30 @@ def compare_speeds(workspace: Workspace, days: DayRange) -> list[ModelSpeed]:
         _model_speed(model, provider, by_day) for (model, provider), by_day in by_model.items()
     ]
     return sorted(speeds, key=lambda speed: (-speed.calls, speed.model))
+
+
+def _days(workspace: Workspace, days: DayRange, keys: Keys) -> Mapping[int, DaySpeeds]:
+    """The kept summaries tell days and routes apart, and nothing else."""
+    db = workspace.ledger.db
+    if not rollups_can_tell(ROUTE, keys):
+        return daily_speeds(db, days, keys)
+
+    def summarise(day: int) -> bytes:
+        return msgspec.msgpack.encode(daily_speeds(db, DayRange(day, day))[day])
+
+    def passing(stored: DaySpeeds) -> DaySpeeds:
+        if (routes := keys.get(ROUTE.column)) is None:
+            return stored
+        return DaySpeeds(
+            speeds=[speed for speed in stored.speeds if speed.route in routes],
+            paces=[pace for pace in stored.paces if pace.route in routes],
+        )
+
+    return {
+        day: passing(msgspec.msgpack.decode(summary, type=DaySpeeds))
+        for day, summary in day_summaries(workspace.ledger, Summary("speed", summarise), days)
+        if DAY not in keys or day in keys[DAY]
+    }
 
 
 def _model_speed(model: str, provider: str, by_day: Mapping[int, DaySpeeds]) -> ModelSpeed:

@@ -43,7 +43,6 @@ class Content(NamedTuple):
 class HistoryPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
-        self._only: ReportRow | None = None
         self._rows = PAGE_ROWS
         self.range = RangeBar(context)
         words = _("Search by title, project, model, source or id")
@@ -54,8 +53,6 @@ class HistoryPage(Page):
             max(0, self.columns.findData(memory.value("sessions/columns")))
         )
         self.export_titles = QCheckBox(_("Titles in the export"))
-        self._chip = Button("", lambda: self.drill(self.range.choice, None), "primary")
-        self._chip.hide()
         self.table = TableView(context.theme, _("Sessions"), sorts_itself=False)
         self.remember_sort(self.table, "sessions", NEWEST_FIRST)
         self.clear = Button(_("Clear history") + "…", self._ask_to_clear)
@@ -63,7 +60,7 @@ class HistoryPage(Page):
             Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
         )
         self.strip = Strip(context.act, "card")
-        tools = row(self.search, self._chip, self.columns, self.export_titles, self.clear)
+        tools = row(self.search, self.columns, self.export_titles, self.clear)
         self.lay_out(heading, self.strip, tools, self.table)
         self.columns.currentIndexChanged.connect(self._columns_chosen)
         typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
@@ -73,12 +70,12 @@ class HistoryPage(Page):
         self.table.end_reached.connect(self._load_more)
         self.table.chosen.connect(lambda chosen, _place: context.act(OpenSession(chosen.key)))
 
-    def drill(self, days: str | DayRange, only: ReportRow | None) -> None:
-        self._only = only
-        self._chip.show_text(only.name if only else "", 220, "  ✕")
-        self._chip.setVisible(only is not None)
+    def drill(self, days: str | DayRange, added: ReportRow | None) -> None:
+        scope = self.context.scope
+        if added:
+            scope = scope.narrowed(added.dimension, added.key)
         self.search.clear()
-        self.range.choose(days)
+        self.context.shared_scope.choose(days, scope.only)
 
     def refresh(self) -> None:
         column_set = self.columns.currentData()
@@ -95,7 +92,7 @@ class HistoryPage(Page):
                 money=money,
                 today=workspace.today,
             )
-            if query.search.strip() or query.only:  # The strip is about all sessions.
+            if query.search.strip() or query.scope.only:  # The strip is about all sessions.
                 return Content(table, stored=None)
             return Content(table, stored=suggestions_strip(headline(workspace), jobs, money))
 
@@ -106,12 +103,11 @@ class HistoryPage(Page):
         self.strip.show_attention(content.stored)
 
     def _query(self, limit: int) -> SessionQuery:
-        sort, only = self.table.sort or NEWEST_FIRST, self._only
+        sort = self.table.sort or NEWEST_FIRST
         column = dict(enumerate(history_columns(self.columns.currentData()))).get(sort.column)
         return SessionQuery(
-            days=self.range.days,
+            scope=self.context.scope,
             search=self.search.text(),
-            only=(only.dimension, only.key) if only else None,
             sort=(column and column.sort_key) or "time",
             descending=sort.descending,
             limit=limit,
@@ -148,7 +144,7 @@ class HistoryPage(Page):
             listed = history(workspace, query)
             sessions = [one.session for one in listed]
             return history_document(
-                listed, titles_of(workspace, sessions) if wants_titles else None
+                listed, titles_of(workspace, sessions) if wants_titles else None, query.scope
             )
 
         self.export("sessions", build, history_csv)

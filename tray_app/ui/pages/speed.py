@@ -37,10 +37,10 @@ class SpeedPage(Page):
         self.table.chosen.connect(self._row_chosen)
 
     def refresh(self) -> None:
-        days = self.range.days
+        scope = self.context.scope
 
         def content(workspace: Workspace) -> Content:
-            speeds = compare_speeds(workspace, days)
+            speeds = compare_speeds(workspace, scope)
             return Content(
                 plot=speed.plot(speeds), table=speed.table(speeds, Money(workspace.settings))
             )
