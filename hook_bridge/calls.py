@@ -45,11 +45,12 @@ class Attempt:
             return None
         return round(float(payload["api_duration"]) * 1000, 1)
 
-    def first_chunk_ms(self, payload: Payload) -> float | None:
+    def chunk_times(self, payload: Payload, ended_at: float) -> Payload:
+        """From the first chunk that Hermes noted, if that belongs to this attempt."""
         first_chunk_at = payload.get("first_chunk_at")
         if first_chunk_at is None or first_chunk_at < self.started_at:
-            return None
-        return round(float(first_chunk_at - self.started_at) * 1000, 1)
+            return {}
+        return _stream_times(self.started_at, first_chunk_at, ended_at)
 
 
 class Calls:
@@ -109,6 +110,8 @@ class Calls:
         attempt = Attempt(key, record, outlet, is_retry=is_retry)
         attempt.turn = name_of(payload.get("turn_id"))
         if record["purpose"] == MAIN:
+            record["is_first"] = not self._memory.has_called
+            self._memory.has_called = True
             self._turns.main_call_began(payload)
             remember(self._memory.last_main, session, attempt)
         if sized:
@@ -120,7 +123,9 @@ class Calls:
         record = attempt.record
         record.update({"at": time.time(), "duration_ms": attempt.elapsed_ms(), **fields})
         if attempt.first_token_at is not None:
-            record["ttft_ms"] = round((attempt.first_token_at - attempt.stream_opened_at) * 1000, 1)
+            record |= _stream_times(attempt.stream_opened_at, attempt.first_token_at, record["at"])
+        if record["purpose"] == MAIN and record["outcome"] in ("ok", "cut"):
+            record |= self._recorder.guard(record["session"], features.context_limits) or {}
         event = {"purpose": record["purpose"], "outcome": record["outcome"]}
         if tools:
             event["tool"] = tools[0] if tools[0] in attempt.toolset.sizes else ""
@@ -179,7 +184,7 @@ class Calls:
             "usage": answers.hermes_usage(payload.get("usage")),
             "booked": _is_booked(attempt.record["purpose"]),
             "duration_ms": attempt.duration_ms(payload),
-            "ttft_ms": attempt.first_chunk_ms(payload),
+            **attempt.chunk_times(payload, attempt.record["at"]),
         }
         self._recorder.write(supplement, None, attempt.outlet)
 
@@ -195,12 +200,21 @@ class Calls:
             fields |= failure(payload.get("status_code"), False)
         else:
             usage = answers.hermes_usage(payload.get("usage"))
-            ttft_ms = attempt.first_chunk_ms(payload)
-            fields |= {"outcome": "ok", "usage": usage, "ttft_ms": ttft_ms}
+            fields |= attempt.chunk_times(payload, payload.get("ended_at") or time.time())
+            fields |= {"outcome": "ok", "usage": usage}
+            fields["context_limit"] = features.token_count(payload.get("context_length"))
             fields |= {"booked": _is_booked(attempt.record["purpose"]), **known}
             answer = answers.copy_of({"model": payload.get("response_model")})
             attempt.record.setdefault("answer", answer)
         self.finish(attempt, fields, [""] if payload.get("assistant_tool_call_count") else None)
+
+
+def _stream_times(sent_at: float, first_token_at: float, ended_at: float) -> Payload:
+    """They need not add up to the duration, which also holds Hermes' preparation."""
+    return {
+        "ttft_ms": round(max(0, first_token_at - sent_at) * 1000, 1),
+        "streaming_ms": round(max(0, ended_at - first_token_at) * 1000, 1),
+    }
 
 
 def route_of(payload: Payload) -> Payload:

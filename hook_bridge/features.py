@@ -8,6 +8,8 @@ import sys
 from collections.abc import Collection
 from typing import Any
 
+MAX_TOKENS = 10**8
+
 
 def offered_hooks() -> Collection[str] | None:
     return getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
@@ -44,3 +46,21 @@ def callers_variable(names: Collection[str], attribute: str) -> Any:
 
 def calling_agent() -> Any:
     return callers_variable(("agent", "self"), "api_mode")
+
+
+def context_limits() -> dict[str, int | None]:
+    """The calling agent's own figures. Ask after an answer: before one, Hermes may look them up."""
+    agent = callers_variable(("agent", "self"), "context_compressor")
+    if agent is None:
+        return {}
+    compressor, compresses = agent.context_compressor, getattr(agent, "compression_enabled", True)
+    threshold = getattr(compressor, "threshold_tokens", None) if compresses else None
+    return {
+        "context_limit": token_count(getattr(compressor, "context_length", None)),
+        "compress_at": token_count(threshold),
+    }
+
+
+def token_count(value: object) -> int | None:
+    """The app would set a whole call aside for a figure past its limit."""
+    return int(value) if isinstance(value, int | float) and 1 <= value <= MAX_TOKENS else None

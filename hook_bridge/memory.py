@@ -18,6 +18,7 @@ class Memory:
     def __init__(self) -> None:
         self.since = time.time()
         self.is_watching = False
+        self.has_called = False
         self.outlets: dict[str, Any] = {}  # by home
         self.handlers: dict[object, object] = {}  # by event: the copy that took it
         self.purposes: dict[str, str] = {}  # by turn
@@ -36,6 +37,7 @@ class Memory:
     def forget_work(self) -> None:
         """A child process has a journal of its own, and none of its parent's calls."""
         self.outlets.clear()
+        self.open_waits.clear()
         self.running.clear()
         self.last_main.clear()
 

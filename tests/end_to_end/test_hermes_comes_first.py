@@ -9,10 +9,12 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.rigs.disk import fill
+from tests.rigs.fake_hermes import journal_records
 from tests.rigs.hermes import (
     NO_TITLES,
     RealHermes,
     mentions,
+    question,
     releases,
     times_streams,
     tool_call,
@@ -29,6 +31,8 @@ STEPS_INSIDE = [
         "calls.Calls.finish",
         "calls.Attempt.duration_ms",
         "turns.failed",
+        "features.context_limits",
+        "waits.Waits.take_waited_ms",
     ),
 ]
 LAUNCHER_COMMAND = """
@@ -87,13 +91,14 @@ def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
     steps += [
         tool_call(MARKER),
         tool_call("read_file", path=MARKER),
+        tool_call("terminal", command=f"rm -rf ./{MARKER}"),
+        question(version, MARKER),
         tool_call("memory", action="add", target="memory", content=MARKER),
     ]
     steps += [Step(text=MARKER, reasoning=MARKER), Step(text=MARKER, aux=True)]
+    config = {"model": {"api_key": MARKER}, "approvals": {"mode": "manual"}}
     with (
-        RealHermes(
-            tmp_path, steps, version=version, config={"model": {"api_key": MARKER}}
-        ) as hermes,
+        RealHermes(tmp_path, steps, version=version, config=config) as hermes,
         socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener,
     ):
         hermes.server.error_text = MARKER
@@ -101,10 +106,15 @@ def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
         hermes.tray("connect", "--stream-timing")
         listener.bind(("127.0.0.1", 0))
         hermes.put(".hermes/plugin-data/hermes-tray/endpoint", f"{listener.getsockname()[1]} token")
-        hermes.backend(prompts=[MARKER])
+        with hermes.session() as backend:
+            backend.say_and_answer(MARKER, answer=MARKER)
+            time.sleep(3)  # The title is written in the background.
         listener.sendto(b"end", listener.getsockname())
         seen = list(iter(lambda: listener.recv(65_536), b"end"))
     assert len(seen) > 10
+    # 0.16 has neither a hook nor a middleware that shows a question.
+    waited_for = {wait["what"] for wait in journal_records(hermes.home, "wait")}
+    assert waited_for == ({"approval"} if version == "0.16.0" else {"approval", "question"})
     session = hermes.tray("status", "--json")["session"]["session_id"]
     for words in (
         ["status"],

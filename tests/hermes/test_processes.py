@@ -1,5 +1,7 @@
 import base64
 import socket
+import subprocess
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,6 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from tests.rigs.hermes import wait_until
 from tray_app.hermes.command_line import invocation_of
 from tray_app.hermes.processes import has_exited, running_processes
 
@@ -115,3 +118,14 @@ def test_connect_names_only_the_processes_of_the_homes_that_it_changed(bare_tray
         {"pid": 7, "command": "gateway"},
         {"pid": 8, "command": "chat"},
     ]
+
+
+def test_a_killed_process_has_exited_before_its_parent_asks():
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
+        writer = SimpleNamespace(
+            pid=child.pid, machine=socket.gethostname(), started_at=time.time()
+        )
+        assert not has_exited(writer)
+        child.kill()
+        wait_until(lambda: has_exited(writer), 10)
+        assert child.returncode is None

@@ -131,3 +131,41 @@ def test_a_tool_fails_by_its_status_or_its_exit_code(hermes, tray, status, resul
     )
     expected = {"name": "terminal", "count": 1, "errors": errors, "duration_ms": 40}
     assert tray("status")["session"]["tools"] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("limit", "compresses", "expected"),
+    [
+        (200_000, True, (200_000, 100_000)),
+        (200_000, False, (200_000, None)),
+        (10**12, True, (None, None)),
+        (0, True, (None, None)),
+    ],
+)
+def test_the_context_limits_are_the_calling_agents_own(hermes, tray, limit, compresses, expected):
+    compressor = SimpleNamespace(context_length=limit, threshold_tokens=limit // 2)
+
+    def run_turn(agent):
+        hermes.call()
+
+    run_turn(SimpleNamespace(context_compressor=compressor, compression_enabled=compresses))
+    (call,) = journal_records(tray.home, "call")
+    assert (call["context_limit"], call["compress_at"]) == expected
+
+
+@pytest.mark.parametrize("is_read_between", [False, True])
+def test_hermes_preparation_is_no_part_of_decode_speed(newer, tray, monkeypatch, is_read_between):
+    began_at = tray.now - 10
+    monkeypatch.setattr(time, "time", lambda: began_at)
+
+    def stream():
+        monkeypatch.setattr(time, "time", lambda: began_at + 3)
+        return answer(completion_tokens=501)
+
+    newer.fire("pre_llm_call")
+    newer.attempt(stream)
+    if is_read_between:
+        tray("status")
+    newer.fire("post_api_request", api_request_id="r1", api_duration=4, first_chunk_at=began_at + 1)
+    (row,) = tray("speed", "--range", "all")["rows"]
+    assert row["decode_tps"] == 500 / 2

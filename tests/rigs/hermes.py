@@ -54,6 +54,12 @@ def tool_call(tool, /, match="", **arguments):
     return Step(tool_calls=[{"name": tool, "arguments": arguments}], match=match)
 
 
+def question(version, text):
+    if mentions(version, "tools", "def clarify_tool(questions"):
+        return tool_call("clarify", questions=[{"question": text}])
+    return tool_call("clarify", question=text)
+
+
 def mcp_server(padding_tools=0):
     script = str(ROOT / "tests" / "rigs" / "mcp_server.py")
     return {"command": sys.executable, "args": [script, str(padding_tools)]}
@@ -196,15 +202,39 @@ class BackendSession:
 
     def ask(self, method, until=None, **params):
         """Waits for the answer, or for the event named by `until`."""
-        request = {"jsonrpc": "2.0", "id": method, "method": method}
-        request["params"] = self._handle | params
-        print(json.dumps(request), file=self._process.stdin, flush=True)
+        self._request(method, **params)
         awaited = f'"{until or method}"'
         return json.loads(next(line for line in self._process.stdout if awaited in line))
 
     def say(self, text, **params):
         self.ask("prompt.submit", "message.complete", text=text, **params)
         time.sleep(3)  # Titles and reviews run in the background.
+
+    def say_and_answer(self, text, answer, think=lambda: None):
+        """Plays one turn, in which the user allows each command and answers each question."""
+        self._request("prompt.submit", text=text)
+        for frame in map(json.loads, self._process.stdout):
+            params = frame.get("params", {})
+            kind = params.get("type") or frame.get("method")
+            if kind == "message.complete":
+                return
+            if kind in ("approval.request", "clarify.request", "approval", "clarify"):
+                think()
+            if kind == "approval.request":
+                self._request("approval.respond", choice="once")
+            elif kind == "clarify.request":
+                asked = params["payload"]["request_id"]
+                self._request("clarify.respond", request_id=asked, answer=answer)
+            elif kind == "approval":
+                self._send(id=frame["id"], result={"choice": "once"})
+            elif kind == "clarify":
+                self._send(id=frame["id"], result={"answers": {"q0": answer}})
+
+    def _request(self, method, **params):
+        self._send(id=method, method=method, params=self._handle | params)
+
+    def _send(self, **frame):
+        print(json.dumps({"jsonrpc": "2.0", **frame}), file=self._process.stdin, flush=True)
 
 
 def free_port():

@@ -102,3 +102,10 @@ def test_context_and_the_cost_of_a_cold_cache(tray, journal):
     # 28,500 tokens at $2; or 28,000 at $0.20 and 500 at $2.
     assert (agent["cache"]["cold_call_usd"], agent["cache"]["warm_call_usd"]) == (0.057, 0.0066)
     assert agent["cache"]["warm_until"] == "2026-10-14T12:05:10.000Z"
+
+
+def test_an_interrupted_turn_is_over_but_not_done(tray, journal):
+    begin(journal)
+    journal.add("turn_end", NOON + 8, outcome="interrupted")
+    assert states(tray) == [("s1", "stopped")]
+    assert agents(tray)["s1"]["turn"]["duration_ms"] == 8000

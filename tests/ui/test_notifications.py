@@ -65,6 +65,8 @@ def test_what_happened_before_the_start_is_no_news(tray):
         (110, "completed", "done", []),
         (110, "failed", "done", ["CLI failed"]),
         (110, "failed", "failed", []),
+        (110, "interrupted", "failed", []),
+        (110, "interrupted", "done", []),
     ],
 )
 def test_a_turn_of_two_minutes_notifies_as_it_ends(tray, seconds, outcome, off, titles):

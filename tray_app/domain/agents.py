@@ -16,6 +16,7 @@ from tray_app.domain.totals import Totals
 NEEDS_YOU, STALLED, WORKING = "needs_you", "stalled", "working"
 STOPPED, FAILED, DONE = "stopped", "failed", "done"
 BY_URGENCY = (NEEDS_YOU, STALLED, WORKING, STOPPED, FAILED, DONE)
+AFTER_A_TURN = {events.FAILED: FAILED, events.INTERRUPTED: STOPPED}
 
 STALLED_AFTER_S = 300
 TOOL_STALLED_AFTER_S = 900
@@ -60,7 +61,7 @@ class State(NamedTuple):
 
     @property
     def is_over(self) -> bool:
-        return self.name in (DONE, FAILED)
+        return self.name in (DONE, FAILED, STOPPED)
 
 
 class Agent(NamedTuple):
@@ -123,7 +124,7 @@ def state_of(
     heard_at = max([own.last_at, *(part.last_at for part in helping)])
     heard_at = max(heard_at, activity.heard_at if activity else 0)
     if ended and not helping and not (call and call.at > ended.at):
-        return State(FAILED if ended.detail == events.FAILED else DONE, ended.at)
+        return State(AFTER_A_TURN.get(ended.detail, DONE), ended.at)
     if not own.is_alive:
         return State(FAILED if started and not ended else DONE, own.last_at)
     if call and call.flags & Flag.FAILED and not helping:

@@ -46,6 +46,8 @@ class Cost(NamedTuple):
 class Timing(NamedTuple):
     duration_ms: int | None = None
     ttft_ms: int | None = None
+    streaming_ms: int | None = None
+    """From the first token to the end."""
 
 
 class Request(NamedTuple):

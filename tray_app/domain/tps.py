@@ -39,6 +39,8 @@ class TimedCall(NamedTuple):
     """The part of the prompt that the model had to process."""
     may_be_first: bool = False
     """A process's first call includes some of Hermes' own start-up."""
+    streaming_ms: int | None = None
+    """From the first token to the end, where that was measured."""
 
     @property
     def tps(self) -> float | None:
@@ -50,7 +52,7 @@ class TimedCall(NamedTuple):
         if self.ttft_ms is None:
             return None
         tokens = self.output_tokens - self._hidden_tokens(self.ttft_ms) - 1
-        streaming_ms = self.duration_ms - self.ttft_ms
+        streaming_ms = self._after_first_token_ms(self.ttft_ms)
         if tokens < LEAST_DECODED_TOKENS or streaming_ms < LEAST_DECODE_MS:
             return None
         return Rate(
@@ -67,12 +69,17 @@ class TimedCall(NamedTuple):
             return None
         return Rate(tps=1000 * tokens / self.ttft_ms, tokens=tokens)
 
+    def _after_first_token_ms(self, ttft_ms: int) -> int:
+        """The rest of the duration is the second choice: it holds Hermes' preparation too."""
+        return self.duration_ms - ttft_ms if self.streaming_ms is None else self.streaming_ms
+
     def _hidden_tokens(self, ttft_ms: int) -> int:
         """Reasoning that came before the first token. No provider says whether it did, so it
         counts as hidden if, at the pace of the rest of the answer, it fits into the wait."""
         reasoning = self.reasoning_tokens
         rest = self.output_tokens - reasoning
-        fits = reasoning * (self.duration_ms - ttft_ms) <= HIDDEN_PACE_MARGIN * rest * ttft_ms
+        streaming_ms = self._after_first_token_ms(ttft_ms)
+        fits = reasoning * streaming_ms <= HIDDEN_PACE_MARGIN * rest * ttft_ms
         return reasoning if fits else 0
 
 

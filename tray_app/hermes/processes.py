@@ -52,8 +52,10 @@ def has_exited(writer: Writer) -> bool:
     if writer.pid is None or writer.machine != socket.gethostname():
         return False
     try:
-        # A later process can have been given the same pid.
-        return psutil.Process(writer.pid).create_time() > (writer.started_at or 0) + 2
+        process = psutil.Process(writer.pid)
+        is_another = process.create_time() > (writer.started_at or 0) + 2
+        # A killed process stays listed until its parent asks how it ended.
+        return is_another or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
     except _UNREADABLE:

@@ -124,6 +124,7 @@ class Supplement(Record, tag="supplement"):
     usage: HermesUsage | None = None
     duration_ms: Millis | None = None
     ttft_ms: Millis | None = None
+    streaming_ms: Millis | None = None
 
 
 class Call(Record, tag="call"):
@@ -137,6 +138,7 @@ class Call(Record, tag="call"):
     step: Annotated[int, Meta(ge=0, le=2**31)] = 0
     duration_ms: Millis | None = None
     ttft_ms: Millis | None = None
+    streaming_ms: Millis | None = None
     http_status: Annotated[int, Meta(ge=0, le=999)] | None = None
     reported: Reported | None = None
     usage: HermesUsage | None = None

@@ -106,3 +106,4 @@ CREATE TABLE quota_readings (
 ALTER TABLE alerts ADD COLUMN ends_at REAL;
 ALTER TABLE alerts ADD COLUMN dismissed_at REAL;
 UPDATE alerts SET ends_at = at + 1800;
+ALTER TABLE entries ADD COLUMN streaming_ms INTEGER;

@@ -20,7 +20,8 @@ _MAY_BE_FIRST = "coalesce(is_first, coalesce(step, 1) = 1 AND coalesce(number, 0
 TIMED_CALL_COLUMNS = (
     "at, output_tokens, duration_ms,"
     f" CASE WHEN NOT flags & {Flag.AT_LEAST} THEN ttft_ms END ttft_ms, reasoning_tokens,"
-    f" input_tokens + cache_write_tokens uncached_tokens, {_MAY_BE_FIRST} may_be_first"
+    f" input_tokens + cache_write_tokens uncached_tokens, {_MAY_BE_FIRST} may_be_first,"
+    " streaming_ms"
 )
 IS_TIMED_CALL = f"flags & {Flag.TIMED | Flag.FAILED | Flag.FOLDED} = {Flag.TIMED}"
 

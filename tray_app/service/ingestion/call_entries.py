@@ -26,7 +26,8 @@ class Recorded(NamedTuple):
         call = self.call
         self.evidence.add(supplement)
         call.duration_ms = supplement.duration_ms or call.duration_ms
-        call.ttft_ms = supplement.ttft_ms if call.ttft_ms is None else call.ttft_ms
+        if call.ttft_ms is None:
+            call.ttft_ms, call.streaming_ms = supplement.ttft_ms, supplement.streaming_ms
 
 
 class _Reading(NamedTuple):
@@ -67,7 +68,9 @@ class CallEntries:
                 flags |= Flag.LONG_CACHE
             quote = self._bookkeeper.quote(reading.route, call.at, usage.prompt_tokens, flags)
             priced = self._bookkeeper.priced(flags, 1, usage, quote, reading.charge_nano)
-            ttft_ms = _whole(call.ttft_ms) if call.outcome in ("ok", "cut") else None
+            timing = Timing(duration_ms=_whole(call.duration_ms))
+            if call.outcome in ("ok", "cut"):
+                timing = _with_stream_times(timing, call)
             self._note_problem(reading, call.at)
             entries.append(
                 Entry(
@@ -81,7 +84,7 @@ class CallEntries:
                     usage=usage,
                     cost=priced.cost,
                     quote=priced.quote,
-                    timing=Timing(duration_ms=_whole(call.duration_ms), ttft_ms=ttft_ms),
+                    timing=timing,
                     request=Request(
                         http_status=call.http_status,
                         step=call.step,
@@ -105,9 +108,10 @@ class CallEntries:
         calls = intake.recorded_call(transaction, session, supplement.at, supplement.call)
         for key, old in calls.items():
             duration_ms = _whole(supplement.duration_ms) or old.timing.duration_ms
-            ttft_ms = old.timing.ttft_ms
-            ttft_ms = _whole(supplement.ttft_ms) if ttft_ms is None else ttft_ms
-            entry = old._replace(timing=Timing(duration_ms=duration_ms, ttft_ms=ttft_ms))
+            timing = old.timing._replace(duration_ms=duration_ms)
+            if timing.ttft_ms is None:
+                timing = _with_stream_times(timing, supplement)
+            entry = old._replace(timing=timing)
             if evidence := self._answers.load(key, 1).get(key):
                 evidence.add(supplement)
                 self._answers.save({key: evidence})
@@ -213,6 +217,10 @@ def _charge_of(entry: Entry) -> int | None:
 def _timed(purpose: str, flags: int, duration_ms: float | None) -> int:
     is_timed = purpose == MAIN and duration_ms is not None and not flags & Flag.NO_USAGE
     return Flag.TIMED if is_timed else 0
+
+
+def _with_stream_times(timing: Timing, record: Call | Supplement) -> Timing:
+    return timing._replace(ttft_ms=_whole(record.ttft_ms), streaming_ms=_whole(record.streaming_ms))
 
 
 def _whole(milliseconds: float | None) -> int | None:
