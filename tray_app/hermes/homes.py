@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 PLUGIN_NAME = "hermes-tray"
 DEFAULT_PROFILE = "default"
@@ -69,17 +69,25 @@ class Home(NamedTuple):
         # A Hermes that only reads makes an empty log.
         return f"{main} {log if log and log[1] else None}"
 
+    def has_jobs(self) -> bool:
+        return bool(self._jobs())
+
     def job_names(self) -> dict[str, str]:
         """Read when shown and never stored. Hermes names an unnamed job after its prompt."""
         try:
-            jobs = json.loads((self.path / "cron" / "jobs.json").read_bytes())["jobs"]
             return {
                 job["id"]: job["name"]
-                for job in jobs
+                for job in self._jobs()
                 if job.get("name") and not (job.get("prompt") or "").strip().startswith(job["name"])
             }
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except (LookupError, TypeError, AttributeError):
             return {}
+
+    def _jobs(self) -> list[Any]:
+        try:
+            return list(json.loads((self.path / "cron" / "jobs.json").read_bytes())["jobs"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return []
 
 
 def root_of(home: Path) -> Path:

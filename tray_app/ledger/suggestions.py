@@ -5,7 +5,15 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN, SessionTotals, Suggestion
+from tray_app.domain.suggestions.reliance import CRON
+from tray_app.domain.suggestions.suggestion import (
+    DISMISSED,
+    DONE,
+    OPEN,
+    Effect,
+    SessionTotals,
+    Suggestion,
+)
 from tray_app.ledger.database import Ledger
 from tray_app.ledger.rows import columns_of, fetch
 from tray_app.ledger.write.transaction import Transaction
@@ -87,10 +95,47 @@ def decide(transaction: Transaction, fingerprint: str, status: str, now: float) 
     assert status in (OPEN, DONE, DISMISSED)
     transaction.db.execute(
         "UPDATE suggestions SET status = ?1, decided_at = ?2, decided_tokens = saving_tokens,"
+        " facts = json_remove(facts, '$.effect', '$.noticed'),"
         " decided_nano = saving_nano WHERE fingerprint = ?3 AND status != ?1",
         (status, now, fingerprint),
     )
     transaction.set_meta(_STAMP_KEY, None)
+
+
+def note_applied(transaction: Transaction, fingerprint: str, since: float) -> None:
+    """A decision that the user made after that time stands."""
+    transaction.db.execute(
+        f"UPDATE suggestions SET status = '{DONE}', decided_at = ?1,"
+        " facts = json_set(facts, '$.noticed', 1)"
+        f" WHERE fingerprint = ?2 AND status = '{OPEN}' AND decided_at < ?1",
+        (since, fingerprint),
+    )
+
+
+def note_relapse(transaction: Transaction, fingerprint: str) -> None:
+    transaction.db.execute(
+        f"UPDATE suggestions SET status = '{OPEN}', decided_at = 0"
+        f" WHERE fingerprint = ? AND status = '{DONE}' AND json_extract(facts, '$.noticed')",
+        (fingerprint,),
+    )
+
+
+def save_effect(transaction: Transaction, done: Suggestion, effect: Effect) -> None:
+    transaction.db.execute(
+        "UPDATE suggestions SET facts = json_set(facts, '$.effect', json(?))"
+        " WHERE fingerprint = ? AND decided_at = ?",
+        (json.dumps(effect._asdict()), done.fingerprint, done.decided_at),
+    )
+
+
+def uses_since(db: sqlite3.Connection, since: float) -> set[str]:
+    """The sources, links and purposes of the sessions that were active after a time."""
+    rows = db.execute(
+        f"SELECT DISTINCT iif(job != '', '{CRON}', source), link, purpose FROM sessions s"
+        " CROSS JOIN entries e ON e.session = s.id WHERE last_at >= ?",
+        (since,),
+    )
+    return {use for row in rows for use in row}
 
 
 def are_current(ledger: Ledger, ledger_stamp: str) -> bool:

@@ -43,7 +43,7 @@ class Week(NamedTuple):
     parts: Mapping[str, Share]
     routes: Mapping[int, Route]
     used_parts: frozenset[str]
-    """The schema parts of the tools that ran."""
+    """The schema parts of the tools that the user relies on."""
     origins: Mapping[int, Origin]
     """By session."""
 
@@ -132,9 +132,11 @@ def heavy_tool_results(week: Week) -> Iterator[Finding]:
         # The loosest cap that takes a quarter off them.
         effective = (cap for cap in RESULT_CAPS if (sizes - cap).clip(0).sum() >= sizes.sum() / 4)
         cap = next(effective, RESULT_CAPS[-1])
+        parts = [part for part in week.calls.parts if part in results]
+        excess = Counter(dict(zip(parts, (sizes - cap).clip(0).sum(axis=0).tolist(), strict=True)))
         facts = {
             "pct": _pct(results.total(), week.prompt_tokens),
-            "tools": [part.removeprefix(RESULT) for part, _ in results.most_common(3)],
+            "tools": [part.removeprefix(RESULT) for part, over in excess.most_common(3) if over],
             "cap": cap,
         }
         change = Change(result_cap_tokens=cap)

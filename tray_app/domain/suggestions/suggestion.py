@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 OPEN, DONE, DISMISSED = "open", "done", "dismissed"
 DETECTOR_GATE, AI_GATE, OBSERVED_AFTER = 3, 10, 5
+LEAST_SHARE, LEAST_TOKENS, LEAST_NANO = 0.02, 1000, 10_000_000
 
 
 class Origin(NamedTuple):
@@ -26,6 +27,27 @@ class Saving(NamedTuple):
     tokens: int = 0
     cost_nano: int = 0
 
+    def matters(self, *, of_tokens: int, of_nano: int) -> bool:
+        """The one rule for what is worth the user's attention."""
+        in_cash = self.cost_nano >= max(LEAST_NANO, LEAST_SHARE * of_nano)
+        in_tokens = self.tokens >= max(LEAST_TOKENS, LEAST_SHARE * of_tokens)
+        return self.cost_nano >= 0 and (in_cash or in_tokens)
+
+
+class Effect(NamedTuple):
+    """What a fix targets, before and after it."""
+
+    measure: str = ""
+    sessions: int = 0
+    """The later ones in which it could be measured."""
+    before: float = 0
+    after: float = 0
+    aim: float | None = None
+
+    @property
+    def is_telling(self) -> bool:
+        return self.sessions >= OBSERVED_AFTER
+
 
 class Suggestion(NamedTuple):
     fingerprint: str
@@ -41,6 +63,19 @@ class Suggestion(NamedTuple):
     @property
     def id(self) -> str:
         return hashlib.sha256(self.fingerprint.encode()).hexdigest()[:8]
+
+    @property
+    def target(self) -> str:
+        return self.fingerprint.partition(":")[2]
+
+    @property
+    def effect(self) -> Effect:
+        return Effect(**self.facts.get("effect", {}))
+
+    @property
+    def was_noticed(self) -> bool:
+        """It is done because the recorded prompts showed so, and not on the user's word."""
+        return self.status == DONE and bool(self.facts.get("noticed"))
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -61,12 +96,12 @@ class Suggestion(NamedTuple):
             return -100 * self.saving_nano / self.week.cost_nano
         return -100 * self.saving_tokens / max(1, self.week.tokens)
 
-    def observed_pct(self, later: SessionTotals) -> float | None:
-        """For each session, so that a quiet week does not pass for a saving."""
-        if later.sessions < OBSERVED_AFTER:
+    def observed_pct(self) -> float | None:
+        """On the work of the week in which it was found: the prediction, as far as it came true."""
+        effect = self.effect
+        if not effect.is_telling or effect.aim is None:
             return None
-        before = self._per_session(self.week)
-        return 100 * (self._per_session(later) / before - 1) if before else None
-
-    def _per_session(self, totals: SessionTotals) -> float:
-        return (totals.cost_nano if self.is_in_cash else totals.tokens) / max(1, totals.sessions)
+        if effect.after >= effect.before:
+            return 0
+        achieved = (effect.before - effect.after) / (effect.before - effect.aim)
+        return max(-100, achieved * self.predicted_pct())

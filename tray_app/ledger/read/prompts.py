@@ -83,12 +83,6 @@ def recorded_in(db: sqlite3.Connection, days: DayRange, since: float) -> Session
     return fetch(db, SessionTotals, query, (since, days.first, days.last))[0]
 
 
-def recorded_after(db: sqlite3.Connection, start: float, end: float) -> SessionTotals:
-    """Of the sessions that began in a stretch of time."""
-    query = f"{_RECORDED_SESSIONS} last_at > ?1 AND first_at > ?1 AND first_at < ?2"
-    return fetch(db, SessionTotals, query, (start, end))[0]
-
-
 def recorded_sessions(db: sqlite3.Connection, enough: int) -> int:
     """Of all time, counted no further than `enough`."""
     query = (

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _
-from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, DONE, OBSERVED_AFTER, Suggestion
+from tray_app.domain.suggestions.suggestion import DETECTOR_GATE, DONE, Suggestion
 from tray_app.present import formats, wording
 from tray_app.present.actions import Attention, OpenPage
 from tray_app.present.documents import Document, document, rounded, totals_fields, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.suggestions.findings import Words, words
+from tray_app.present.suggestions.outcome import effect_fields, outcome_text
 from tray_app.present.table import Cell, Column, Row, Table
 from tray_app.service.features.suggestions.stored import Headline, Suggestions
 
@@ -66,7 +67,7 @@ def cards(stored: Suggestions, money: Money) -> list[Card]:
             words(one, stored.job_names, money),
             weekly(one.saving_tokens, one.saving_nano, money),
             _method(one, money),
-            _outcome(one, stored) if one.status == DONE else "",
+            outcome_text(one) if one.status == DONE else "",
         )
         for one in stored.suggestions
     ]
@@ -95,19 +96,9 @@ def _method(one: Suggestion, money: Money) -> str:
     return _("{tokens} tokens and {amount}, replayed over your last 7 days.").format(**figures)
 
 
-def _outcome(one: Suggestion, stored: Suggestions) -> str:
-    later, predicted = stored.later[one.fingerprint], formats.change(one.predicted_pct())
-    if (observed := one.observed_pct(later)) is None:
-        text = _("predicted {predicted} · {n} of {needed} later sessions")
-        return text.format(predicted=predicted, n=later.sessions, needed=OBSERVED_AFTER)
-    text = _("predicted {predicted} · observed {observed} a session")
-    return text.format(predicted=predicted, observed=formats.change(observed))
-
-
 def suggestions_document(stored: Suggestions, money: Money) -> Document:
     listed = []
     for one, said, *_texts in cards(stored, money):
-        later = stored.later.get(one.fingerprint)
         listed.append(
             {
                 "id": one.id,
@@ -121,8 +112,10 @@ def suggestions_document(stored: Suggestions, money: Money) -> Document:
                 "risk": said.risk,
                 "plan": said.plan,
                 "predicted_pct": rounded(one.predicted_pct()),
-                "observed_pct": later and rounded(one.observed_pct(later)),
-                "later_sessions": later and later.sessions,
+                "observed_pct": rounded(one.observed_pct()),
+                "later_sessions": one.effect.sessions if one.status == DONE else None,
+                "measure": effect_fields(one.effect),
+                "noticed": one.was_noticed,
             }
         )
     headline = stored.headline

@@ -89,7 +89,7 @@ class SuggestionList(QWidget):
 
     def _decided(self, card: Card) -> QWidget:
         undo = Button(_("Undo"), partial(self._decide, card, OPEN), "link small")
-        outcome = Label(card.outcome or card.saving, "quiet small")
+        outcome = Label(card.outcome or card.saving, "quiet small", wrap=True)
         return panel(column(row(ElidedLabel(card.words.title), None, undo), outcome, gap=0))
 
     def _saving(self, card: Card) -> Label:

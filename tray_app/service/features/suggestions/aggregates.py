@@ -55,6 +55,10 @@ def aggregates(workspace: Workspace) -> Aggregates:
     for tool, runs in prompts.tool_runs(workspace.ledger.db, since).items():
         if (target := schema_part(tool, servers).removeprefix("schemas:")) in sums:
             add(target, runs=runs)
+    # With no run this week it would read as unused.
+    for part in week.used_parts:
+        if not sums.get(target := part.removeprefix("schemas:"), Counter())["runs"]:
+            sums.pop(target, None)
     calls = week.with_side_calls
     for target, rows in _rows_by_target(week):
         if rows.any():

@@ -1,5 +1,10 @@
 """Runs the detectors over the last 7 days, and prices each finding by replaying it."""
 
+from tray_app.domain.scope import Scope
+from tray_app.domain.days import DayRange
+from tray_app.domain.suggestions.reliance import CRON, RELIED_ON_DAYS, relied_on
+from tray_app.service.features.suggestions.follow_up import Observer, is_followed
+from tray_app.service.features.tokens.breakdown import as_recorded
 from functools import reduce
 
 import numpy
@@ -8,7 +13,6 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.quotes import Schedules
 from tray_app.domain.replay.recompute import Replay
-from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
 from tray_app.domain.suggestions.suggestion import (
     DETECTOR_GATE,
@@ -17,7 +21,7 @@ from tray_app.domain.suggestions.suggestion import (
     SessionTotals,
     Suggestion,
 )
-from tray_app.domain.tokens.categories import RESULT, schema_part
+from tray_app.domain.tokens.categories import RESULT, is_result
 from tray_app.domain.tokens.shares import summed
 from tray_app.domain.tokens.spending import by_part, spending_of
 from tray_app.domain.usage import MAIN
@@ -35,25 +39,33 @@ def week_totals(workspace: Workspace) -> SessionTotals:
     )
 
 
+def parts_relied_on(workspace: Workspace) -> frozenset[str]:
+    ledger, today = workspace.ledger, workspace.today
+    days = DayRange(today - RELIED_ON_DAYS + 1, today)
+    since = ledger.zone.start_of(days.first)
+    # The tools of reviews and of imported history leave no event, only their results.
+    results = filter(is_result, as_recorded(workspace, Scope(days)).parts)
+    tools = [*prompts.tool_runs(ledger.db, since), *(part.removeprefix(RESULT) for part in results)]
+    uses = suggestions.uses_since(ledger.db, since)
+    if any(home.has_jobs() for home in workspace.homes):
+        uses.add(CRON)
+    return relied_on(tools, uses, workspace.mcp_servers)
+
+
 def load_week(workspace: Workspace) -> tuple[Week, SessionTotals]:
-    db, days, servers = workspace.ledger.db, workspace.days("7d"), workspace.mcp_servers
+    db, days = workspace.ledger.db, workspace.days("7d")
     since, totals = workspace.ledger.zone.start_of(days.first), week_totals(workspace)
     listed = all_calls(workspace, Scope(days)) if totals.sessions >= DETECTOR_GATE else no_calls()
-    # A review's tools leave no event, only their results.
-    results = [part.removeprefix(RESULT) for part in listed.parts if part.startswith(RESULT)]
     listed = listed.without_doubtful_splits()
     is_recorded = ~listed.flagged(Flag.IMPORTED)
     calls = listed.where(is_recorded)
     is_side_call = (listed.purpose != MAIN) & numpy.isin(listed.session, calls.session)
-    used = frozenset(
-        schema_part(tool, servers) for tool in (*prompts.tool_runs(db, since), *results)
-    )
     week = Week(
         calls=calls,
         with_side_calls=listed.where(is_recorded | is_side_call),
         parts=summed([by_part(calls)]),
         routes=prices.routes(db),
-        used_parts=used,
+        used_parts=parts_relied_on(workspace),
         origins=prompts.origins(db, since - 2 * 86_400),
     )
     return week, totals
@@ -65,8 +77,9 @@ def detect(workspace: Workspace) -> None:
     schedules = Pricers(workspace).schedules()
     findings = {finding.fingerprint: finding for rule in DETECTORS for finding in rule(week)}
     priced = [_priced(week, totals, finding, schedules) for finding in findings.values()]
-    # A longer cache, or another model, can cost more than it saves.
-    priced = [one for one in priced if one.saving_nano >= 0]
+    priced = [one for one in priced if _matters(one)]
+    priced = _less_the_applied(workspace, priced)
+    _follow_the_done(workspace, {one.fingerprint for one in priced})
     with ledger.writing() as transaction:
         suggestions.save_findings(transaction, priced, suggestions.DETECTOR, found_at)
         suggestions.save_stamp(transaction, ledger_stamp)
@@ -80,6 +93,43 @@ def detect(workspace: Workspace) -> None:
     )
     with ledger.writing() as transaction:
         suggestions.save_overview(transaction, overview)
+
+
+def _matters(one: Suggestion) -> bool:
+    saving = Saving(tokens=one.saving_tokens, cost_nano=one.saving_nano)
+    return saving.matters(of_tokens=one.week.tokens, of_nano=one.week.cost_nano)
+
+
+def _less_the_applied(workspace: Workspace, found: list[Suggestion]) -> list[Suggestion]:
+    """Those that the user had been shown become done."""
+    known = {one.fingerprint: one for one in suggestions.stored(workspace.ledger.db)}
+    candidates = {one.fingerprint: one for one in found} | known
+    still_open = [one for one in candidates.values() if one.status == OPEN]
+    if not still_open:
+        return found
+    observer, applied = Observer(workspace, workspace.days("7d")), {}
+    for one in still_open:
+        if (at := observer.applied_at(one)) and at - 1 > one.decided_at:
+            applied[one.fingerprint] = at - 1
+    with workspace.ledger.writing() as transaction:
+        for fingerprint in applied.keys() & known.keys():
+            suggestions.note_applied(transaction, fingerprint, applied[fingerprint])
+    return [one for one in found if one.fingerprint not in applied]
+
+
+def _follow_the_done(workspace: Workspace, found: set[str]) -> None:
+    for one in suggestions.stored(workspace.ledger.db):
+        if not is_followed(one, workspace.now()):
+            continue
+        observer = Observer.around(workspace, one)
+        effect = observer.effect(one)
+        has_relapsed = one.was_noticed and one.fingerprint in found and not observer.applied_at(one)
+        with workspace.ledger.writing() as transaction:
+            if has_relapsed:
+                suggestions.note_relapse(transaction, one.fingerprint)
+            # Clearing history takes sessions away, and must not take what they showed.
+            elif effect.sessions >= one.effect.sessions:
+                suggestions.save_effect(transaction, one, effect)
 
 
 def _priced(

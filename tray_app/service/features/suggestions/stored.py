@@ -12,7 +12,6 @@ from tray_app.ledger import suggestions
 from tray_app.ledger.read import prompts, reports
 from tray_app.service.workspace import Workspace
 
-OBSERVED_FOR_S = 30 * 86_400
 
 
 class Headline(NamedTuple):
@@ -27,8 +26,6 @@ class Headline(NamedTuple):
 class Suggestions(NamedTuple):
     headline: Headline
     suggestions: Sequence[Suggestion]
-    later: Mapping[str, SessionTotals]
-    """The sessions since each one that is done."""
     analysis: Totals
     """What AI suggestions have used this month."""
     job_names: Mapping[str, str]
@@ -65,19 +62,11 @@ def refresh_suggestions(workspace: Workspace) -> None:
 def stored_suggestions(workspace: Workspace) -> Suggestions:
     with workspace.ledger.reading() as db:
         ranked = sorted(suggestions.stored(db), key=lambda one: one.rank, reverse=True)
-        later = {
-            one.fingerprint: prompts.recorded_after(
-                db, one.decided_at, one.decided_at + OBSERVED_FOR_S
-            )
-            for one in ranked
-            if one.status == DONE
-        }
         used = reports.grouped(db, "purpose", workspace.days("month"), {"purpose": [ANALYSIS]})
         analysis = used[0].totals if used else Totals()
         return Suggestions(
             headline=headline(workspace),
             suggestions=ranked,
-            later=later,
             analysis=analysis,
             job_names=workspace.job_names(),
         )
