@@ -102,6 +102,11 @@ def decide(transaction: Transaction, fingerprint: str, status: str, now: float) 
     transaction.set_meta(_STAMP_KEY, None)
 
 
+def decision_times(db: sqlite3.Connection) -> dict[str, float]:
+    """By fingerprint, also of those that no longer hold."""
+    return dict(db.execute("SELECT fingerprint, decided_at FROM suggestions"))
+
+
 def note_applied(transaction: Transaction, fingerprint: str, since: float) -> None:
     """A decision that the user made after that time stands."""
     transaction.db.execute(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from tray_app.domain.days import DayRange
 from tray_app.domain.prices import RouteRule
 from tray_app.domain.replay.change import Change
+from tray_app.domain.scope import Scope
 from tray_app.present.selection import Selection
 
 PageName = Literal[
@@ -102,7 +103,10 @@ class DrillDown:
 
 @dataclass(frozen=True)
 class Replay:
+    """With no scope, the window keeps its own."""
+
     change: Change
+    scope: Scope | None = None
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
+from tray_app.domain.days import RANGE_NAMES, DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
+from tray_app.domain.scope import Scope
 from tray_app.domain.tokens.categories import MCP, is_optional, name_in
 from tray_app.present import replay as shown
 from tray_app.present.actions import Replay, ToggleReplayPart, WindowAction
@@ -72,20 +74,23 @@ class ReplayPage(Page):
 
     def act(self, action: WindowAction) -> None:
         match action:
-            case Replay(change):
-                self._start_from(change)
+            case Replay(change, scope):
+                self._start_from(change, scope)
             case ToggleReplayPart(part):
                 self._change = self._change._replace(without=self._change.without ^ {part})
                 self.refresh()
 
-    def _start_from(self, change: Change) -> None:
-        """Shows a suggestion's change, over the week in which it was found."""
+    def _start_from(self, change: Change, scope: Scope | None = None) -> None:
         self._change = change
         self.model.setText(change.model)
         self.provider.setText(change.provider)
         self.cap.setValue(change.result_cap_tokens)
         self.long_cache.setChecked(change.long_cache)
-        self.range.choose("7d")
+        if scope:
+            today = self.context.today
+            names = (name for name in RANGE_NAMES if DayRange.named(name, today) == scope.days)
+            self.context.shared_scope.choose(next(names, scope.days), scope.only)
+        self.refresh()
 
     def refresh(self) -> None:
         scope, change = self.context.scope, self._change

@@ -6,8 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
+from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
+from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.suggestion import DISMISSED, DONE, OPEN
 from tray_app.present.actions import Replay, ShowDone
 from tray_app.present.suggestions.cards import Card
@@ -69,9 +71,9 @@ class SuggestionList(QWidget):
             Button(_("Mark done"), partial(self._decide, card, DONE)),
         ]
         if change := one.facts.get("change"):
-            buttons.append(
-                Button(_("Replay"), partial(self._context.act, Replay(Change.from_plain(change))))
-            )
+            week = Scope(DayRange.named("7d", self._context.today))
+            replay = Replay(Change.from_plain(change), week)
+            buttons.append(Button(_("Replay"), partial(self._context.act, replay)))
         buttons.append(Button(_("Dismiss"), partial(self._decide, card, DISMISSED), "link"))
         body = column(
             heading,

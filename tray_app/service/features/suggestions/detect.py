@@ -1,19 +1,17 @@
 """Runs the detectors over the last 7 days, and prices each finding by replaying it."""
 
-from tray_app.domain.scope import Scope
-from tray_app.domain.days import DayRange
-from tray_app.domain.suggestions.reliance import CRON, RELIED_ON_DAYS, relied_on
-from tray_app.service.features.suggestions.follow_up import Observer, is_followed
-from tray_app.service.features.tokens.breakdown import as_recorded
 from functools import reduce
 
 import numpy
 
+from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.quotes import Schedules
 from tray_app.domain.replay.recompute import Replay
+from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
+from tray_app.domain.suggestions.reliance import CRON, RELIED_ON_DAYS, relied_on
 from tray_app.domain.suggestions.suggestion import (
     DETECTOR_GATE,
     OPEN,
@@ -27,6 +25,8 @@ from tray_app.domain.tokens.spending import by_part, spending_of
 from tray_app.domain.usage import MAIN
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prices, prompts
+from tray_app.service.features.suggestions.follow_up import Observer, is_followed
+from tray_app.service.features.tokens.breakdown import as_recorded
 from tray_app.service.features.tokens.day_calls import all_calls, no_calls
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
@@ -108,8 +108,9 @@ def _less_the_applied(workspace: Workspace, found: list[Suggestion]) -> list[Sug
     if not still_open:
         return found
     observer, applied = Observer(workspace, workspace.days("7d")), {}
+    decided_at = suggestions.decision_times(workspace.ledger.db)
     for one in still_open:
-        if (at := observer.applied_at(one)) and at - 1 > one.decided_at:
+        if (at := observer.applied_at(one)) and at - 1 > decided_at.get(one.fingerprint, 0):
             applied[one.fingerprint] = at - 1
     with workspace.ledger.writing() as transaction:
         for fingerprint in applied.keys() & known.keys():

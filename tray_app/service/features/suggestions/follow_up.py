@@ -1,7 +1,7 @@
 """Follows suggestions in the recorded calls: which were applied, and what that did."""
 
-from tray_app.domain.scope import Scope
 from tray_app.domain.days import DayRange
+from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.effects import Series
 from tray_app.domain.suggestions.measures import DAY_S, measure_of, sign_of
 from tray_app.domain.suggestions.suggestion import DONE, Effect, Suggestion

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
-from tray_app.domain.suggestions.suggestion import DONE, OPEN, SessionTotals, Suggestion
+from tray_app.domain.suggestions.suggestion import OPEN, Suggestion
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import ANALYSIS
 from tray_app.ledger import suggestions
-from tray_app.ledger.read import prompts, reports
+from tray_app.ledger.read import reports
 from tray_app.service.workspace import Workspace
-
 
 
 class Headline(NamedTuple):
