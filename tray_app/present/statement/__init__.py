@@ -1,0 +1,1 @@
+"""A statement of use, to send to someone else."""
