@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+from tray_app.domain.days import DayRange, iso
 from tray_app.present.documents import Document
 
 # A spreadsheet runs a cell that begins with one of these, also after white space.
@@ -24,8 +25,22 @@ def as_csv(rows: list[Document], columns: list[str]) -> str:
 
 def report_csv(report: Document) -> str:
     """Without a total row, so that a column's sum is the total."""
-    rows = report["rows"]
-    return as_csv(rows, list(rows[0]) if rows else ["key", "label", *report["total"]])
+    return dated_csv(report, report["rows"], ["key", "label", *report["total"]])
+
+
+def dated_csv(whole: Document, rows: list[Document], columns_if_empty: list[str]) -> str:
+    """The range comes last in each row, so that the other columns keep their places."""
+    dates = {name: whole[name] for name in ("since", "until")}
+    columns = list(rows[0]) if rows else columns_if_empty
+    return as_csv([row | dates for row in rows], [*columns, *dates])
+
+
+def dated_name(subject: str, days: DayRange, today: int) -> str:
+    """For a file, without its ending."""
+    all_time = DayRange()
+    first = "start" if days.first == all_time.first else iso(days.first)
+    last = iso(max(today, days.first) if days.last == all_time.last else days.last)
+    return f"hermes-{subject}-{first}" + ("" if first == last else f"-to-{last}")
 
 
 def _cell(value: object) -> object:

@@ -1,0 +1,29 @@
+import csv
+import io
+from datetime import date
+
+import pytest
+
+from tray_app.domain.days import DayRange
+from tray_app.present.export import dated_name
+
+FIRST, TODAY = date(2026, 10, 1).toordinal(), date(2026, 10, 14).toordinal()
+
+
+def test_each_row_ends_with_its_dates_and_the_first_column_is_still_key(tray):
+    tray.journal().call(model="=模型")
+    header, row = csv.reader(io.StringIO(tray.run("report", "--range", "month", "--csv").out))
+    assert (header[:3], header[-2:]) == (["key", "label", "calls"], ["since", "until"])
+    assert (row[0], row[-2:]) == ("'=模型", ["2026-10-01", "2026-10-14"])
+
+
+@pytest.mark.parametrize(
+    ("days", "name"),
+    [
+        (DayRange(FIRST, TODAY), "hermes-x-2026-10-01-to-2026-10-14"),
+        (DayRange(FIRST, FIRST), "hermes-x-2026-10-01"),
+        (DayRange(), "hermes-x-start-to-2026-10-14"),
+    ],
+)
+def test_a_file_is_named_for_its_dates(days, name):
+    assert dated_name("x", days, TODAY) == name
