@@ -1,8 +1,11 @@
 """Where the tokens go, by category."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
+from tray_app.domain.days import iso
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import N_, _
 from tray_app.domain.tokens.categories import (
@@ -16,11 +19,12 @@ from tray_app.domain.tokens.categories import (
     category_of,
 )
 from tray_app.domain.tokens.shares import Share, by_category
-from tray_app.present import formats
-from tray_app.present.documents import Document, document, range_fields, usd
+from tray_app.present import formats, wording
+from tray_app.present.documents import Document, document, range_fields, rounded, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.suggestions.findings import MISS_CAUSES
-from tray_app.present.table import Cell, Column, Row, Table
+from tray_app.present.table import Cell, Column, Figure, Row, Table
+from tray_app.service.features.avoidable import Avoidable
 from tray_app.service.features.tokens.breakdown import Breakdown
 
 
@@ -44,6 +48,8 @@ CATEGORIES = {
     REASONING: Category(N_("Reasoning"), "#C47056"),
 }
 LISTED_TOOLS = 4
+TREND_POINTS, PRINTED_TREND_POINTS = 31, 14
+_BLOCKS = "▁▂▃▄▅▆▇█"
 
 
 class ShareLine(NamedTuple):
@@ -54,6 +60,7 @@ class ShareLine(NamedTuple):
     colour: str = ""
     is_hatched: bool = False
     hint: str = ""
+    trend: Sequence[float] = ()
 
 
 def category_name(category: str) -> str:
@@ -85,17 +92,86 @@ def _largest_first(shares: Mapping[str, Share], size: Callable[[Share], float]) 
     return {name: shares[name] for name in sorted(shares, key=lambda name: -size(shares[name]))}
 
 
-def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
-    """By cash, or by tokens where nothing was paid for."""
-    in_cash = bool(breakdown.total.cost_nano)
+def trend(
+    breakdown: Breakdown, category: str, size: Callable[[Share], float], most_points: int
+) -> list[float]:
+    """By day; over a long range, the daily mean of each stretch. One day has no trend."""
+    days, daily = breakdown.trend_days, breakdown.daily_categories
+    shares = (daily.get(day, {}).get(category) for day in range(days.first, days.last + 1))
+    values = [size(share) if share else 0 for share in shares]
+    if len(values) < 2:
+        return []
+    points = min(most_points, len(values))
+    edges = [len(values) * point // points for point in range(points + 1)]
+    return [fmean(values[start:end]) for start, end in pairwise(edges)]
+
+
+def _cost(share: Share, breakdown: Breakdown, money: Money) -> str:
+    if breakdown.total.cost_nano is None or share.unpriced_tokens == share.tokens > 0:
+        return formats.UNKNOWN
+    return ("≥ " if share.unpriced_tokens else "") + money(share.cost_nano)
+
+
+def _unpaid_use(breakdown: Breakdown) -> str:
+    """The tokens that the money leaves out."""
+    spending = breakdown.spending
+    kinds = {
+        _("{n} on plans"): spending.plan_tokens,
+        _("{n} local"): spending.local_tokens,
+        _("{n} unpriced"): spending.unpriced_tokens,
+    }
+    return _(", ").join(text.format(n=formats.compact(n)) for text, n in kinds.items() if n)
+
+
+def figures(breakdown: Breakdown, money: Money) -> list[Figure]:
+    total, unpaid = breakdown.total, _unpaid_use(breakdown)
+    used = formats.compact(wording.tokens(total, total.total_tokens))
+    return [
+        Figure(label=_("Tokens"), text=used, note=unpaid, hint=unpaid),
+        Figure(
+            label=_("Spent"),
+            text=wording.short_cost(total, money),
+            note=wording.cost_split(total, money),
+            hint=wording.cost_hint(total, money),
+        ),
+    ]
+
+
+def avoidable_figure(avoidable: Avoidable | None, today: int) -> Figure:
+    if avoidable is None:
+        return Figure(
+            label=_("Avoidable"),
+            text=formats.UNKNOWN,
+            note=_("too little to tell"),
+            hint=_("It takes a few sessions recorded call by call, within the last 7 days."),
+        )
+    if avoidable.cost_pct is None:
+        pct, note = avoidable.tokens_pct, _("of tokens, {days}")
+    else:
+        pct, note = avoidable.cost_pct, _("of cost and {share} of tokens, {days}")
+    return Figure(
+        label=_("Avoidable"),
+        text=("≥ " if avoidable.is_lower_bound else "") + formats.percent(pct),
+        note=note.format(
+            share=formats.percent(avoidable.tokens_pct),
+            days=formats.day_range(avoidable.days, today),
+        ),
+        hint=_("What the open suggestions would have saved. They cover the last 7 days."),
+    )
+
+
+def share_lines(breakdown: Breakdown, money: Money, *, in_cash: bool) -> list[ShareLine]:
+    """With both measures. Order, percent, bar and trend go by the one that is chosen."""
     size = _cash if in_cash else _tokens
     shares = _largest_first(by_category(breakdown.parts), size)
     whole = sum(map(size, shares.values())) or 1
     largest = max(map(size, shares.values()), default=0) or 1
 
     def text(share: Share) -> str:
-        amount = money(share.cost_nano) if in_cash else formats.compact(share.tokens)
-        return f"{formats.percent(100 * size(share) / whole)} · {amount}"
+        texts = [formats.percent(100 * size(share) / whole), formats.compact(share.tokens)]
+        if breakdown.total.cost_nano:
+            texts.append(_cost(share, breakdown, money))
+        return " · ".join(texts)
 
     lines = []
     for category, share in shares.items():
@@ -110,6 +186,7 @@ def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
                 colour=CATEGORIES.get(category, CATEGORIES[MCP_CATEGORY]).colour,
                 is_hatched=category == UNATTRIBUTED,
                 hint=hint,
+                trend=trend(breakdown, category, size, TREND_POINTS),
             )
         )
         if category == "tool_results":
@@ -121,42 +198,70 @@ def share_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
 
 
 def miss_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
+    def text(share: Share) -> str:
+        texts = [f"{formats.count(share.calls)}×", formats.compact(share.tokens)]
+        return " · ".join([*texts, money(share.cost_nano)] if share.cost_nano else texts)
+
     return [
-        ShareLine(_(MISS_CAUSES[cause]), f"{share.calls:,}× · {money(share.cost_nano)}", None)
+        ShareLine(name=_(MISS_CAUSES[cause]), text=text(share), fill=None)
         for cause, share in _largest_first(breakdown.misses, _cash).items()
     ]
 
 
-def tokens_table(breakdown: Breakdown, money: Money) -> Table:
-    def row(name: str, share: Share, badge: str) -> Row:
-        cost = money(share.cost_nano if breakdown.total.cost_nano is not None else None)
-        return Row(list(map(Cell, (name, formats.count(share.tokens), cost, badge))))
+def tokens_table(breakdown: Breakdown, avoidable: Figure, money: Money) -> Table:
+    def row(name: str, share: Share, badge: str = "", blocks: str = "") -> Row:
+        pct = formats.percent(100 * share.tokens / (total.total_tokens or 1))
+        texts = (name, formats.count(share.tokens), pct, _cost(share, breakdown, money))
+        return Row(list(map(Cell, (*texts, badge, blocks))))
 
-    rows = []
+    total, rows = breakdown.total, []
     for category, share in _largest_first(by_category(breakdown.parts), _tokens).items():
-        rows.append(row(category_name(category), share, _exactness(category)))
+        blocks = _as_blocks(trend(breakdown, category, _tokens, PRINTED_TREND_POINTS))
+        rows.append(row(category_name(category), share, _exactness(category), blocks))
         for tool, results in tool_results(breakdown.parts) if category == "tool_results" else ():
-            rows.append(row("  " + (one_line(tool) or _("Unknown")), results, ""))
-    total = breakdown.total
+            rows.append(row("  " + (one_line(tool) or _("Unknown")), results))
+    has_trend = breakdown.trend_days.first < breakdown.trend_days.last
     columns = [
-        Column(_("Category"), False),
-        Column(_("Tokens")),
-        Column(_("Cost")),
-        Column("", False),
+        Column(_("Category"), is_numeric=False),
+        *map(Column, (_("Tokens"), _("Share"), _("Cost"))),
+        Column("", is_numeric=False),
+        Column(_("Trend") if has_trend else "", is_numeric=False),
     ]
-    notes = [f"{line.name}: {line.text}" for line in miss_lines(breakdown, money)]
-    whole = row(
-        _("Total"), Share(tokens=total.total_tokens, cost_nano=total.cost_nano or 0), _("exact")
+    notes = [f"{_('Tokens')}: {unpaid}"] if (unpaid := _unpaid_use(breakdown)) else []
+    notes.append(f"{avoidable.label}: {avoidable.text} {avoidable.note}")
+    notes += [f"{line.name}: {line.text}" for line in miss_lines(breakdown, money)]
+    whole = Share(
+        tokens=total.total_tokens,
+        cost_nano=total.cost_nano or 0,
+        unpriced_tokens=total.unpriced_tokens,
     )
-    return Table(columns, rows, whole, notes, _("No calls in this range."))
+    return Table(
+        columns=columns,
+        rows=rows,
+        total=row(_("Total"), whole, _("exact")),
+        notes=notes,
+        empty=_("No calls in this range."),
+    )
 
 
-def tokens_document(breakdown: Breakdown) -> Document:
+def _as_blocks(values: Sequence[float]) -> str:
+    top = max(values, default=0)
+    return "".join(_BLOCKS[round((len(_BLOCKS) - 1) * v / top)] if v else "·" for v in values)
+
+
+def tokens_document(breakdown: Breakdown, avoidable: Avoidable | None) -> Document:
     total = breakdown.total
     priced = total.cost_nano is not None
 
     def fields(share: Share) -> Document:
         return {"tokens": share.tokens, "cost_usd": usd(round(share.cost_nano)) if priced else None}
+
+    def by_day(category: str) -> list[Document]:
+        return [
+            {"day": iso(day), **fields(shares[category])}
+            for day, shares in breakdown.daily_categories.items()
+            if category in shares
+        ]
 
     fixed = {name: Share(tokens=0, cost_nano=0) for name in CATEGORIES if name != MCP_CATEGORY}
     return document(
@@ -164,9 +269,12 @@ def tokens_document(breakdown: Breakdown) -> Document:
         prompt_tokens=total.prompt_tokens,
         output_tokens=total.output_tokens,
         unpriced_tokens=total.unpriced_tokens,
+        plan_tokens=breakdown.spending.plan_tokens,
+        local_tokens=breakdown.spending.local_tokens,
+        avoidable=None if avoidable is None else _avoidable_fields(avoidable),
         reasoning_reported=bool(total.flags & Flag.REASONING),
         categories=[
-            {"id": name, **fields(share), "exact": _is_exact(name)}
+            {"id": name, **fields(share), "exact": _is_exact(name), "by_day": by_day(name)}
             for name, share in (fixed | by_category(breakdown.parts)).items()
         ],
         tool_results=[{"tool": t or None, **fields(s)} for t, s in tool_results(breakdown.parts)],
@@ -178,6 +286,15 @@ def tokens_document(breakdown: Breakdown) -> Document:
             {"version": version, "reason": reason} for version, reason in RULE_CHANGES.items()
         ],
     )
+
+
+def _avoidable_fields(avoidable: Avoidable) -> Document:
+    return {
+        **range_fields(avoidable.days),
+        "tokens_pct": rounded(avoidable.tokens_pct),
+        "cost_pct": rounded(avoidable.cost_pct),
+        "at_least": avoidable.is_lower_bound,
+    }
 
 
 def _is_exact(category: str) -> bool:

@@ -99,7 +99,10 @@ def summed(groups: Iterable[Mapping[str, Share]]) -> dict[str, Share]:
     for group in groups:
         for name, share in group.items():
             by_name.setdefault(name, []).append(share)
-    sums = {name: added(Share, shares) for name, shares in by_name.items()}
+    sums = {
+        name: added(Share, shares) if len(shares) > 1 else shares[0]
+        for name, shares in by_name.items()
+    }
     return {name: share for name, share in sums.items() if share.tokens}
 
 

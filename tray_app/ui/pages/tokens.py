@@ -1,4 +1,4 @@
-"""The Tokens page: what to change, beside where the money goes."""
+"""The Tokens page: what to change, beside where the money and the tokens go."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +12,9 @@ from tray_app.present import tokens
 from tray_app.present.formats import Money
 from tray_app.present.suggestions import cards
 from tray_app.present.suggestions.cards import Card
+from tray_app.present.table import Figure
 from tray_app.present.tokens import ShareLine
+from tray_app.service.features.avoidable import avoidable
 from tray_app.service.features.suggestions.stored import refresh_suggestions, stored_suggestions
 from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
@@ -20,19 +22,24 @@ from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar
 from tray_app.ui.pages.suggestion_list import SuggestionList
+from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
-from tray_app.ui.parts.sparklines import Meter
-from tray_app.ui.parts.text import ElidedLabel, Label
+from tray_app.ui.parts.sparklines import Meter, SparkLine
+from tray_app.ui.parts.text import ElidedLabel, Label, drop_down, named
+
+TREND_WIDTH, TREND_HEIGHT = 72, 24
 
 
 class Suggestions(NamedTuple):
     headline: str
     cards: Sequence[Card]
     footer: str
+    avoidable: Figure
 
 
 class Shares(NamedTuple):
-    is_in_cash: bool
+    figures: Sequence[Figure]
+    has_cash: bool
     parts: Sequence[ShareLine]
     misses: Sequence[ShareLine]
 
@@ -45,28 +52,41 @@ class TokensPage(Page):
         self.range = RangeBar(context)
         self.headline = Label(look="large", wrap=True)
         self.suggestions = SuggestionList(context, self)
+        self.cards = Cards()
+        self._avoidable: Figure | None = None
+        measures = {"cash": _("Where the money goes"), "tokens": _("Where the tokens go")}
+        self.measure = named(drop_down(measures), _("Measure"))
+        self._remembered_measure = str(memory.value("tokens/measure", "cash"))
         self._lines = column(gap=5)
-        both = row(scrolled(self.suggestions), scrolled(panel(self._lines, margins=(4, 0))), gap=16)
-        both.setStretch(0, 6)
-        both.setStretch(1, 5)
-        heading = row(self.headline, self.range)
-        heading.setStretch(0, 1)
-        self.lay_out(heading, both)
+        badge = Label(_("totals exact, split estimated"), "badge")
+        split = column(row(self.measure, None, badge), scrolled(panel(self._lines, margins=(4, 0))))
+        both = row(column(self.headline, scrolled(self.suggestions)), split, gap=16)
+        both.setStretch(0, 1)
+        both.setStretch(1, 1)
+        self.lay_out(row(Label(_("Tokens"), "large"), None, self.range), self.cards, both)
         self.range.changed.connect(self.refresh)
+        self.measure.activated.connect(self._measure_chosen)
 
     def refresh(self) -> None:
-        scope = self.context.scope
+        scope, wants_cash = self.context.scope, self._remembered_measure == "cash"
 
         def content(workspace: Workspace) -> Shares:
             result, money = breakdown(workspace, scope), Money(workspace.settings)
+            has_cash = bool(result.total.cost_nano)
             return Shares(
-                is_in_cash=bool(result.total.cost_nano),
-                parts=tokens.share_lines(result, money),
+                figures=tokens.figures(result, money),
+                has_cash=has_cash,
+                parts=tokens.share_lines(result, money, in_cash=has_cash and wants_cash),
                 misses=tokens.miss_lines(result, money),
             )
 
-        self._load_suggestions()
         self.load(content, self._show_and_detect)
+        self._load_suggestions()
+
+    def _measure_chosen(self) -> None:
+        self._remembered_measure = self.measure.currentData()
+        self.memory.setValue("tokens/measure", self._remembered_measure)
+        self.refresh()
 
     def _show_and_detect(self, shares: Shares) -> None:
         """In this order, so that the two do not both work out today's attribution."""
@@ -82,33 +102,39 @@ class TokensPage(Page):
         self._load_suggestions()
 
     def _load_suggestions(self) -> None:
+        scope = self.context.scope
+
         def content(workspace: Workspace) -> Suggestions:
             stored, money = stored_suggestions(workspace), Money(workspace.settings)
             return Suggestions(
                 headline=cards.headline_text(stored.headline, money),
                 cards=cards.cards(stored, money),
                 footer=cards.analysis_footer(stored, money),
+                avoidable=tokens.avoidable_figure(avoidable(workspace, scope), workspace.today),
             )
 
         def show(stored: Suggestions) -> None:
             self.headline.show_text(stored.headline)
             self.suggestions.show_cards(stored.cards, stored.footer)
+            self._avoidable = stored.avoidable
+            self._show_figures()
 
         self.context.queries.submit(self.suggestions, content, show, self.fail, replaces=True)
+
+    def _show_figures(self) -> None:
+        if self.shares and self._avoidable:
+            self.cards.show_figures([*self.shares.figures, self._avoidable])
 
     def _show_shares(self, shares: Shares) -> None:
         if shares == self.shares:
             return
         self.shares = shares
-        title = Label(
-            _("Where the money goes") if shares.is_in_cash else _("Where the tokens go"), "strong"
-        )
-        if shares.parts:
-            badge = Label(_("totals exact, split estimated"), "badge")
-            parts = [panel(column(title, row(badge, None), gap=4))]
-            parts += map(self._line, shares.parts)
-        else:
-            parts = [title, Label(_("No calls in this range."), "quiet")]
+        self._show_figures()
+        measure = self._remembered_measure if shares.has_cash else "tokens"
+        self.measure.setCurrentIndex(max(0, self.measure.findData(measure)))
+        self.measure.setEnabled(shares.has_cash)
+        parts: list[QFrame] = list(map(self._line, shares.parts))
+        parts = parts or [Label(_("No calls in this range."), "quiet")]
         if shares.misses:
             parts += [panel(row(Label(_("Why the cache missed"), "strong")), margins=(0, 4))]
             parts += map(self._line, shares.misses)
@@ -126,4 +152,10 @@ class TokensPage(Page):
                 line.fill, QColor(line.colour), has_track=False, is_hatched=line.is_hatched
             )
             layout.addWidget(bar)
-        return panel(layout)
+        if not line.trend:
+            return panel(layout)
+        trend = SparkLine(self.context.theme, _("Trend"), TREND_HEIGHT)
+        trend.setFixedWidth(TREND_WIDTH)
+        trend.setToolTip(_("Trend"))
+        trend.show_values(line.trend)
+        return panel(row(layout, trend, gap=12))

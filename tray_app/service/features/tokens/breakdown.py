@@ -8,7 +8,16 @@ import msgspec
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.scope import Scope
-from tray_app.domain.tokens.shares import DayTokens, RangeSpending, Share, SizeCheck, added, summed
+from tray_app.domain.tokens.shares import (
+    DayTokens,
+    RangeSpending,
+    Share,
+    SizeCheck,
+    Spending,
+    added,
+    by_category,
+    summed,
+)
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import prices, reports
 from tray_app.ledger.read.scoped import stored_keys
@@ -16,6 +25,7 @@ from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
 CALIBRATION_DAYS, RECENT_DAYS, LEAST_CALLS = 30, 3, 20
+LONGEST_EMPTY_TREND_DAYS = 31
 _decode = msgspec.msgpack.Decoder(DayTokens).decode
 
 
@@ -25,6 +35,11 @@ class Breakdown(NamedTuple):
     parts: Mapping[str, Share]
     misses: Mapping[str, Share]
     """Cache misses by cause."""
+    spending: Spending
+    daily_categories: Mapping[int, Mapping[str, Share]]
+    """Of the days that have calls."""
+    trend_days: DayRange
+    """The range, without open ends and days to come."""
 
 
 class Calibration(NamedTuple):
@@ -35,11 +50,19 @@ class Calibration(NamedTuple):
 
 
 def breakdown(workspace: Workspace, scope: Scope) -> Breakdown:
-    summaries = _days(workspace, scope).values()
-    parts, misses = summed(day.parts for day in summaries), summed(day.misses for day in summaries)
-    db = workspace.ledger.db
-    total = reports.total(db, scope.days, stored_keys(db, scope.only))
-    return Breakdown(days=scope.days, total=total, parts=parts, misses=misses)
+    summaries, db = _days(workspace, scope), workspace.ledger.db
+    last = min(scope.days.last, max([workspace.today, *summaries]))
+    earliest = min(summaries, default=last)
+    is_long = earliest - scope.days.first > LONGEST_EMPTY_TREND_DAYS
+    return Breakdown(
+        days=scope.days,
+        total=reports.total(db, scope.days, stored_keys(db, scope.only)),
+        parts=summed(day.parts for day in summaries.values()),
+        misses=summed(day.misses for day in summaries.values()),
+        spending=added(Spending, (day.spending for day in summaries.values())),
+        daily_categories={day: by_category(one.parts) for day, one in summaries.items()},
+        trend_days=DayRange(first=earliest if is_long else scope.days.first, last=last),
+    )
 
 
 def as_recorded(workspace: Workspace, scope: Scope) -> RangeSpending:
