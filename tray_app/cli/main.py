@@ -26,6 +26,7 @@ COMMANDS = {
     "sessions": N_("list sessions, or show one"),
     "speed": N_("compare models on speed"),
     "tokens": N_("show where the tokens go"),
+    "statement": N_("write a report to send to someone"),
     "suggestions": N_("what to change, and whether it helped"),
     "replay": N_("replay history under another configuration"),
     "price": N_("price one call and explain the rate"),

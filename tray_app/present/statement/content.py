@@ -58,7 +58,7 @@ def content(statement: Statement, money: Money) -> Content:
 
 def _filters(statement: Statement) -> str:
     parts = []
-    for by, keys in statement.only.items():
+    for by, keys in statement.breakdown.only.items():
         names = told_apart(public_name(by, key, statement.job_names) for key in dict.fromkeys(keys))
         parts.append(f"{_(wording.DIMENSIONS[by])} = {_(', ').join(names)}")
     return _("Filters: {filters}").format(filters=" · ".join(parts)) if parts else _("No filters")

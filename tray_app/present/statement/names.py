@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from tray_app.present import wording
 
 # From a path's start to its last separator. A model such as vendor/name is no path.
-_FOLDERS = re.compile(r"(?<![\w.~])(?:[A-Za-z]:|~\w*|\.{1,2})?[/\\](?:\S.*[/\\]|(?=\S))", re.ASCII)
+_FOLDERS = re.compile(r"(?<![\w.~])(?:[A-Za-z]:|~\w*|\.{1,2})?[/\\]\S.*[/\\]", re.ASCII)
 
 
 def without_paths(text: str) -> str:

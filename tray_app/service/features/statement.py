@@ -12,7 +12,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.scope import Scope
 from tray_app.domain.totals import Totals
 from tray_app.domain.zone import Zone
-from tray_app.service.features.reports import Report, report, with_titles
+from tray_app.service.features.reports import Report, RowFilter, report, with_titles, with_typed
 from tray_app.service.workspace import Workspace
 
 
@@ -21,7 +21,6 @@ class Statement(NamedTuple):
     """Without an open end."""
     utc_offsets_s: Sequence[int]
     """Those in force during the period."""
-    only: Mapping[str, tuple[str, ...]]
     breakdown: Report
     by_day: Mapping[int, Totals]
     job_names: Mapping[str, str]
@@ -36,12 +35,21 @@ def statement(workspace: Workspace, by: str, scope: Scope, *, has_titles: bool) 
     return Statement(
         period=period,
         utc_offsets_s=_offsets_during(period, workspace.ledger.zone),
-        only=scope.only,
         breakdown=with_titles(workspace, breakdown) if has_titles else breakdown,
         by_day=by_day,
         job_names=workspace.job_names(),
         made_on=workspace.today,
     )
+
+
+def shown_scope(workspace: Workspace, by: str, scope: Scope, row_filter: RowFilter | None) -> Scope:
+    """Typed text also matches names that have no call here, which a statement must not list."""
+    if row_filter is None:
+        return scope
+    rows = report(workspace, by, with_typed(workspace, by, scope, row_filter)).rows
+    if not rows:
+        raise WrongInputError(_("No row matches the filter."))
+    return scope.narrowed(by, *(row.key for row in rows))
 
 
 def check_destination(path: Path, suffixes: Sequence[str]) -> None:

@@ -24,6 +24,7 @@ from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.statement_dialog import StatementDialog
 from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import column, row
@@ -56,6 +57,7 @@ class LedgerPage(Page):
             Label(_("Ledger"), "large"), None, self.range, Button(_("Export"), self._export)
         )
         tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles, self.filter)
+        tools.addWidget(Button(_("Statement…"), self._save_statement))
         self.lay_out(heading, self.cards, self.chart, column(tools, self.table, gap=4))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
@@ -109,6 +111,10 @@ class LedgerPage(Page):
         if self.filter.text().strip() and by != "day" and len(rows) == 1:
             only = _report_row(by, rows[0])
         self.context.act(DrillDown(DayRange(day, day), only))
+
+    def _save_statement(self) -> None:
+        by = self.by.currentData()
+        StatementDialog(self.context, self, by, row_filter(by, self.filter.text())).open()
 
     def _export(self) -> None:
         by, scope = self.by.currentData(), self.context.scope
