@@ -11,6 +11,9 @@ NOTHING = Counts()
 # Hermes' total for a session holds these. Its other tasks stand beside that total.
 IN_SESSION_TOTAL = (MAIN, VOICE)
 
+# Hermes stamps an answer's message a little after it books the call.
+MESSAGE_LAG_S = 120
+
 
 class Account(NamedTuple):
     """Within one session."""

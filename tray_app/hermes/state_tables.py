@@ -24,7 +24,7 @@ class StateTables(LiveDatabase):
         before, digests = json.loads(known), {}
 
         def changed_in(table: str, prefix: str, marks: str) -> list[int]:
-            sums = ", ".join(f"total({self._column(table, name)})" for name in COUNTS)
+            sums = ", ".join(f"total({self.column(table, name)})" for name in COUNTS)
             changed = []
             for chunk, row in self._summaries(table, f"count(*), {sums}, {marks}").items():
                 key = f"{prefix}{chunk}"
@@ -44,7 +44,7 @@ class StateTables(LiveDatabase):
         """What Hermes itself counts: every session's own total, and the side calls."""
         total = 0.0
         for table, condition in (("sessions", "1"), (USAGE, f"task NOT IN ('', '{VOICE}')")):
-            tokens = " + ".join(f"total({self._column(table, name)})" for name in TOKENS)
+            tokens = " + ".join(f"total({self.column(table, name)})" for name in TOKENS)
             total += sum(row[0] for row in self._summaries(table, tokens, condition).values())
         return int(total)
 
@@ -54,7 +54,7 @@ class StateTables(LiveDatabase):
 
     def typed(self, table: str, alias: str, kind: str, names: Sequence[str]) -> str:
         return ", ".join(
-            f"CAST(coalesce({self._column(table, name, alias)}, '') AS {kind})" for name in names
+            f"CAST(coalesce({self.column(table, name, alias)}, '') AS {kind})" for name in names
         )
 
     @cached_property
@@ -66,7 +66,7 @@ class StateTables(LiveDatabase):
             table: {name for (name,) in rows} for table, rows in zip(tables, found, strict=True)
         }
 
-    def _column(self, table: str, name: str, alias: str = "") -> str:
+    def column(self, table: str, name: str, alias: str = "") -> str:
         return f"{alias or table}.{name}" if name in self.names(table) else "NULL"
 
     def _summaries(self, table: str, aggregates: str, condition: str = "1") -> dict[int, Any]:

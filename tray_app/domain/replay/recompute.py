@@ -77,6 +77,7 @@ class Replay:
             over_cap[:, calls.columns(is_result)] = self._cap.excess_shares(calls)
         of_part = dict.fromkeys(change.trimmed, TRIMMED_SHARE) | dict.fromkeys(change.without, 1.0)
         shares = numpy.maximum(over_cap, [of_part.get(as_offered(part), 0) for part in calls.parts])
+        shares[calls.flagged(Flag.SUMMED)] = 0
         return _whole(calls.tokens * shares)
 
     def _shortened(self, calls: Calls, removed: Array) -> Calls:

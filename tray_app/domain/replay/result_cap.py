@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy
 
+from tray_app.domain.entry import Flag
 from tray_app.domain.tokens.calls import Array, Calls
 from tray_app.domain.tokens.categories import is_result
 
@@ -22,7 +23,7 @@ class ResultCap:
 
     def just_cut(self, calls: Calls) -> Array:
         """By call and part: the tokens cut from results that are new in this call."""
-        over = numpy.maximum(calls.new - self._cap_tokens, 0)
+        over = numpy.maximum(_measured(calls) - self._cap_tokens, 0)
         return numpy.where(calls.columns(is_result), over, 0)
 
     def excess_shares(self, calls: Calls) -> Array:
@@ -31,7 +32,7 @@ class ResultCap:
         Each conversation's calls must be next to each other.
         """
         results, names = calls.columns(is_result), list(filter(is_result, calls.parts))
-        size, new = numpy.maximum(calls.tokens[:, results], 1), calls.new[:, results]
+        size, new = numpy.maximum(calls.tokens[:, results], 1), _measured(calls)[:, results]
         old_shares = 1 - new / size
         shares: Array = numpy.maximum(new - self._cap_tokens, 0) / size
         ends = (numpy.diff(calls.session) != 0) | (calls.purpose[1:] != calls.purpose[:-1])
@@ -51,6 +52,12 @@ class ResultCap:
                 by_name = zip(names, last, strict=True)
                 self._last_shares.setdefault(conversation, {}).update(by_name)
         return shares
+
+
+def _measured(calls: Calls) -> Array:
+    """The new tokens. A sum of calls does not tell the size of any one result."""
+    is_summed = calls.flagged(Flag.SUMMED)
+    return numpy.where(is_summed[:, numpy.newaxis], 0, calls.new) if is_summed.any() else calls.new
 
 
 def _carry_forward(shares: Array, carried: Array) -> None:

@@ -14,6 +14,7 @@ RULE_CHANGES = {
     "assistant's history, because the model wrote them.",
     2: "A deferred tool's catalogue entry and loaded schema count for its server or toolset. "
     "What has an unknown shape is unattributed.",
+    3: "Imported calls are split by the sizes of their sessions' messages.",
 }
 RULES_VERSION = max(RULE_CHANGES)
 

@@ -40,6 +40,18 @@ def sized_entries(db: sqlite3.Connection, day: int) -> Iterator[SizedEntry]:
     return (SizedEntry(entry=ENTRIES.read(row), sizes=sizes, job=job) for *row, sizes, job in rows)
 
 
+def imported_sessions(db: sqlite3.Connection, day: int, home_path: str) -> dict[str, int]:
+    """By Hermes' id, the keys of a local home's sessions that have imported calls on a day."""
+    rows = db.execute(
+        "SELECT session_id, s.id FROM sessions s CROSS JOIN homes h"
+        f" WHERE s.id IN (SELECT session FROM entries WHERE day = ? AND flags & {Flag.IMPORTED})"
+        " AND host = '' AND path = ?"
+        " AND EXISTS (SELECT 1 FROM copies WHERE session = s.id AND home = h.id)",
+        (day, home_path),
+    )
+    return dict(rows)
+
+
 def toolset_sizes(db: sqlite3.Connection, fingerprint: str) -> bytes | None:
     row = db.execute("SELECT sizes FROM toolsets WHERE fingerprint = ?", (fingerprint,)).fetchone()
     return row[0] if row else None

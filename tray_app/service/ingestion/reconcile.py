@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.copies import Copy, combined, may_have_forked, with_reading
 from tray_app.domain.entry import Entry, Flag, Request, Timing
 from tray_app.domain.remainder import (
+    MESSAGE_LAG_S,
     NOTHING,
     Account,
     Mark,
@@ -30,8 +31,6 @@ from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.ingestion.bookkeeper import Bookkeeper
 
 SETTLE_S = 5
-# Hermes stamps an answer's message a little after it books the call.
-MESSAGE_LAG_S = 120
 SHORT_SPAN_S = 3600
 
 

@@ -2,23 +2,26 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated
 
 import msgspec
 import numpy
 
+from tray_app.domain.entry import Flag
 from tray_app.domain.prices import UNPRICED, Quote
 from tray_app.domain.scope import Scope
 from tray_app.domain.tokens.attribution import IMAGE_BYTES, Attributor, Prompt
 from tray_app.domain.tokens.calls import Calls
 from tray_app.domain.tokens.categories import grouped_part, schema_part
+from tray_app.domain.tokens.imported import Transcript, estimated_split
 from tray_app.domain.tokens.packing import SplitCall, as_columns, packed, unpacked
 from tray_app.domain.tokens.shares import DayTokens
 from tray_app.domain.tokens.spending import day_tokens
 from tray_app.ledger.read import prices, prompts, scoped
 from tray_app.ledger.summaries import Summary, day_summaries
+from tray_app.service.features.tokens.transcripts import transcripts_on
 from tray_app.service.workspace import Workspace
 
 BATCH_ROWS = 2000
@@ -62,8 +65,9 @@ def no_calls() -> Calls:
 
 def _daily_calls(workspace: Workspace, scope: Scope) -> Iterator[tuple[int, Calls]]:
     def attribute(day: int) -> bytes:
+        transcripts = transcripts_on(workspace, day)
         with workspace.ledger.reading() as db:
-            return packed(list(_split_calls(db, day, workspace.mcp_servers)))
+            return packed(list(_split_calls(db, day, workspace.mcp_servers, transcripts)))
 
     summary = Summary("calls", attribute)
     db = workspace.ledger.db
@@ -80,7 +84,9 @@ def _daily_calls(workspace: Workspace, scope: Scope) -> Iterator[tuple[int, Call
             yield day, calls
 
 
-def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> Iterator[SplitCall]:
+def _split_calls(
+    db: sqlite3.Connection, day: int, servers: Sequence[str], transcripts: Mapping[int, Transcript]
+) -> Iterator[SplitCall]:
     @cache
     def quote_at(key: int | None) -> Quote:
         return prices.quote(db, key) if key else Quote(UNPRICED)
@@ -115,4 +121,6 @@ def _split_calls(db: sqlite3.Connection, day: int, servers: Sequence[str]) -> It
         entry = sized.entry
         split = attributor.split(entry, prompt_of(sized.sizes) if sized.sizes else None)
         if entry.day == day:
+            if entry.flags & Flag.IMPORTED and entry.session in transcripts:
+                split = estimated_split(entry, transcripts[entry.session]) or split
             yield SplitCall(entry=entry, quote=quote_at(entry.quote), job=sized.job, split=split)
