@@ -27,3 +27,9 @@ def test_each_row_ends_with_its_dates_and_the_first_column_is_still_key(tray):
 )
 def test_a_file_is_named_for_its_dates(days, name):
     assert dated_name("x", days, TODAY) == name
+
+
+def test_sessions_name_their_dates_too(tray):
+    tray.journal().call()
+    (row,) = csv.DictReader(io.StringIO(tray.run("sessions", "--range", "7d", "--csv").out))
+    assert (row["session_id"], row["since"], row["until"]) == ("s1", "2026-10-08", "2026-10-14")

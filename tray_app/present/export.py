@@ -15,24 +15,21 @@ def as_json(document: Document) -> str:
     return json.dumps(document, allow_nan=False) + "\n"
 
 
-def as_csv(rows: list[Document], columns: list[str]) -> str:
+def as_csv(whole: Document, rows: list[Document], columns_if_empty: list[str]) -> str:
+    """The document's range comes last in each row, so that the other columns keep their places."""
+    dates = {name: whole[name] for name in ("since", "until")}
+    columns = list(rows[0]) if rows else columns_if_empty
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\r\n")
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    writer.writerow([*columns, *dates])
+    for row in rows:
+        writer.writerow([*(_cell(row.get(column)) for column in columns), *dates.values()])
     return out.getvalue()
 
 
 def report_csv(report: Document) -> str:
     """Without a total row, so that a column's sum is the total."""
-    return dated_csv(report, report["rows"], ["key", "label", *report["total"]])
-
-
-def dated_csv(whole: Document, rows: list[Document], columns_if_empty: list[str]) -> str:
-    """The range comes last in each row, so that the other columns keep their places."""
-    dates = {name: whole[name] for name in ("since", "until")}
-    columns = list(rows[0]) if rows else columns_if_empty
-    return as_csv([row | dates for row in rows], [*columns, *dates])
+    return as_csv(report, report["rows"], ["key", "label", *report["total"]])
 
 
 def dated_name(subject: str, days: DayRange, today: int) -> str:

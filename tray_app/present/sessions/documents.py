@@ -34,8 +34,7 @@ def history_document(
 
 
 def history_csv(history: Document) -> str:
-    rows = history["sessions"]
-    return as_csv(rows, list(rows[0]) if rows else ["session_id"])
+    return as_csv(history, history["sessions"], ["session_id"])
 
 
 def detail_document(detail: SessionDetail, titles: Titles = None) -> Document:
