@@ -6,7 +6,7 @@ from tray_app.present import axes
 from tray_app.present.statement.content import DayChart
 
 WIDTH, HEIGHT = 680, 190
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, WIDTH - 24, 6, HEIGHT - 24
+_LEFT, _RIGHT, _TOP, _BOTTOM = 60, WIDTH - 24, 6, HEIGHT - 24
 _WIDEST_BAR = 44
 
 
@@ -20,7 +20,7 @@ def as_svg(chart: DayChart) -> str:
     def y_of(value: float) -> float:
         return _BOTTOM - (_BOTTOM - _TOP) * value / chart.axis.top
 
-    shapes = []
+    shapes = [f'<path d="M0 0H{WIDTH}V{HEIGHT}H0z" fill="#FFF"/>']
     for value, label in chart.axis.ticks:
         shapes.append(f'<path d="M{_LEFT} {y_of(value):.1f}H{WIDTH}" stroke="#DDE1E6"/>')
         shapes.append(_label(label, _LEFT - 8, y_of(value) + 4, "end"))

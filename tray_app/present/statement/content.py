@@ -77,9 +77,7 @@ def _figures(total: Totals, money: Money) -> list[Figure]:
         Figure(
             label=_("Tokens"),
             text=formats.compact(wording.tokens(total, total.total_tokens)),
-            note=_("{share} of the prompts came from a cache").format(share=hit)
-            if total.cache_read_tokens
-            else "",
+            note=_("{share} cache hit").format(share=hit) if total.cache_read_tokens else "",
         ),
     ]
 

@@ -78,7 +78,7 @@ def _element(tag: str, text: str, look: str = "", align: str = "left") -> str:
 
 def _figures(figures: Sequence[Figure]) -> str:
     cells = "".join(
-        f'<td class="figure" width="{100 // len(figures)}%">{_element("p", one.label, "quiet")}'
+        f'<td class="figure" width="{100 / len(figures):.1f}%">{_element("p", one.label, "quiet")}'
         f"{_element('p', one.text, 'amount')}{_element('p', one.note, 'quiet')}</td>"
         for one in figures
     )

@@ -18,6 +18,8 @@ from tray_app.present.statement.content import Content, DayChart
 _PIXELS_PER_INCH = 96
 _MARGIN_MM = 15
 _CHART_SHARPNESS = 4
+# Qt breaks each cell on its own: a taller Chinese line would go to the next page without its row.
+_PAPER_STYLE = "td, th { -qt-line-height-type: fixed; line-height: 17px }"
 
 
 def as_pdf(content: Content) -> bytes:
@@ -27,7 +29,6 @@ def as_pdf(content: Content) -> bytes:
     writer = QPdfWriter(file)
     writer.setTitle(f"{content.title} · {content.period}")
     writer.setCreator("Hermes Tray")
-    writer.setResolution(_PIXELS_PER_INCH)
     is_american = QLocale.system().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
     writer.setPageSize(QPageSize.PageSizeId.Letter if is_american else QPageSize.PageSizeId.A4)
     margins = QMarginsF(_MARGIN_MM, _MARGIN_MM, _MARGIN_MM, _MARGIN_MM)
@@ -40,15 +41,15 @@ def _document(content: Content, writer: QPdfWriter) -> QTextDocument:
     document, font = QTextDocument(), QFont()
     font.setPixelSize(13)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    document.documentLayout().setPaintDevice(writer)
     document.setDefaultFont(font)
-    document.setDefaultStyleSheet(page.STYLE)
+    document.setDefaultStyleSheet(page.STYLE + _PAPER_STYLE)
     document.setDocumentMargin(0)
-    document.setPageSize(QSizeF(writer.width(), writer.height()))
+    paper = writer.pageLayout().paintRectPixels(_PIXELS_PER_INCH)
+    document.setPageSize(QSizeF(paper.size()))
 
     def draw(days: DayChart) -> str:
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl("chart"), _image(days))
-        return f'<p><img src="chart" width="{writer.width()}"></p>'
+        return f'<p><img src="chart" width="{paper.width()}"></p>'
 
     document.setHtml(page.body(content, draw))
     return document
