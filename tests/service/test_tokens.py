@@ -39,7 +39,9 @@ def test_a_category_has_its_days_and_follows_the_filter(tray):
         {"day": "2026-10-12", "tokens": 500, "cost_usd": 0.005},
         {"day": "2026-10-14", "tokens": 1000, "cost_usd": 0.01},
     ]
-    assert "····▅·█" in tray.run(*words).out
+    # Output is a 21st of the first day, and all of the second.
+    (output,) = (line for line in tray.run(*words).out.splitlines() if line.startswith("Output"))
+    assert output.endswith(" ▁█")
 
 
 def test_the_avoidable_share_is_of_the_scope(tray, wasteful):

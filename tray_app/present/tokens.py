@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from statistics import fmean
 from typing import NamedTuple
 
 from tray_app.domain.days import iso
@@ -95,15 +94,20 @@ def _largest_first(shares: Mapping[str, Share], size: Callable[[Share], float]) 
 def trend(
     breakdown: Breakdown, category: str, size: Callable[[Share], float], most_points: int
 ) -> list[float]:
-    """By day; over a long range, the daily mean of each stretch. One day has no trend."""
-    days, daily = breakdown.trend_days, breakdown.daily_categories
-    shares = (daily.get(day, {}).get(category) for day in range(days.first, days.last + 1))
-    values = [size(share) if share else 0 for share in shares]
-    if len(values) < 2:
+    """Its share of each day with use, or of each stretch of them. One day has no trend.
+
+    Amounts would all rise and fall together, with how busy the day was.
+    """
+    days = [day for day in breakdown.daily_categories.values() if any(map(size, day.values()))]
+    if len(days) < 2:
         return []
-    points = min(most_points, len(values))
-    edges = [len(values) * point // points for point in range(points + 1)]
-    return [fmean(values[start:end]) for start, end in pairwise(edges)]
+    points = min(most_points, len(days))
+    edges = [len(days) * point // points for point in range(points + 1)]
+    return [
+        sum(size(day[category]) for day in days[start:end] if category in day)
+        / sum(size(share) for day in days[start:end] for share in day.values())
+        for start, end in pairwise(edges)
+    ]
 
 
 def _cost(share: Share, breakdown: Breakdown, money: Money) -> str:
@@ -137,7 +141,7 @@ def figures(breakdown: Breakdown, money: Money) -> list[Figure]:
     ]
 
 
-def avoidable_figure(avoidable: Avoidable | None, today: int) -> Figure:
+def avoidable_figure(avoidable: Avoidable | None) -> Figure:
     if avoidable is None:
         return Figure(
             label=_("Avoidable"),
@@ -154,7 +158,7 @@ def avoidable_figure(avoidable: Avoidable | None, today: int) -> Figure:
         text=("≥ " if avoidable.is_lower_bound else "") + formats.percent(pct),
         note=note.format(
             share=formats.percent(avoidable.tokens_pct),
-            days=formats.day_range(avoidable.days, today),
+            days=" – ".join(dict.fromkeys(map(formats.day, avoidable.days))),
         ),
         hint=_("What the open suggestions would have saved. They cover the last 7 days."),
     )
@@ -220,12 +224,12 @@ def tokens_table(breakdown: Breakdown, avoidable: Figure, money: Money) -> Table
         rows.append(row(category_name(category), share, _exactness(category), blocks))
         for tool, results in tool_results(breakdown.parts) if category == "tool_results" else ():
             rows.append(row("  " + (one_line(tool) or _("Unknown")), results))
-    has_trend = breakdown.trend_days.first < breakdown.trend_days.last
+    has_trend = len(breakdown.daily_categories) > 1
     columns = [
         Column(_("Category"), is_numeric=False),
         *map(Column, (_("Tokens"), _("Share"), _("Cost"))),
         Column("", is_numeric=False),
-        Column(_("Trend") if has_trend else "", is_numeric=False),
+        Column(_("Share over time") if has_trend else "", is_numeric=False),
     ]
     notes = [f"{_('Tokens')}: {unpaid}"] if (unpaid := _unpaid_use(breakdown)) else []
     notes.append(f"{avoidable.label}: {avoidable.text} {avoidable.note}")

@@ -26,5 +26,5 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json(tokens_document(result, share) | scope_fields(scope))
     else:
-        figure = avoidable_figure(share, workspace.today)
+        figure = avoidable_figure(share)
         terminal.print_table(tokens_table(result, figure, Money(workspace.settings)))

@@ -27,7 +27,7 @@ from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
 from tray_app.ui.parts.sparklines import Meter, SparkLine
 from tray_app.ui.parts.text import ElidedLabel, Label, drop_down, named
 
-TREND_WIDTH, TREND_HEIGHT = 72, 24
+TREND_WIDTH, TREND_HEIGHT = 64, 22
 
 
 class Suggestions(NamedTuple):
@@ -59,7 +59,9 @@ class TokensPage(Page):
         self._remembered_measure = str(memory.value("tokens/measure", "cash"))
         self._lines = column(gap=5)
         badge = Label(_("totals exact, split estimated"), "badge")
-        split = column(row(self.measure, None, badge), scrolled(panel(self._lines, margins=(4, 0))))
+        tools = row(self.measure, None, column(None, badge, None, gap=0))
+        split = column(tools, scrolled(panel(self._lines, margins=(4, 0))))
+        split.setStretch(1, 1)
         both = row(column(self.headline, scrolled(self.suggestions)), split, gap=16)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
@@ -110,7 +112,7 @@ class TokensPage(Page):
                 headline=cards.headline_text(stored.headline, money),
                 cards=cards.cards(stored, money),
                 footer=cards.analysis_footer(stored, money),
-                avoidable=tokens.avoidable_figure(avoidable(workspace, scope), workspace.today),
+                avoidable=tokens.avoidable_figure(avoidable(workspace, scope)),
             )
 
         def show(stored: Suggestions) -> None:
@@ -154,8 +156,8 @@ class TokensPage(Page):
             layout.addWidget(bar)
         if not line.trend:
             return panel(layout)
-        trend = SparkLine(self.context.theme, _("Trend"), TREND_HEIGHT)
+        trend = SparkLine(self.context.theme, _("Share over time"), TREND_HEIGHT)
         trend.setFixedWidth(TREND_WIDTH)
-        trend.setToolTip(_("Trend"))
+        trend.setToolTip(_("Share over time"))
         trend.show_values(line.trend)
         return panel(row(layout, trend, gap=12))

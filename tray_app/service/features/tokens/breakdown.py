@@ -25,7 +25,6 @@ from tray_app.ledger.summaries import Summary, day_summaries
 from tray_app.service.workspace import Workspace
 
 CALIBRATION_DAYS, RECENT_DAYS, LEAST_CALLS = 30, 3, 20
-LONGEST_EMPTY_TREND_DAYS = 31
 _decode = msgspec.msgpack.Decoder(DayTokens).decode
 
 
@@ -38,8 +37,6 @@ class Breakdown(NamedTuple):
     spending: Spending
     daily_categories: Mapping[int, Mapping[str, Share]]
     """Of the days that have calls."""
-    trend_days: DayRange
-    """The range, without open ends and days to come."""
 
 
 class Calibration(NamedTuple):
@@ -51,9 +48,6 @@ class Calibration(NamedTuple):
 
 def breakdown(workspace: Workspace, scope: Scope) -> Breakdown:
     summaries, db = _days(workspace, scope), workspace.ledger.db
-    last = min(scope.days.last, max([workspace.today, *summaries]))
-    earliest = min(summaries, default=last)
-    is_long = earliest - scope.days.first > LONGEST_EMPTY_TREND_DAYS
     return Breakdown(
         days=scope.days,
         total=reports.total(db, scope.days, stored_keys(db, scope.only)),
@@ -61,7 +55,6 @@ def breakdown(workspace: Workspace, scope: Scope) -> Breakdown:
         misses=summed(day.misses for day in summaries.values()),
         spending=added(Spending, (day.spending for day in summaries.values())),
         daily_categories={day: by_category(one.parts) for day, one in summaries.items()},
-        trend_days=DayRange(first=earliest if is_long else scope.days.first, last=last),
     )
 
 
