@@ -147,6 +147,19 @@ def test_a_suggestion_is_copied_replayed_and_marked_done(shell, tray):
     assert "need 10 recorded sessions" in dialog_of(shell).message.text()
 
 
+def test_replay_opens_on_the_best_changes_and_takes_a_model_from_its_list(shell, tray):
+    page = open_page(shell, "replay")
+    idle = next(row for row in page.table.table.rows if row.name == "Without MCP: idle")
+    page.table.chosen.emit(idle, 0)
+    settle(shell)
+    assert page.cards.views[2].value.text() == idle.cells[1].text == "$0.0144"
+    place = page.model.findText("=mystery")
+    page.model.setCurrentIndex(place)
+    page.model.activated.emit(place)
+    settle(shell)
+    assert page.cards.views[1].value.text() == "—"
+
+
 def test_history_is_cleared_only_after_a_confirmation(shell, tray):
     page = open_page(shell, "sessions")
     press(shell, page, "Clear history")

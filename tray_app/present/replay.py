@@ -2,9 +2,11 @@
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
+from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.replayed import Replayed
 from tray_app.domain.tokens.shares import Comparison, Share, Spending, by_category
 from tray_app.present import axes, formats
+from tray_app.present.best_changes import best_fields, title
 from tray_app.present.documents import Document, document, range_fields, usd
 from tray_app.present.formats import Money
 from tray_app.present.table import (
@@ -99,6 +101,8 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
         return card(label, _cost_text(spending, spending, money), spending.tokens, remark)
 
     before, after, comparison = replayed.before.total, replayed.after.total, replayed.comparison
+    if replayed.change == Change():
+        return [side(_("As recorded"), before), *_best_card(replayed, money)]
     saved = comparison.saved_nano
     remark = _("priced calls only") if comparison.left_out_tokens and saved is not None else ""
     saving = card(_("Saved"), money(saved), before.tokens - after.tokens, remark)
@@ -107,6 +111,15 @@ def cards(replayed: Replayed, money: Money) -> list[Figure]:
         side(_("Replayed"), after),
         saving._replace(tone="" if not saved else GOOD if saved > 0 else ERROR),
     ]
+
+
+def _best_card(replayed: Replayed, money: Money) -> list[Figure]:
+    if not replayed.best:
+        return []
+    best = replayed.best[0]
+    tokens = _("{n} tokens").format(n=formats.compact(best.saved_tokens))
+    text = money(best.comparison.saved_nano) if best.comparison.saved_nano else tokens
+    return [Figure(_("The best change saves"), text, title(best.change), tone=GOOD)]
 
 
 def _cost(part: Spending | Share) -> int | None:
@@ -233,4 +246,5 @@ def replay_document(replayed: Replayed) -> Document:
         days=[{"day": iso(day), **pair(a, b)} for day, a, b in _days(replayed)],
         categories=[{"id": name, **pair(a, b)} for name, a, b in _categories(replayed)],
         assumptions=assumptions(replayed),
+        best_changes=best_fields(replayed),
     )

@@ -12,6 +12,8 @@ from typing import Any
 from tray_app.domain.resources import bundled
 from tray_app.pricing.tariff import Tariff
 
+_WRITES_NO_TEXT = re.compile("embed|rerank|moderation|transcribe|whisper|tts|image|audio|realtime")
+
 
 class RateTable:
     def __init__(self, path: Path) -> None:
@@ -41,6 +43,12 @@ class RateTable:
         found = [match.start() for match in re.finditer(needle, self._lines)]
         names = [self._lines[self._lines.rfind(b"\n", 0, at) + 1 : at].decode() for at in found]
         return [name for name in names if not name.startswith("@")]
+
+    def models_of(self, catalogue: str) -> list[str]:
+        """Those that write text, each under one of its names."""
+        pattern = re.escape(b"\n%s\t" % catalogue.encode()) + rb"([^\t]+)\t\["
+        names = [name.decode() for name in re.findall(pattern, self._lines)]
+        return [name for name in names if not _WRITES_NO_TEXT.search(name)]
 
     def has_catalogue(self, catalogue: str) -> bool:
         return catalogue[:1].isalnum() and b"\n%s\t" % catalogue.encode() in self._lines

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QCompleter, QLineEdit, QSpinBox
 
 from tray_app.domain.days import RANGE_NAMES, DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.replay.change import Change
 from tray_app.domain.scope import Scope
-from tray_app.domain.tokens.categories import MCP, is_optional, name_in
+from tray_app.domain.tokens.categories import is_optional, name_in
 from tray_app.present import replay as shown
 from tray_app.present.actions import Replay, ToggleReplayPart, WindowAction
+from tray_app.present.best_changes import best_table, part_name
 from tray_app.present.formats import Money
 from tray_app.present.meter.menu import Item
-from tray_app.present.table import Figure, Plot, Table
-from tray_app.service.features.replay import replay
+from tray_app.present.table import Figure, Plot, Row, Table
+from tray_app.service.features.replay import model_choices, provider_choices, replay
 from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
@@ -35,6 +36,37 @@ class Content(NamedTuple):
     plot: Plot | None
     table: Table
     optional_parts: Sequence[str]
+    models: Sequence[str]
+    providers: Sequence[str]
+
+
+class _Choice(QComboBox):
+    """A list that narrows as one types, and takes a name that it lacks."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        named(self, name)
+        self.edit = QLineEdit(placeholderText=name)
+        self.setLineEdit(self.edit)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        completer = QCompleter(self.model(), self)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.setCompleter(completer)
+        self._names: Sequence[str] = ()
+
+    def offer(self, names: Sequence[str]) -> None:
+        if names != self._names:
+            self._names, text = names, self.currentText()
+            self.clear()
+            self.addItems(names)
+            self.show_name(text)
+
+    def show_name(self, name: str) -> None:
+        self.setCurrentIndex(self.findText(name))
+        self.setEditText(name)
 
 
 class ReplayPage(Page):
@@ -48,8 +80,7 @@ class ReplayPage(Page):
         self._menu = Menu(context.act, self)
         self.without = Button()
         self.without.setMenu(self._menu)
-        self.model = named(QLineEdit(placeholderText=_("Another model")), _("Another model"))
-        self.provider = named(QLineEdit(placeholderText=_("Provider")), _("Provider"))
+        self.model, self.provider = _Choice(_("Another model")), _Choice(_("Provider"))
         self.long_cache = QCheckBox(_("1-hour cache"))
         self.cap = named(QSpinBox(maximum=10**6, singleStep=500), _("Cap on tool results"))
         self.cap.setSpecialValueText(_("Results uncapped"))
@@ -64,13 +95,16 @@ class ReplayPage(Page):
         heading = row(Label(_("Replay"), "large"), None, self.range)
         self.lay_out(heading, controls, self.cards, self.chart, self.table)
         for signal in (
-            self.model.editingFinished,
-            self.provider.editingFinished,
+            self.model.edit.editingFinished,
+            self.model.activated,
+            self.provider.edit.editingFinished,
+            self.provider.activated,
             self.cap.editingFinished,
             self.long_cache.clicked,
         ):
             signal.connect(self._edited)
         self.range.changed.connect(self.refresh)
+        self.table.chosen.connect(self._try_row)
 
     def act(self, action: WindowAction) -> None:
         match action:
@@ -82,8 +116,8 @@ class ReplayPage(Page):
 
     def _start_from(self, change: Change, scope: Scope | None = None) -> None:
         self._change = change
-        self.model.setText(change.model)
-        self.provider.setText(change.provider)
+        self.model.show_name(change.model)
+        self.provider.show_name(change.provider)
         self.cap.setValue(change.result_cap_tokens)
         self.long_cache.setChecked(change.long_cache)
         if scope:
@@ -91,6 +125,10 @@ class ReplayPage(Page):
             names = (name for name in RANGE_NAMES if DayRange.named(name, today) == scope.days)
             self.context.shared_scope.choose(next(names, scope.days), scope.only)
         self.refresh()
+
+    def _try_row(self, chosen: Row) -> None:
+        if isinstance(chosen.key, Change):
+            self._start_from(chosen.key)
 
     def refresh(self) -> None:
         scope, change = self.context.scope, self._change
@@ -103,12 +141,19 @@ class ReplayPage(Page):
                 workspace, scope, change._replace(without=change.without & set(offered))
             )
             money = Money(workspace.settings)
-            table = shown.table(result, money)._replace(notes=[" ".join(shown.assumptions(result))])
+            if result.change == Change():
+                table, plot = best_table(result, money), None
+            else:
+                notes = [" ".join(shown.assumptions(result))]
+                table = shown.table(result, money)._replace(notes=notes)
+                plot = shown.plot(result, money)
             return Content(
                 cards=shown.cards(result, money),
-                plot=shown.plot(result, money),
+                plot=plot,
                 table=table,
                 optional_parts=offered,
+                models=model_choices(workspace, change.provider),
+                providers=provider_choices(workspace),
             )
 
         self.load(content, self._show)
@@ -117,17 +162,16 @@ class ReplayPage(Page):
         self.cards.show_figures(content.cards)
         self.chart.show_plot(content.plot)
         self.table.show_table(content.table)
+        self.chart.setVisible(content.plot is not None)
+        self.model.offer(content.models)
+        self.provider.offer(content.providers)
         self._offered = content.optional_parts
         self._show_menu()
 
     def _show_menu(self) -> None:
-        def name(part: str) -> str:
-            form = _("MCP: {server}") if part.startswith(MCP) else _("Toolset: {server}")
-            return form.format(server=name_in(part))
-
         without = self._change.without
         self._menu.show_items(
-            [Item(name(p), ToggleReplayPart(p), p in without) for p in self._offered]
+            [Item(part_name(p), ToggleReplayPart(p), p in without) for p in self._offered]
         )
         names = ", ".join(sorted(map(name_in, without)))
         self.without.show_text(_("Without {names}").format(names=names or "…"), 150, " ▾")
@@ -135,8 +179,8 @@ class ReplayPage(Page):
 
     def _edited(self) -> None:
         edited = self._change._replace(
-            model=self.model.text().strip(),
-            provider=self.provider.text().strip(),
+            model=self.model.currentText().strip(),
+            provider=self.provider.currentText().strip(),
             long_cache=self.long_cache.isChecked(),
             result_cap_tokens=self.cap.value(),
         )

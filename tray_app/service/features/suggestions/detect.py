@@ -4,14 +4,12 @@ from functools import reduce
 
 import numpy
 
-from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
 from tray_app.domain.replay.change import Change
 from tray_app.domain.replay.quotes import Schedules
 from tray_app.domain.replay.recompute import Replay
 from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.detectors import DETECTORS, Finding, Week
-from tray_app.domain.suggestions.reliance import CRON, RELIED_ON_DAYS, relied_on
 from tray_app.domain.suggestions.suggestion import (
     DETECTOR_GATE,
     OPEN,
@@ -19,15 +17,14 @@ from tray_app.domain.suggestions.suggestion import (
     SessionTotals,
     Suggestion,
 )
-from tray_app.domain.tokens.categories import RESULT, is_result
 from tray_app.domain.tokens.shares import summed
 from tray_app.domain.tokens.spending import by_part, spending_of
 from tray_app.domain.usage import MAIN
 from tray_app.ledger import suggestions
 from tray_app.ledger.read import prices, prompts
 from tray_app.service.features.suggestions.follow_up import Observer, is_followed
-from tray_app.service.features.tokens.breakdown import as_recorded
 from tray_app.service.features.tokens.day_calls import all_calls, no_calls
+from tray_app.service.features.tokens.needed_parts import parts_relied_on
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
@@ -37,19 +34,6 @@ def week_totals(workspace: Workspace) -> SessionTotals:
     return prompts.recorded_in(
         workspace.ledger.db, days, workspace.ledger.zone.start_of(days.first)
     )
-
-
-def parts_relied_on(workspace: Workspace) -> frozenset[str]:
-    ledger, today = workspace.ledger, workspace.today
-    days = DayRange(today - RELIED_ON_DAYS + 1, today)
-    since = ledger.zone.start_of(days.first)
-    # The tools of reviews and of imported history leave no event, only their results.
-    results = filter(is_result, as_recorded(workspace, Scope(days)).parts)
-    tools = [*prompts.tool_runs(ledger.db, since), *(part.removeprefix(RESULT) for part in results)]
-    uses = suggestions.uses_since(ledger.db, since)
-    if any(home.has_jobs() for home in workspace.homes):
-        uses.add(CRON)
-    return relied_on(tools, uses, workspace.mcp_servers)
 
 
 def load_week(workspace: Workspace) -> tuple[Week, SessionTotals]:
