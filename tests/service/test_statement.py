@@ -122,3 +122,9 @@ def test_a_bad_path_is_refused_and_changes_nothing(tray, tmp_path, name, cause):
     outcome = tray.run("statement", "--output", folder / name)
     assert (outcome.status, cause in outcome.err) == (2, True)
     assert [(one.name, one.read_text()) for one in folder.iterdir()] == [("notes.txt", "mine")]
+
+
+def test_a_filter_that_matches_nothing_is_pointed_out(tray, tmp_path):
+    tray.journal().call()
+    outcome = tray.run("statement", "--only", "project=typo", "--output", tmp_path / "out.html")
+    assert "No row matches the filter." in outcome.err

@@ -31,4 +31,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     scope = options.scope(workspace, arguments)
     figures = statement(workspace, by, scope, has_titles=arguments.titles)
     save_atomically(path, as_html(content(figures, Money(workspace.settings))).encode())
+    if not figures.breakdown.rows:
+        messages.tell(
+            _("No row matches the filter.") if scope.only else _("No calls in this range.")
+        )
     messages.tell(_("Saved to {path}.").format(path=path))
