@@ -11,11 +11,14 @@ from tray_app.domain.scope import Scope
 from tray_app.ledger.read.session_search import SessionQuery, listed
 from tray_app.present import wording
 from tray_app.present.documents import Document, document, report_document
+from tray_app.present.explain import explain_document
+from tray_app.present.formats import Money
 from tray_app.present.health.checks import health_document
 from tray_app.present.meter.status_document import status_document
 from tray_app.present.sessions.documents import history_document
 from tray_app.present.settings import settings_document
 from tray_app.service.features import reports
+from tray_app.service.features.explain import explain_asked
 from tray_app.service.features.filters import typed_scope
 from tray_app.service.features.health import check_health
 from tray_app.service.features.meter.reading import Reading
@@ -121,6 +124,17 @@ def _report(request: Request) -> Document:
     return report_document(reports.report(request.workspace, by, request.scope("today")))
 
 
+def _explain(request: Request) -> Document:
+    request.only("session", "turn", *SCOPE_FIELDS)
+    workspace, session, turn = request.workspace, request.text("session"), request.text("turn")
+    if turn and not (turn.isdecimal() and len(turn) < 9):
+        allowed = _("a whole number from {least} to {most}").format(least=1, most=10**7)
+        raise WrongInputError(f"turn: {allowed}.")
+    scope = request.scope("all" if session else "today")
+    explanation = explain_asked(workspace, scope, session, int(turn) if turn else None)
+    return explain_document(explanation, scope, Money(workspace.settings), workspace.job_names())
+
+
 def _configure(request: Request) -> Document:
     for setting in map(setting_named, request.fields):
         if setting in LOCAL_ONLY:
@@ -154,6 +168,7 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/sessions"): _live_sessions,
     ("GET", "/history"): _history,
     ("GET", "/report"): _report,
+    ("GET", "/explain"): _explain,
     ("GET", "/health"): lambda request: health_document(
         check_health(request.workspace), request.workspace.today
     ),

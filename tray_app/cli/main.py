@@ -27,6 +27,7 @@ COMMANDS = {
     "speed": N_("compare models on speed"),
     "tokens": N_("show where the tokens go"),
     "statement": N_("write a report to send to someone"),
+    "explain": N_("say why a session or a range cost what it did"),
     "suggestions": N_("what to change, and whether it helped"),
     "replay": N_("replay history under another configuration"),
     "price": N_("price one call and explain the rate"),

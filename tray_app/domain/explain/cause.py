@@ -1,9 +1,4 @@
-"""The causes of a cost, and a session's turns and prompts.
-
-`service/features/explain.py` gives them: `explain_session(workspace, key, turn=None)` and
-`explain_scope(workspace, scope)` an `Explanation`, and `session_story(workspace, key)` a
-`SessionStory`. `present/explain.py` has their `headline`, `sentences` and `comparison_lines`.
-"""
+"""The causes of a cost, and a session's turns and prompts."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -48,11 +43,11 @@ class Cause(NamedTuple):
     """Of tool results, each counted once."""
     calls: int = 0
     """For tool results, the calls that read them."""
-    count: int = 0
+    occurrences: int = 0
     """Tool results, or a loop's repeats, or the causes that `OTHER` holds."""
     sessions: int = 0
     detail: str = ""
-    """The usual model, the tier, or the overhead's largest part."""
+    """The usual model, or the tier."""
     is_estimated: bool = False
     """It rests on Hermes' totals, and not on recorded calls."""
     session_key: int | None = None

@@ -46,7 +46,7 @@ class ResultCap:
             if earlier := self._last_shares.get(conversation):
                 shares[first] += old_shares[first] * [earlier.get(name, 0) for name in names]
         old_shares[firsts] = 0
-        _carry_forward(shares, old_shares)
+        carry_forward(shares, old_shares)
         for conversation, last in zip(conversations, shares[lasts].tolist(), strict=True):
             if any(last):
                 by_name = zip(names, last, strict=True)
@@ -60,7 +60,7 @@ def _measured(calls: Calls) -> Array:
     return numpy.where(is_summed[:, numpy.newaxis], 0, calls.new) if is_summed.any() else calls.new
 
 
-def _carry_forward(shares: Array, carried: Array) -> None:
+def carry_forward(shares: Array, carried: Array) -> None:
     """`shares[n] += carried[n] * shares[n - 1]` for all rows at once, doubling the reach."""
     reach = 1
     while carried[reach:].any():
