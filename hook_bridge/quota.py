@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import importlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import re
 from typing import Any
 
 from .recorder import Payload, name_of
 
-USAGE_PATHS = ("/usage", "/credits")
+FULL = 100
+ANTHROPIC_USAGE = "https://api.anthropic.com/api/oauth/usage"
 ANTHROPIC_WINDOWS = {
     "Current session": "five_hour",
     "Current week": "seven_day",
@@ -19,92 +20,82 @@ ANTHROPIC_WINDOWS = {
 }
 
 
-class AlreadyAsked(Exception):
-    """Another profile has the same credential."""
+class StatusListener(logging.Handler):
+    """Hermes does not say why a question failed, but httpx logs each answer's status."""
+
+    failure = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if refusal := re.search(r'"HTTP/\S+ ([45]\d\d) ', record.getMessage()):
+            self.failure = f"HTTP {refusal[1]}"
 
 
-class AccountQuestion:
+def ask_account(provider: str, salt: str, known: list[str]) -> Payload:
     """`known` holds the fingerprints of this round, whose `salt` is never stored."""
+    usage = importlib.import_module("agent.account_usage")
+    answer: Payload = {"provider": provider, "fingerprint": _fingerprint(usage, provider, salt)}
+    if answer["fingerprint"] in known:
+        return answer
+    listener, log = StatusListener(), logging.getLogger("httpx")
+    log.setLevel(logging.INFO)
+    log.addHandler(listener)
+    try:
+        found = _nous_usage(usage) if provider == "nous" else usage.fetch_account_usage(provider)
+        if found is None:
+            return answer | {"failure": listener.failure}
+        windows = [_window(window) for window in found.windows]
+        if provider == "anthropic" and any(window["used_pct"] == FULL for window in windows):
+            _tell_one_percent_from_full(usage, windows)
+    except Exception as error:  # noqa: BLE001
+        return answer | {"failure": listener.failure or type(error).__name__}
+    finally:
+        log.removeHandler(listener)
+    return answer | {
+        "windows": windows,
+        "details": [name_of(line) for line in found.details],
+        "unavailable": name_of(found.unavailable_reason),
+    }
 
-    def __init__(self, provider: str, salt: str, known: list[str]) -> None:
-        self._provider, self._salt, self._known = provider, salt, known
-        self._answer: Payload = {"provider": provider}
-        self._response: Any = None
 
-    def ask(self) -> Payload:
-        usage = importlib.import_module("agent.account_usage")
-        try:
-            with self._watching():
-                if self._provider == "nous":
-                    snapshot = self._nous_snapshot(usage)
-                else:
-                    snapshot = usage.fetch_account_usage(self._provider)
-            if snapshot is not None:
-                self._answer.update(
-                    windows=[self._window(window) for window in snapshot.windows],
-                    details=[name_of(line) for line in snapshot.details],
-                    unavailable=name_of(snapshot.unavailable_reason),
-                    failure="",
-                )
-        except Exception as error:  # noqa: BLE001
-            self._answer["failure"] = type(error).__name__
-        return self._answer
+def _fingerprint(usage: Any, provider: str, salt: str) -> str:
+    try:
+        credential = usage.resolve_runtime_provider(requested=provider).get("api_key")
+    except Exception:  # noqa: BLE001
+        return ""
+    named = f"{salt} {provider} {credential}"
+    return hashlib.sha256(named.encode()).hexdigest()[:16] if credential else ""
 
-    def _nous_snapshot(self, usage: Any) -> Any:
-        if not hasattr(usage, "build_nous_credits_snapshot"):
-            return None
-        portal = importlib.import_module("hermes_cli.nous_account")
-        login = importlib.import_module("hermes_cli.auth").get_provider_auth_state("nous") or {}
-        if login.get("access_token"):
-            self._note_credential(login["access_token"])
-        account = portal.get_nous_portal_account_info(force_fresh=True)
-        if account.error:
-            self._answer["failure"] = "Nous Portal"
-        return usage.build_nous_credits_snapshot(account)
 
-    def _window(self, window: Any) -> Payload:
-        used_pct = window.used_percent
-        if self._provider == "anthropic" and self._response and window.label in ANTHROPIC_WINDOWS:
-            # Anthropic sends percentages. Hermes takes any up to 1 for a share, so 1% reads 100%.
-            used_pct = self._response.json()[ANTHROPIC_WINDOWS[window.label]]["utilization"]
-        return {
-            "label": name_of(window.label),
-            "used_pct": None if used_pct is None else float(used_pct),
-            "resets_at": window.reset_at and window.reset_at.timestamp(),
-            "detail": name_of(window.detail),
-        }
+def _nous_usage(usage: Any) -> Any:
+    if not hasattr(usage, "build_nous_credits_snapshot"):
+        return None
+    portal = importlib.import_module("hermes_cli.nous_account")
+    account = portal.get_nous_portal_account_info(force_fresh=True)
+    if account.error:
+        raise ConnectionError
+    return usage.build_nous_credits_snapshot(account)
 
-    def _note_credential(self, credential: str) -> None:
-        fingerprint = hashlib.sha256(f"{self._salt} {credential}".encode()).hexdigest()[:16]
-        self._answer["fingerprint"] = fingerprint
-        if fingerprint in self._known:
-            raise AlreadyAsked
 
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        """Hermes says neither whose account it asks about nor why it failed; its request does."""
-        client = importlib.import_module("httpx").Client
-        send = client.send
+def _window(window: Any) -> Payload:
+    return {
+        "label": name_of(window.label),
+        "used_pct": None if window.used_percent is None else float(window.used_percent),
+        "resets_at": window.reset_at and window.reset_at.timestamp(),
+        "detail": name_of(window.detail),
+    }
 
-        def watched(sender: Any, request: Any, **options: Any) -> Any:
-            if not request.url.path.endswith(USAGE_PATHS):
-                return send(sender, request, **options)
-            self._note_credential(f"{request.url} {request.headers.get('authorization')}")
-            try:
-                self._response = response = send(sender, request, **options)
-            except Exception as error:
-                self._answer["failure"] = type(error).__name__
-                raise
-            self._answer["failure"] = f"HTTP {response.status_code}"
-            return response
 
-        client.send = watched
-        try:
-            yield
-        finally:
-            client.send = send
+def _tell_one_percent_from_full(usage: Any, windows: list[Payload]) -> None:
+    """Anthropic sends whole percentages. Hermes takes 1 for a share, so 1% reads as 100%."""
+    token = usage.resolve_anthropic_token().strip()
+    headers = {"Authorization": f"Bearer {token}", "anthropic-beta": "oauth-2025-04-20"}
+    with usage.httpx.Client(timeout=15) as client:
+        sent = client.get(ANTHROPIC_USAGE, headers=headers).raise_for_status().json()
+    for window in windows:
+        if key := ANTHROPIC_WINDOWS.get(window["label"]):
+            window["used_pct"] = sent[key]["utilization"]
 
 
 def ask_accounts(request: Payload) -> Payload:
     salt, known = request["salt"], request["known"]
-    return {"accounts": [AccountQuestion(one, salt, known).ask() for one in request["providers"]]}
+    return {"accounts": [ask_account(one, salt, known) for one in request["providers"]]}

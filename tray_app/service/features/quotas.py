@@ -144,5 +144,5 @@ def _problem(usage: AccountUsage) -> str:
         return _("The provider could not be asked ({cause}).").format(cause=usage.failure)
     is_silent = not (usage.windows or usage.details or usage.unavailable)
     if is_silent and usage.provider in ASKABLE_ON_ANY_RELEASE:
-        return _("Hermes reported nothing. Check its sign-in with “hermes auth”.")
+        return _("Hermes reported nothing. Check the network and “hermes auth”.")
     return usage.unavailable
