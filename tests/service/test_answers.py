@@ -243,3 +243,11 @@ def test_a_call_in_a_tier_comes_off_its_own_models_total(tray):
     tray.now += 3600
     call(tray.journal(), GPT, PRIORITY)
     assert tray.by("model", "calls") == {"a-house": 1, "gpt-5.4": 1}
+
+
+@pytest.mark.parametrize(
+    ("cache", "is_lower_bound"), [({}, True), ({"usage.cache_read_input_tokens": 0}, False)]
+)
+def test_a_converse_answer_without_cache_counts_is_a_lower_bound(tray, cache, is_lower_bound):
+    call(tray.journal(), {"api": "bedrock_converse"}, CHAT | cache)
+    assert tray.total()["at_least"] is is_lower_bound

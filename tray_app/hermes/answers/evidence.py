@@ -78,7 +78,9 @@ class Evidence(Struct, omit_defaults=True, gc=False):
             flags |= Flag.REASONING
         is_thinking_known = usage.reasoning_tokens or (stated.is_whole and flags & Flag.REASONING)
         lacks_thinking = route.drops_thinking and usage.output_tokens and not is_thinking_known
-        if self.is_partial or lacks_thinking:
+        # Hermes 0.19 drops Converse's cache counts. Later releases state them, even as zero.
+        lacks_cache = self.api == "bedrock_converse" and not any("cache" in p for p in self.block)
+        if self.is_partial or lacks_thinking or (lacks_cache and not _has_cache(usage)):
             flags |= Flag.AT_LEAST
         if hermes is None or hermes == usage:
             return Counted(usage, flags, problem=problem)
