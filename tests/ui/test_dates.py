@@ -18,7 +18,7 @@ DECEMBER_1 = date(2026, 12, 1).toordinal()
 @pytest.fixture
 def bar(start):
     bar = open_page(start(), "ledger").range
-    bar.findChildren(QPushButton)[-1].click()
+    bar.ask_dates()
     return bar
 
 
@@ -27,7 +27,7 @@ def test_typed_dates_are_the_dates_shown(bar):
     QTest.keyClicks(dialog.focusWidget(), "2026-12-01\t")
     QTest.keyClicks(dialog.focusWidget(), "2027-1-2\r")
     assert bar.days == (DECEMBER_1, DECEMBER_1 + 32)
-    assert bar.findChildren(QPushButton)[4].text() == "Dec 1, 2026 – Jan 2, 2027"
+    assert bar.more.text() == "Dec 1, 2026 – Jan 2, 2027 ▾"
 
 
 def test_an_ambiguous_date_is_named_and_the_calendar_replaces_it(bar):

@@ -5,12 +5,14 @@ import io
 import json
 
 import pytest
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from tests.rigs.app import open_page, settle, until
 from tests.rigs.sources import DAY, NOON
 from tray_app.present import wording
 from tray_app.present.actions import Refresh, ReportRow
+from tray_app.ui.pages.filters import FilterDialog
 from tray_app.ui.parts.table_view import Sort
 
 CALL_USD = 0.0088
@@ -45,11 +47,22 @@ def export(shell, tmp_path, monkeypatch):
 
 def filtered(shell, by, text, days="month"):
     page = open_page(shell, "ledger")
-    page.range.choose(days)
+    shell.context.shared_scope.choose(days, {})
     page.by.setCurrentIndex(page.by.findData(by))
-    page.filter.setText(text)
+    dialog = filter_dialog(page)
+    dialog.search.setText(text)
+    dialog.go.click()
     settle(shell)
     return page
+
+
+def filter_dialog(page):
+    page.range.filter.click()
+    return page.findChildren(FilterDialog)[-1]
+
+
+def chips(page):
+    return [chip.text() for chip in page.range.chips.buttons.values()]
 
 
 def charted(page):
@@ -73,14 +86,80 @@ def test_a_project_is_matched_by_its_name_or_by_whole_folders(shell):
     for text, names in {
         " ACME ": ["acme"],
         "acm": ["acme-rival", "acme"],
-        "clients": [],
         "/clients/acme": ["web site", "acme"],
-        "/clients/ac": [],
         "c:/work/": ["other"],
-        "%": [],
     }.items():
         rows = filtered(shell, "project", text).table.table.rows
         assert [row.cells[0].text for row in rows] == names, text
+
+
+def test_a_search_that_finds_no_value_says_so_and_sets_no_filter(shell):
+    for text in ("clients", "/clients/ac", "%"):
+        page = filtered(shell, "project", text)
+        dialog = page.findChildren(FilterDialog)[-1]
+        assert (dialog.message.text(), chips(page)) == (
+            "Nothing matches in these dates and filters.",
+            [],
+        )
+        dialog.reject()
+
+
+def test_ticked_values_are_alternatives_and_can_be_unticked(shell):
+    page = open_page(shell, "ledger")
+    for ticks, calls in (({"acme": True, "other": True}, 10), ({"other": False}, 1)):
+        dialog = filter_dialog(page)
+        dialog.by.setCurrentIndex(dialog.by.findData("project"))
+        settle(shell)
+        for name, is_ticked in ticks.items():
+            (item,) = dialog.values.findItems(f"{name} ·", Qt.MatchFlag.MatchStartsWith)
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+        dialog.go.click()
+        settle(shell)
+        assert page.table.table.total.cells[1].value == calls
+
+
+def test_a_row_becomes_a_filter_of_every_page_until_its_chip_is_removed(shell):
+    ledger = open_page(shell, "ledger")
+    ledger.range.buttons["yesterday"].click()
+    for by, key in (("project", "C:\\work\\other"), ("model", "house")):
+        ledger.by.setCurrentIndex(ledger.by.findData(by))
+        settle(shell)
+        (row,) = (row for row in ledger.table.table.rows if row.key == key)
+        ledger.table.chosen.emit(row, len(row.cells) - 1)
+    for name in ("tokens", "replay", "speed"):
+        page = open_page(shell, name)
+        assert (page.range.choice, chips(page)) == (
+            "yesterday",
+            ["Project: other  ✕", "Model: house  ✕"],
+        )
+    assert [row.cells[1].value for row in page.table.table.rows] == [4]
+    sessions = open_page(shell, "sessions").listing
+    assert [row.cells[2].text for row in sessions.table.table.rows] == ["4 of 9"]
+    sessions.range.chips.buttons["project"].click()
+    settle(shell)
+    assert len(sessions.table.table.rows) == 3
+    assert open_page(shell, "ledger").table.table.total.cells[1].value == 7
+
+
+def test_back_undoes_the_opening_of_a_row(shell):
+    ledger = filtered(shell, "project", "other")
+    ledger.by.setCurrentIndex(ledger.by.findData("day"))
+    settle(shell)
+    ledger.table.chosen.emit(ledger.table.table.rows[0], 0)
+    settle(shell)
+    assert [row.cells[2].text for row in shell.window.page.listing.table.table.rows] == ["4 of 9"]
+    shell.window.back.click()
+    assert (shell.window.page, ledger.range.choice) == (ledger, "month")
+    assert (chips(ledger), shell.window.back.isHidden()) == (["Project: other  ✕"], True)
+
+
+def test_a_range_without_room_for_its_button_is_in_the_menu(shell):
+    bar = open_page(shell, "ledger").range
+    shell.window.resize(800, 540)
+    until(bar.buttons["all"].isHidden)
+    bar.more.click()
+    next(line for line in bar.findChild(QMenu).actions() if line.text() == "All time").trigger()
+    assert (bar.choice, bar.more.text(), shell.window.width()) == ("all", "All time ▾", 800)
 
 
 def test_a_name_without_calls_in_the_range_does_not_become_a_longer_one(shell):
@@ -89,6 +168,7 @@ def test_a_name_without_calls_in_the_range_does_not_become_a_longer_one(shell):
     page.range.choose(page.range.days._replace(first=yesterday, last=yesterday))
     settle(shell)
     assert page.table.table.rows == []
+    assert chips(filtered(shell, "project", "acme", "yesterday")) == []
 
 
 @pytest.mark.parametrize("days", ["month", "today"])
@@ -97,7 +177,7 @@ def test_every_grouping_can_be_filtered_to_each_of_its_rows(shell, export, days)
         for row in filtered(shell, by, "", days).table.table.rows:
             page = filtered(shell, by, row.cells[0].text, days)
             assert [one.key for one in page.table.table.rows] == [row.key]
-            assert page.table.table.total.cells[1:-1] == row.cells[1:-1]
+            assert page.table.table.total.cells[1:-2] == row.cells[1:-2]
             assert json.loads(export(page, "out.json"))["total"]["calls"] == row.cells[1].value
             if cost_nano := row.cells[6].value:
                 assert charted(page) == pytest.approx(cost_nano / 1e9)
@@ -136,10 +216,10 @@ def test_a_search_of_sessions_keeps_clients_apart(shell, export):
 def test_sessions_under_a_models_chip_count_only_that_model(shell, export, sort):
     page = open_page(shell, "sessions").listing
     page.table.sort = Sort(sort, True)
-    page.drill("month", ReportRow("model", "tiny", "tiny"))
+    page.drill("month", ReportRow("model", "tiny"))
     settle(shell)
     (row,) = page.table.table.rows
-    assert (row.cells[0].note, row.cells[2].text) == ("tiny", "1")
+    assert (row.cells[0].note, row.cells[2].text) == ("tiny", "1 of 9")
     text = export(page, "out.json")
     assert json.loads(text)["total"]["calls"] == 1 and "house" not in text
     yesterday = shell.context.workspace.today - 1

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from tests.rigs.app import open_page, settle
 from tests.rigs.statements import plant_secrets
+from tray_app.ui.pages.filters import FilterDialog
 from tray_app.ui.pages.statement_dialog import StatementDialog
 
 
@@ -24,7 +25,11 @@ def save(start, tray, tmp_path, monkeypatch):
         page = open_page(shell, "ledger")
         page.range.choose(days)
         page.by.setCurrentIndex(page.by.findData("project"))
-        page.filter.setText(typed)
+        page.range.filter.click()
+        filtering = page.findChildren(FilterDialog)[-1]
+        filtering.search.setText(typed)
+        filtering.go.click()
+        settle(shell)
         next(b for b in page.findChildren(QPushButton) if b.text() == "Statement…").click()
         dialog = page.findChild(StatementDialog)
         dialog.go.click()
@@ -45,10 +50,6 @@ def test_a_name_that_matches_only_outside_the_range_is_not_listed(save):
     assert "$3.00" in page
     assert "secret" not in page.lower()
     assert save.suggested.endswith("hermes-statement-2026-10-01-to-2026-10-14.pdf")
-
-
-def test_a_filter_that_matches_nothing_saves_nothing(save):
-    assert not save("out.html", "nobody").exists()
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")

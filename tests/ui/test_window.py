@@ -60,14 +60,12 @@ def test_the_ledger_groups_sorts_filters_and_drills_down_to_calls(shell):
         page.table.chosen.emit(page.table.model.table.rows[0], 0)
         settle(shell)
         assert column(shell.window.page.listing.table), name
-        open_page(shell, "ledger")
+        shell.window.back.click()
     page.by.setCurrentIndex(0)
     settle(shell)
     assert [series.is_hatched for series in page.chart.plot.series] == [True, False]
     page.table.sort_by(0)
     assert column(page.table) == ["=mystery", "house"]
-    page.filter.setText("MYST")
-    settle(shell)
     page.table.view.setCurrentIndex(page.table.model.index(0, 0))
     QTest.keyClick(page.table.view, Qt.Key.Key_Return)
     settle(shell)

@@ -17,7 +17,6 @@ PageName = Literal[
 class ReportRow(NamedTuple):
     dimension: str
     key: str
-    name: str
 
 
 @dataclass(frozen=True)

@@ -117,8 +117,22 @@ def table(report: Report, money: Money, charted: Sequence[str] | None = None) ->
     if report.is_partial:
         notes.append(_("The costliest sessions are listed; the total covers all."))
     columns = [Column(_(wording.DIMENSIONS[report.by]), is_numeric=False), *totals_columns()]
-    empty = _("No row matches the filter.") if report.is_filtered else _("No calls in this range.")
+    empty = (
+        _("No calls in this range pass the filters.")
+        if report.is_filtered
+        else _("No calls in this range.")
+    )
     return Table(columns=columns, rows=rows, total=total, notes=notes, empty=empty)
+
+
+def with_filter_column(shown: Table) -> Table:
+    """For the window, where a click on the last cell makes the row a filter."""
+    offer = Cell("+", tone="accent", hint=_("Show only this, on every page"))
+    return shown._replace(
+        columns=[*shown.columns, Column(_("Filter"), is_numeric=False, is_badge=True)],
+        rows=[row._replace(cells=[*row.cells, offer]) for row in shown.rows],
+        total=shown.total and shown.total._replace(cells=[*shown.total.cells, Cell("")]),
+    )
 
 
 def _name(report: Report, key: str) -> str:

@@ -82,10 +82,11 @@ def grouped(
 
 
 def labels(db: sqlite3.Connection, by: str, days: DayRange, keys: Keys = NO_FILTERS) -> list[Label]:
+    """In the order of their stored keys, which for days and sessions is that of time."""
     dimension = _dimension(by, keys)
     rows = db.execute(
         f"SELECT {dimension.group}, {dimension.label}, {dimension.detail}"
-        f" FROM {summable_rows(dimension.facet, keys)} GROUP BY {dimension.group}",
+        f" FROM {summable_rows(dimension.facet, keys)} GROUP BY 1 ORDER BY 1",
         parameters(days, keys),
     )
     return [Label(stored_key, key, detail) for stored_key, key, detail in rows]

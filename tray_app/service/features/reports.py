@@ -1,7 +1,6 @@
 """The ledger by a dimension, as a table and as a chart."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
@@ -9,18 +8,15 @@ from tray_app.domain.scope import Only, Scope
 from tray_app.domain.totals import Totals
 from tray_app.ledger.facets import SESSION
 from tray_app.ledger.read import reports
-from tray_app.ledger.read.reports import Bar, Label, ReportRow
+from tray_app.ledger.read.reports import Bar, ReportRow
 from tray_app.ledger.read.scoped import Keys, stored_keys
-from tray_app.ledger.read.session_search import TitleSearch
-from tray_app.service.features.titles import titled_with, titles_by_id
+from tray_app.service.features.titles import titles_by_id
 from tray_app.service.ingestion.backlog import stale_profiles
 from tray_app.service.workspace import Workspace
 
 CHARTED_KEYS = 5
 LISTED_SESSIONS = 300
 LONGEST_EMPTY_CHART_DAYS = 400
-RowFilter = Callable[[Sequence[Label], Mapping[str, str], TitleSearch], Sequence[Label]]
-"""Picks from a dimension's labels, given the names of the cron jobs and a search of titles."""
 
 
 class Report(NamedTuple):
@@ -99,16 +95,6 @@ def _charted_days(asked: DayRange, recorded: DayRange, today: int) -> DayRange:
         first = max(first, min(recorded.first, last))
         last = max(first, min(last, latest))
     return DayRange(first=first, last=last)
-
-
-def with_typed(workspace: Workspace, by: str, scope: Scope, row_filter: RowFilter | None) -> Scope:
-    if row_filter is None:
-        return scope
-    # A project's name means that project also in a month without it, and never a longer name.
-    labels = reports.labels(workspace.ledger.db, by, scope.days if by == "session" else DayRange())
-    job_names = workspace.job_names() if by == "job" else {}
-    chosen = row_filter(labels, job_names, partial(titled_with, workspace))
-    return scope.narrowed(by, *(label.key for label in chosen))
 
 
 def _report(

@@ -12,7 +12,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.scope import Scope
 from tray_app.domain.totals import Totals
 from tray_app.domain.zone import Zone
-from tray_app.service.features.reports import Report, RowFilter, report, with_titles, with_typed
+from tray_app.service.features.reports import Report, report, with_titles
 from tray_app.service.workspace import Workspace
 
 
@@ -40,16 +40,6 @@ def statement(workspace: Workspace, by: str, scope: Scope, *, has_titles: bool) 
         job_names=workspace.job_names(),
         made_on=workspace.today,
     )
-
-
-def shown_scope(workspace: Workspace, by: str, scope: Scope, row_filter: RowFilter | None) -> Scope:
-    """Typed text also matches names that have no call here, which a statement must not list."""
-    if row_filter is None:
-        return scope
-    rows = report(workspace, by, with_typed(workspace, by, scope, row_filter)).rows
-    if not rows:
-        raise WrongInputError(_("No row matches the filter."))
-    return scope.narrowed(by, *(row.key for row in rows))
 
 
 def check_destination(path: Path, suffixes: Sequence[str]) -> None:

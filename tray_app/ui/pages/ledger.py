@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
@@ -15,15 +15,14 @@ from tray_app.present.actions import DrillDown, ReportRow, SetPrice
 from tray_app.present.budgets import forecast_figure
 from tray_app.present.documents import Document, report_document
 from tray_app.present.export import report_csv
-from tray_app.present.formats import Money, one_line
-from tray_app.present.row_filter import row_filter
+from tray_app.present.formats import Money
 from tray_app.present.table import WARNING, Figure, Plot, Row, Table
 from tray_app.service.features.budgets import budget_uses, month_forecast
-from tray_app.service.features.reports import report, report_with_chart, with_titles, with_typed
+from tray_app.service.features.reports import report, report_with_chart, with_titles
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
-from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.pages.statement_dialog import StatementDialog
 from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
@@ -45,36 +44,28 @@ class LedgerPage(Page):
         titles = {name: _(title) for name, title in wording.DIMENSIONS.items()}
         self.by = named(drop_down(titles), _("Group by"))
         self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
-        self.filter = named(QLineEdit(placeholderText=_("Filter")), _("Filter"))
-        self.filter.setFixedWidth(200)
-        self.filter.setClearButtonEnabled(True)
         self.export_titles = QCheckBox(_("Titles in the export"))
         self.cards = Cards()
         self.chart = Chart(context.theme, _("Spend over time"), 200)
         self.table = TableView(context.theme, _("Ledger"))
         self.remember_sort(self.table, "ledger", None)
-        heading = row(
-            Label(_("Ledger"), "large"), None, self.range, Button(_("Export"), self._export)
-        )
-        tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles, self.filter)
+        top = range_line(Label(_("Ledger"), "large"), self.range, Button(_("Export"), self._export))
+        tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles)
         tools.addWidget(Button(_("Statement…"), self._save_statement))
-        self.lay_out(heading, self.cards, self.chart, column(tools, self.table, gap=4))
+        self.lay_out(top, self.cards, self.chart, column(tools, self.table, gap=4))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
-        self.filter.textChanged.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)
         self.chart.chosen.connect(self._day_chosen)
 
     def refresh(self) -> None:
         by, scope = self.by.currentData(), self.context.scope
-        chosen = row_filter(by, self.filter.text())
         self.memory.setValue("ledger/by", by)
+        self.range.filter_by = by
         self.export_titles.setVisible(by == "session")
 
         def content(workspace: Workspace) -> Content:
-            result, chart = report_with_chart(
-                workspace, by, with_typed(workspace, by, scope, chosen)
-            )
+            result, chart = report_with_chart(workspace, by, scope)
             result = with_titles(workspace, result)
             money = Money(workspace.settings)
             plot = reports.plot(result, chart, money) if result.total.total_tokens else None
@@ -83,7 +74,8 @@ class LedgerPage(Page):
                 cards.append(
                     forecast_figure(month_forecast(workspace), budget_uses(workspace), money)
                 )
-            return Content(cards=cards, plot=plot, table=reports.table(result, money, chart.keys))
+            table = reports.with_filter_column(reports.table(result, money, chart.keys))
+            return Content(cards=cards, plot=plot, table=table)
 
         self.load(content, self._show)
 
@@ -93,42 +85,28 @@ class LedgerPage(Page):
         self.table.show_table(content.table)
 
     def _row_chosen(self, chosen: Row, place: int) -> None:
-        by, key = self.by.currentData(), str(chosen.key)
-        if (
-            by == "model"
-            and self.table.table.columns[place].is_badge
-            and chosen.cells[place].tone == WARNING
-        ):
+        by, key, columns = self.by.currentData(), str(chosen.key), self.table.table.columns
+        if place == len(columns) - 1:
+            self.context.shared_scope.filter(by, key)
+        elif by == "model" and columns[place].is_badge and chosen.cells[place].tone == WARNING:
             self.context.act(SetPrice(RouteRule(model=key)))
         elif by == "day":
             self._day_chosen(date.fromisoformat(key).toordinal())
         else:
-            self.context.act(DrillDown(self.range.choice, _report_row(by, chosen)))
+            self.context.act(DrillDown(self.range.choice, ReportRow(by, key)))
 
     def _day_chosen(self, day: int) -> None:
-        by, rows = self.by.currentData(), self.table.table.rows
-        only = None
-        if self.filter.text().strip() and by != "day" and len(rows) == 1:
-            only = _report_row(by, rows[0])
-        self.context.act(DrillDown(DayRange(day, day), only))
+        self.context.act(DrillDown(DayRange(day, day)))
 
     def _save_statement(self) -> None:
-        by = self.by.currentData()
-        StatementDialog(self.context, self, by, row_filter(by, self.filter.text())).open()
+        StatementDialog(self.context, self, self.by.currentData()).open()
 
     def _export(self) -> None:
         by, scope = self.by.currentData(), self.context.scope
-        chosen = row_filter(by, self.filter.text())
         wants_titles = self.export_titles.isChecked()
 
         def build(workspace: Workspace) -> Document:
-            result = report(workspace, by, with_typed(workspace, by, scope, chosen))
+            result = report(workspace, by, scope)
             return report_document(with_titles(workspace, result) if wants_titles else result)
 
         self.export(f"by-{by}", build, report_csv)
-
-
-def _report_row(by: str, shown: Row) -> ReportRow:
-    """A session goes by its id here, since the name would stay on screen once titles are hidden."""
-    key = str(shown.key)
-    return ReportRow(by, key, one_line(key) if by == "session" and key else shown.name)

@@ -1,10 +1,20 @@
-"""Today, 7 days, this month, all time, or any dates."""
+"""The range and the filters, which every page shows and any page can change."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtWidgets import QCalendarWidget, QFormLayout, QLineEdit, QWidget
+from PySide6.QtCore import QDate, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QCalendarWidget,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QSizePolicy,
+    QWidget,
+)
 
 from tray_app.domain.days import DayRange, iso
 from tray_app.domain.errors import WrongInputError
@@ -12,12 +22,17 @@ from tray_app.domain.i18n import _
 from tray_app.present import formats, wording
 from tray_app.present.typed_day import typed_day
 from tray_app.ui.context import Context
+from tray_app.ui.pages.filters import Chips, FilterDialog
 from tray_app.ui.parts.dialog import TaskDialog
-from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.layout import column, row
 from tray_app.ui.parts.text import Button, named
+
+GAP_PX = 4
 
 
 class RangeBar(QWidget):
+    """Ranges that have no room for a button are in its menu only."""
+
     changed = Signal()
 
     def __init__(self, context: Context) -> None:
@@ -27,10 +42,18 @@ class RangeBar(QWidget):
             key: Button(_(title), partial(self.choose, key))
             for key, title in wording.RANGES.items()
         }
-        self._dates = Button("", self._ask_dates)
-        layout = row(*self.buttons.values(), self._dates, gap=4)
+        self.more = Button("", self._open_menu)
+        for button in (*self.buttons.values(), self.more):
+            button.setCheckable(True)
+        self.filter = Button(_("Filter…"), self._ask_filter)
+        self.filter_by = "project"
+        """The dimension that the filter's dialog opens on."""
+        self.chips = Chips(context)
+        ranges = row(None, *self.buttons.values(), self.more, self.filter, gap=GAP_PX)
+        layout = column(ranges, self.chips, gap=6)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         context.shared_scope.changed.connect(self._scope_changed)
         self._mark()
 
@@ -45,23 +68,78 @@ class RangeBar(QWidget):
     def choose(self, choice: str | DayRange) -> None:
         self._context.shared_scope.choose(choice)
 
+    def ask_dates(self) -> None:
+        shown = DayRange.named("month", self._context.today) if self.choice == "all" else self.days
+        DatesDialog(self._context, self, shown).open()
+
+    def sizeHint(self) -> QSize:
+        """Modest, to leave room for a headline. Given more, it shows more."""
+        width = _width_of(
+            [
+                self.buttons["today"],
+                self.buttons["yesterday"],
+                self.buttons["7d"],
+                self.more,
+                self.filter,
+            ]
+        )
+        return QSize(width, super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(_width_of([self.more, self.filter]), super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._mark()
+
     def _scope_changed(self) -> None:
         self._mark()
         if self.isVisibleTo(self.window()):  # Other pages are refreshed when they are turned to.
             self.changed.emit()
 
     def _mark(self) -> None:
-        dated = isinstance(self.choice, DayRange)
-        for key, button in (*self.buttons.items(), (self.choice if dated else "", self._dates)):
-            button.setCheckable(True)
+        shown = dict(self.buttons)
+        while True:
+            is_in_menu = self.choice not in shown
+            self.more.setText((self._choice_name() if is_in_menu else _("More")) + " ▾")
+            if not shown or _width_of([*shown.values(), self.more, self.filter]) <= self.width():
+                break
+            shown.popitem()
+        self.more.setChecked(is_in_menu)
+        self.chips.setVisible(bool(self._context.shared_scope.only))
+        for key, button in self.buttons.items():
+            button.setVisible(key in shown)
             button.setChecked(key == self.choice)
-        today = self._context.today
-        self._dates.setText(formats.day_range(self.days, today) if dated else _("Dates…"))
 
-    def _ask_dates(self) -> None:
-        self._mark()
-        shown = DayRange.named("month", self._context.today) if self.choice == "all" else self.days
-        DatesDialog(self._context, self, shown).open()
+    def _choice_name(self) -> str:
+        if isinstance(self.choice, str):
+            return _(wording.RANGES[self.choice])
+        return formats.day_range(self.choice, self._context.today)
+
+    def _open_menu(self) -> None:
+        self._mark()  # The click has toggled the button.
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for button in self.buttons.values():
+            if button.isHidden():
+                menu.addAction(button.text(), button.click)
+        menu.addAction(_("Dates…"), self.ask_dates)
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _ask_filter(self) -> None:
+        FilterDialog(self._context, self, self.filter_by).open()
+
+
+def range_line(title: QWidget, bar: RangeBar, *buttons: QWidget) -> QHBoxLayout:
+    """A page's first line, which stays where it is when chips appear below the range."""
+    line = row(title, bar, *buttons)
+    line.setStretchFactor(bar, 1)
+    for widget in (title, *buttons):
+        line.setAlignment(widget, Qt.AlignmentFlag.AlignTop)
+    return line
+
+
+def _width_of(buttons: Sequence[QWidget]) -> int:
+    return sum(button.sizeHint().width() + GAP_PX for button in buttons)
 
 
 class DatesDialog(TaskDialog):

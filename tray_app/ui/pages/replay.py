@@ -22,7 +22,7 @@ from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
-from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import row
@@ -92,7 +92,7 @@ class ReplayPage(Page):
         controls = row(self.without, self.model, self.provider, self.cap, self.long_cache, clear)
         controls.setStretch(1, 3)
         controls.setStretch(2, 2)
-        heading = row(Label(_("Replay"), "large"), None, self.range)
+        heading = range_line(Label(_("Replay"), "large"), self.range)
         self.lay_out(heading, controls, self.cards, self.chart, self.table)
         for signal in (
             self.model.edit.editingFinished,

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
+from tray_app.domain.scope import EVERYTHING
 from tray_app.ledger.read.session_search import SessionQuery
 from tray_app.present.actions import Attention, OpenSession, ReportRow
 from tray_app.present.documents import Document
@@ -23,7 +24,7 @@ from tray_app.service.features.titles import titles_of
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
-from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.parts.dialog import Confirmation
 from tray_app.ui.parts.figures import Strip
 from tray_app.ui.parts.layout import row
@@ -56,12 +57,12 @@ class HistoryPage(Page):
         self.table = TableView(context.theme, _("Sessions"), sorts_itself=False)
         self.remember_sort(self.table, "sessions", NEWEST_FIRST)
         self.clear = Button(_("Clear history") + "…", self._ask_to_clear)
-        heading = row(
-            Label(_("Sessions"), "large"), None, self.range, Button(_("Export"), self._export)
+        top = range_line(
+            Label(_("Sessions"), "large"), self.range, Button(_("Export"), self._export)
         )
         self.strip = Strip(context.act, "card")
         tools = row(self.search, self.columns, self.export_titles, self.clear)
-        self.lay_out(heading, self.strip, tools, self.table)
+        self.lay_out(top, self.strip, tools, self.table)
         self.columns.currentIndexChanged.connect(self._columns_chosen)
         typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self.search.textChanged.connect(lambda _text: typing.start())
@@ -92,6 +93,8 @@ class HistoryPage(Page):
                 money=money,
                 today=workspace.today,
             )
+            if query.scope != EVERYTHING:
+                table = table._replace(empty=_("No session matches in these dates and filters."))
             if query.search.strip() or query.scope.only:  # The strip is about all sessions.
                 return Content(table, stored=None)
             return Content(table, stored=suggestions_strip(headline(workspace), jobs, money))

@@ -13,9 +13,8 @@ from tray_app.service.features.speed import compare_speeds
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
-from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.parts.chart import Chart
-from tray_app.ui.parts.layout import row
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Label
 
@@ -32,7 +31,7 @@ class SpeedPage(Page):
         self.chart = Chart(context.theme, _("Tokens per second, by day"), 250)
         self.table = TableView(context.theme, _("Speed"))
         self.remember_sort(self.table, "speed", None)
-        self.lay_out(row(Label(_("Speed"), "large"), None, self.range), self.chart, self.table)
+        self.lay_out(range_line(Label(_("Speed"), "large"), self.range), self.chart, self.table)
         self.range.changed.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)
 
@@ -52,5 +51,5 @@ class SpeedPage(Page):
         self.table.show_table(content.table)
 
     def _row_chosen(self, chosen: Row, _place: int) -> None:
-        model = ReportRow("model", str(chosen.key), chosen.name)
+        model = ReportRow("model", str(chosen.key))
         self.context.act(DrillDown(self.range.choice, model))

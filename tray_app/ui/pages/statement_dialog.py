@@ -10,8 +10,7 @@ from tray_app.present.export import dated_name
 from tray_app.present.formats import Money
 from tray_app.present.statement.content import content
 from tray_app.present.statement.page import as_html
-from tray_app.service.features.reports import RowFilter
-from tray_app.service.features.statement import check_destination, shown_scope, statement
+from tray_app.service.features.statement import check_destination, statement
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
 from tray_app.ui.context import Context
@@ -23,11 +22,9 @@ FORMS = {".pdf": "PDF", ".html": "HTML"}
 
 
 class StatementDialog(TaskDialog):
-    def __init__(
-        self, context: Context, parent: QWidget, by: str, row_filter: RowFilter | None
-    ) -> None:
+    def __init__(self, context: Context, parent: QWidget, by: str) -> None:
         super().__init__(context, parent, _("Save a statement"), _("Save…"))
-        self._scope, self._shown_by, self._row_filter = context.scope, by, row_filter
+        self._scope = context.scope
         self.by = drop_down({name: _(title) for name, title in wording.DIMENSIONS.items()})
         self.form = drop_down(FORMS)
         self.titles = QCheckBox(_("Name sessions by their titles"))
@@ -50,8 +47,7 @@ class StatementDialog(TaskDialog):
 
         def write(workspace: Workspace) -> str:
             check_destination(path, list(FORMS))
-            scope = shown_scope(workspace, self._shown_by, self._scope, self._row_filter)
-            figures = statement(workspace, by, scope, has_titles=has_titles)
+            figures = statement(workspace, by, self._scope, has_titles=has_titles)
             words = content(figures, Money(workspace.settings))
             is_pdf = path.suffix.lower() == ".pdf"
             save_atomically(path, as_pdf(words) if is_pdf else as_html(words).encode())

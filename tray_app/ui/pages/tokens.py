@@ -20,7 +20,7 @@ from tray_app.service.features.tokens.breakdown import breakdown
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
-from tray_app.ui.pages.range_bar import RangeBar
+from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.pages.suggestion_list import SuggestionList
 from tray_app.ui.parts.figures import Cards
 from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
@@ -65,7 +65,7 @@ class TokensPage(Page):
         both = row(column(self.headline, scrolled(self.suggestions)), split, gap=16)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
-        self.lay_out(row(Label(_("Tokens"), "large"), None, self.range), self.cards, both)
+        self.lay_out(range_line(Label(_("Tokens"), "large"), self.range), self.cards, both)
         self.range.changed.connect(self.refresh)
         self.measure.activated.connect(self._measure_chosen)
 

@@ -7,7 +7,9 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedWidget, QWidget
 
+from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import N_, _
+from tray_app.domain.scope import Only
 from tray_app.present.actions import (
     Attention,
     DrillDown,
@@ -47,11 +49,18 @@ from tray_app.ui.pages.tokens import TokensPage
 from tray_app.ui.parts.figures import Strip, Strips
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, Label, named
+from tray_app.ui.shared_scope import restored_range, stored_range
 
 
 class PageKind(NamedTuple):
     title: str
     build: Callable[[Context, QSettings], Page]
+
+
+class Place(NamedTuple):
+    page: PageName
+    choice: str | DayRange
+    only: Only
 
 
 PAGES: dict[PageName, PageKind] = {
@@ -94,6 +103,14 @@ class Window(QWidget):
         self._memory = QSettings(
             str(context.workspace.paths.window_state), QSettings.Format.IniFormat
         )
+        # Filters are not kept: a window that opens with one would seem to have lost calls.
+        context.shared_scope.choose(restored_range(str(self._memory.value("window/range"))), {})
+        context.shared_scope.changed.connect(self._remember_range)
+        self._way_back: list[Place] = []
+        self.back = Button("‹ " + _("Back"), self._go_back, "link left")
+        self.back.setShortcut(QKeySequence.StandardKey.Back)
+        self.back.setFixedHeight(self.fontMetrics().height() + 14)
+        self.back.hide()
         is_demo = context.workspace.is_demo
         self.setWindowTitle(_("Hermes Tray (sample data)") if is_demo else "Hermes Tray")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -105,8 +122,10 @@ class Window(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self._busy.setSizePolicy(policy)
         self._busy.hide()
-        content = column(self.banner, self._stack, self.message, self._busy, gap=0)
-        content.setStretch(1, 1)
+        back = row(self.back, None)
+        back.setContentsMargins(20, 0, 0, 0)
+        content = column(self.banner, back, self._stack, self.message, self._busy, gap=0)
+        content.setStretchFactor(self._stack, 1)
         layout = row(self._side(), content, gap=0)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
@@ -149,7 +168,11 @@ class Window(QWidget):
 
     @property
     def page(self) -> Page:
-        return self.pages[list(PAGES)[self.sidebar.currentRow()]]
+        return self.pages[self._page_name]
+
+    @property
+    def _page_name(self) -> PageName:
+        return list(PAGES)[self.sidebar.currentRow()]
 
     def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -177,7 +200,11 @@ class Window(QWidget):
 
     def act(self, action: WindowAction) -> None:
         if name := page_for(action):
+            way_back, shared = self._way_back, self._context.shared_scope
+            here = Place(page=self._page_name, choice=shared.choice, only=shared.only)
             self._turn_to(name)
+            if isinstance(action, DrillDown):
+                self._set_way_back([*way_back, here])
         match action:
             case ShowDone(sentence):
                 self._say(Attention(_("Done"), sentence, GOOD) if sentence else None)
@@ -206,7 +233,22 @@ class Window(QWidget):
     def _turn_to(self, name: PageName) -> None:
         self.sidebar.setCurrentRow(list(PAGES).index(name))
 
+    def _go_back(self) -> None:
+        """Opening a bar or a row narrowed every page, and this undoes it."""
+        *earlier, place = self._way_back
+        self._context.shared_scope.choose(place.choice, place.only)
+        self._turn_to(place.page)
+        self._set_way_back(earlier)
+
+    def _set_way_back(self, places: list[Place]) -> None:
+        self._way_back = places
+        self.back.setVisible(bool(places))
+
+    def _remember_range(self) -> None:
+        self._memory.setValue("window/range", stored_range(self._context.shared_scope.choice))
+
     def _show_page(self, place: int) -> None:
+        self._set_way_back([])
         name = list(PAGES)[place]
         if name not in self.pages:
             self.pages[name] = PAGES[name].build(self._context, self._memory)
