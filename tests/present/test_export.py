@@ -33,3 +33,12 @@ def test_sessions_name_their_dates_too(tray):
     tray.journal().call()
     (row,) = csv.DictReader(io.StringIO(tray.run("sessions", "--range", "7d", "--csv").out))
     assert (row["session_id"], row["since"], row["until"]) == ("s1", "2026-10-08", "2026-10-14")
+
+
+@pytest.mark.parametrize("command", [("report",), ("sessions",)])
+def test_a_file_for_excel_is_the_same_csv_after_a_byte_order_mark(tray, tmp_path, command):
+    tray.journal().call(model="模型")
+    tray.state().session(title="Zebra")
+    assert tray.run(*command, "--excel", tmp_path / "out.csv").status == 0
+    printed = tray.run(*command, "--csv").out.encode()
+    assert (tmp_path / "out.csv").read_bytes() == b"\xef\xbb\xbf" + printed

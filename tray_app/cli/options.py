@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 from tray_app.domain.days import RANGE_NAMES, DayRange, parse_day
 from tray_app.domain.i18n import _
@@ -15,6 +16,12 @@ def add_json(parser: ArgumentParser, *, csv: bool = False) -> None:
     forms.add_argument("--json", action="store_true", help=_("print JSON"))
     if csv:
         forms.add_argument("--csv", action="store_true", help=_("print CSV"))
+        forms.add_argument(
+            "--excel",
+            type=Path,
+            metavar="FILE.csv",
+            help=_("save the CSV in a file that Excel opens properly"),
+        )
 
 
 def add_titles(parser: ArgumentParser) -> None:
@@ -23,8 +30,12 @@ def add_titles(parser: ArgumentParser) -> None:
     )
 
 
+def wants_csv(arguments: Namespace) -> bool:
+    return bool(arguments.csv or arguments.excel)
+
+
 def wants_titles(arguments: Namespace) -> bool:
-    return bool(arguments.titles or not (arguments.json or arguments.csv))
+    return bool(arguments.titles or not (arguments.json or wants_csv(arguments)))
 
 
 def add_yes(parser: ArgumentParser) -> None:

@@ -32,6 +32,11 @@ def report_csv(report: Document) -> str:
     return as_csv(report, report["rows"], ["key", "label", *report["total"]])
 
 
+def for_excel(csv_text: str) -> bytes:
+    """Without the byte-order mark, Excel reads the file in the local code page."""
+    return csv_text.encode("utf-8-sig")
+
+
 def dated_name(subject: str, days: DayRange, today: int) -> str:
     """For a file, without its ending."""
     all_time = DayRange()

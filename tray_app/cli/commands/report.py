@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tray_app.cli import messages, options, terminal
+from tray_app.cli.csv_output import write_csv
 from tray_app.present import reports, wording
 from tray_app.present.documents import report_document
 from tray_app.present.export import report_csv
@@ -26,8 +27,8 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
         result = with_titles(workspace, result)
     if arguments.json:
         terminal.print_json(report_document(result))
-    elif arguments.csv:
-        terminal.print_csv(report_csv(report_document(result)))
+    elif options.wants_csv(arguments):
+        write_csv(report_csv(report_document(result)), arguments.excel)
     else:
         money = Money(workspace.settings)
         table = reports.table(result, money)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from tray_app.cli import messages, options, terminal
+from tray_app.cli.csv_output import write_csv
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
@@ -33,7 +34,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
     scope = options.scope(workspace, arguments)
-    if arguments.id and arguments.csv:
+    if arguments.id and options.wants_csv(arguments):
         raise WrongInputError(_("One session has no CSV form; use --json."))
     if arguments.id and scope.only:
         raise WrongInputError(_("One session is shown whole. For a part, use --only session=ID."))
@@ -52,8 +53,11 @@ def run(workspace: Workspace, arguments: Namespace) -> None:
     titles = _titles(workspace, arguments, [one.session for one in listed])
     if arguments.json:
         terminal.print_json(documents.history_document(listed, titles, scope))
-    elif arguments.csv:
-        terminal.print_csv(documents.history_csv(documents.history_document(listed, titles, scope)))
+    elif options.wants_csv(arguments):
+        write_csv(
+            documents.history_csv(documents.history_document(listed, titles, scope)),
+            arguments.excel,
+        )
     else:
         table = history_table(
             listed,

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from tray_app.domain.i18n import _
 from tray_app.present.actions import ShowDone, WindowAction
 from tray_app.present.documents import Document
-from tray_app.present.export import as_json
+from tray_app.present.export import as_json, dated_name, for_excel
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
 from tray_app.ui.context import Context
@@ -82,7 +82,8 @@ class Page(QWidget):
     def export(
         self, name: str, build: Callable[[Workspace], Document], as_csv: Callable[[Document], str]
     ) -> None:
-        suggested, kinds = str(Path.home() / f"hermes-{name}.csv"), "CSV (*.csv);;JSON (*.json)"
+        stem = dated_name(name, self.context.scope.days, self.context.today)
+        suggested, kinds = str(Path.home() / f"{stem}.csv"), "CSV (*.csv);;JSON (*.json)"
         chosen, kind = QFileDialog.getSaveFileName(self, _("Export"), suggested, kinds)
         path = Path(chosen)
         is_json = path.suffix.lower() == ".json" or (
@@ -91,9 +92,8 @@ class Page(QWidget):
 
         def write(workspace: Workspace) -> str:
             document = build(workspace)
-            # Without the byte-order mark, Excel reads the file in the local code page.
-            text = as_json(document) if is_json else "\ufeff" + as_csv(document)
-            save_atomically(path, text.encode())
+            data = as_json(document).encode() if is_json else for_excel(as_csv(document))
+            save_atomically(path, data)
             return _("Saved to {path}.").format(path=path)
 
         if chosen:
