@@ -91,8 +91,10 @@ def test_the_first_answer_is_timed_from_its_first_token_and_has_a_live_rate(tmp_
             json.loads(one.split(b" ", 1)[1]) for one in iter(lambda: listener.recv(999), b"end")
         ]
     (timed,) = [record for record in journal_records(hermes.home) if "streaming_ms" in record]
-    assert timed["streaming_ms"] == pytest.approx(40 * 50, rel=0.25)
+    (served,) = hermes.served
+    streaming_s = served["duration"] - served["first_token_s"]
+    assert timed["streaming_ms"] == pytest.approx(1000 * streaming_s, rel=0.1)
     # A release that times its own streams shows no token to a plugin that merely watches.
     if not times_streams(version):
         last = [event for event in heard if event["kind"] == "stream"][-1]
-        assert last["chars"] / last["seconds"] == pytest.approx(5 / 0.05, rel=0.25)
+        assert last["chars"] / last["seconds"] == pytest.approx(200 / streaming_s, rel=0.15)
