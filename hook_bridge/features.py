@@ -25,7 +25,9 @@ def reports_side_calls() -> bool:
 
 
 def reports_waits() -> bool:
-    return "on_human_input_request" in (offered_hooks() or ()) or is_isolated()
+    """Every release without these hooks shows us its list; an isolated host does not."""
+    offered = offered_hooks()
+    return offered is None or "on_human_input_request" in offered
 
 
 def books_forks() -> bool:

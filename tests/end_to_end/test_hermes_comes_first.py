@@ -55,7 +55,9 @@ setattr(functools.reduce(getattr, path, sys.modules[__name__ + "." + module]), n
 def test_hermes_sends_and_answers_the_same_whatever_happens_to_the_bridge(
     tmp_path, small_disk, version
 ):
-    hermes = RealHermes(tmp_path, version=version, config=NO_TITLES)
+    # On a busy machine, Hermes' probe of its Python times out and changes the prompt.
+    config = {"agent": {"environment_probe": False}, **NO_TITLES}
+    hermes = RealHermes(tmp_path, version=version, config=config)
 
     # A release that times its own streams tells the bridge of no token.
     steps = STEPS_INSIDE if times_streams(version) else [*STEPS_INSIDE, "streams._token_arrived"]
@@ -116,15 +118,12 @@ def test_no_content_reaches_a_file_a_datagram_or_an_output(tmp_path, version):
     waited_for = {wait["what"] for wait in journal_records(hermes.home, "wait")}
     assert waited_for == ({"approval"} if version == "0.16.0" else {"approval", "question"})
     session = hermes.tray("status", "--json")["session"]["session_id"]
-    for words in (
-        ["status"],
-        ["report"],
-        ["sessions"],
-        ["sessions", session],
-        ["doctor"],
-        ["speed"],
-    ):
-        seen += [str(hermes.tray(*words, *form)).encode() for form in ([], ["--json"])]
+    commands = (["status"], ["report"], ["sessions"], ["sessions", session], ["doctor"], ["speed"])
+    # A title is shown to a person, and neither stored nor given to a program.
+    assert MARKER in hermes.tray("sessions")
+    seen += [str(hermes.tray(*words, "--json")).encode() for words in commands]
+    hermes.tray("config", "set", "display.titles", "false")
+    seen += [hermes.tray(*words).encode() for words in commands]
     ours = [*(tmp_path / "tray").rglob("*"), *(hermes.home / "plugin-data").rglob("*")]
     seen += [path.read_bytes() for path in ours if path.is_file()]
     assert MARKER.encode() not in b"".join(seen)

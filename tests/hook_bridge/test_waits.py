@@ -1,11 +1,22 @@
+import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import hook_bridge
-from tests.rigs.fake_hermes import CONTEXT, journal_records
+from tests.rigs.fake_hermes import CONTEXT, NEWER_HOOKS, journal_records
 
 APPROVAL = {"session_id": None, "tool_call_id": "t1", "surface": "cli", "command": "rm -rf x"}
+
+
+@pytest.fixture
+def hermes(hermes, monkeypatch):
+    """0.19, which has hooks for approvals alone."""
+    offered = {name for name in NEWER_HOOKS if "human_input" not in name and "aux" not in name}
+    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS=offered))
+    hermes.load()
+    return hermes
 
 
 @pytest.fixture
