@@ -25,6 +25,8 @@ def test_each_route_gives_what_the_command_does(api, tray):
         "/snapshot": ["status"],
         "/report?range=7d&by=day": ["report", "--range", "7d", "--by", "day"],
         "/history?limit=200": ["sessions"],
+        "/explain?range=7d": ["explain", "--range", "7d"],
+        "/explain?session=s1&turn=1": ["explain", "s1", "--turn", "1"],
         "/report?range=30d&only=model=house&only=model=x&only=source=cli": [
             *("report", "--range", "30d", "--only", "model=house"),
             *("--only", "model=x", "--only", "source=cli"),

@@ -94,6 +94,9 @@ def comparison_lines(
         return []
     if usual.cost_nano is None:
         return [_("There is too little history to tell what is usual.")]
+    summary = _against_usual(explanation.cost_nano, usual.cost_nano, money)
+    if usual.is_unfinished and explanation.cost_nano < usual.cost_nano:
+        summary = _("{comparison} Today is not over.").format(comparison=summary)
     line = _("{cause}: {amount}, usually {usual}.")
     shifts = [
         line.format(
@@ -103,7 +106,7 @@ def comparison_lines(
         )
         for shift in usual.shifts
     ]
-    return [_against_usual(explanation.cost_nano, usual.cost_nano, money), *shifts]
+    return [summary, *shifts]
 
 
 def notes(explanation: Explanation) -> list[str]:
@@ -258,7 +261,9 @@ def _template(cause: Cause) -> str:
         case Kind.REASONING:
             return _("Reasoning took {tokens} tokens.")
         case Kind.OVERHEAD:
-            return _("The system prompt, skills and tool schemas put {each} tokens into {calls}.")
+            return _(
+                "The system prompt, skills and schemas take {each} tokens a call, over {calls}."
+            )
         case Kind.EARLIER_CONTEXT:
             return _("{calls} read {each} tokens of earlier turns again.")
         case Kind.CONVERSATION:

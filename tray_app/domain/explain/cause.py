@@ -79,6 +79,8 @@ class Usual(NamedTuple):
     """None if they are too few to tell."""
     shifts: Sequence[Shift] = ()
     """Largest first."""
+    is_unfinished: bool = False
+    """The range holds today, and the usual is of whole days."""
 
 
 class Explanation(NamedTuple):

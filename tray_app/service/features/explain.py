@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy
 
-from tray_app.domain.days import DayRange
+from tray_app.domain.days import DayRange, parse_day
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.event import TOOL, Event
@@ -30,7 +30,7 @@ from tray_app.service.features.tokens.day_calls import batches_of_calls, no_call
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
-USUAL_DAYS, USUAL_MODEL_DAYS = 14, 28
+USUAL_DAYS, USUAL_WITHIN_DAYS = 7, 28
 EVERYTHING = Scope()
 Timed = TypeVar("Timed", Entry, Event)
 
@@ -93,15 +93,21 @@ def explain_scope(workspace: Workspace, scope: Scope) -> Explanation:
         return cause._replace(session_key=session.key, session_id=session.session_id, turn=turn)
 
     explanation = _explanation(tally, [finished(found) for found in tally.found()], total)
-    if scope.days.first == DayRange().first or not explanation.cost_nano:
+    has_past = scope.days.first > DayRange().first and not scope.only.keys() & {"day", "session"}
+    if not has_past or not explanation.cost_nano:
         return explanation
     return explanation._replace(usual=_usual(workspace, facts, scope, tally, days))
 
 
 def _usual(workspace: Workspace, facts: "_Facts", scope: Scope, now: Tally, days: int) -> Usual:
-    first = scope.days.first
-    before = scope._replace(days=DayRange(first - USUAL_DAYS, first - 1))
-    return usual(now, days, *_tally(workspace, facts, before, has_cash=True))
+    """From the latest days of use before the range: a week of them, or as many as it has."""
+    last = scope.days.first - 1
+    earlier = scope._replace(days=DayRange(max(1, last - USUAL_WITHIN_DAYS + 1), last))
+    used = sorted(parse_day(row.key) for row in reports.report(workspace, "day", earlier).rows)
+    latest = used[-max(USUAL_DAYS, days) :]
+    before = scope._replace(days=DayRange(min(latest, default=last), last))
+    found = usual(now, days, *_tally(workspace, facts, before, has_cash=True))
+    return found._replace(is_unfinished=scope.days.last >= workspace.today)
 
 
 def _tally(
@@ -192,7 +198,7 @@ class _Facts:
 
     def _tokens_before(self, day: int) -> dict[int, int]:
         """On the first day, the model that it began with is the usual one."""
-        if used := causes.paid_tokens(self._db, DayRange(day - USUAL_MODEL_DAYS, day - 1)):
+        if used := causes.paid_tokens(self._db, DayRange(day - USUAL_WITHIN_DAYS, day - 1)):
             return used
         first = causes.first_paid_route(self._db, day)
         return {} if first is None else {first: 1}
