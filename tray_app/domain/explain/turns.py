@@ -40,7 +40,8 @@ class TurnStarts:
 
     def __init__(self, entries: Iterable[Entry], events: Iterable[Event]) -> None:
         marks = [event for event in events if event.kind in (TURN_START, TURN_END)]
-        times = [mark.at for mark in marks]
+        # On a coarse clock a turn ends at the same time as its last call, yet after it.
+        times = [mark.at + (1e-6 if mark.kind == TURN_END else 0) for mark in marks]
         self.times: list[float] = []
         before = None
         for entry in filter(is_step, entries):
