@@ -16,6 +16,7 @@ from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
 from tray_app.service.demo.sample_agents import (
     WORKING_TITLE,
+    dear_session,
     ending_at,
     name_session,
     quiet_agents,
@@ -88,6 +89,8 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
         workspace, stop = sample_workspace(real, Path(name)), threading.Event()
         home = workspace.homes[0]
         SampleJournal(home).append(quiet_agents(home, workspace.now()))
+        yesterday_morning = local_zone().start_of(workspace.today - 1) + 9.2 * 3600
+        SampleJournal(home).append(dear_session(home, yesterday_morning))
         catch_up(workspace)
         save_sample_limits(workspace)
         refresh_suggestions(workspace)

@@ -15,6 +15,7 @@ from tray_app.service.demo.sample_sessions import Record, SampleSession
 from tray_app.service.workspace import Workspace
 
 WORKING_TITLE = N_("Fix the flaky import test")
+DEAR_TITLE = N_("Audit the invoice exporter")
 _WAITING_TITLE, _DONE_TITLE = N_("Migrate the billing tables"), N_("Plan the Lisbon trip")
 _COLUMNS = "id TEXT PRIMARY KEY, title, parent_session_id, started_at, ended_at, end_reason"
 
@@ -39,6 +40,16 @@ def quiet_agents(home: Home, now: float) -> Iterator[Record]:
     done = SampleSession(rng, now - 400, "telegram", model=2)
     name_session(home, done.id, _DONE_TITLE)
     yield from ending_at(list(done.turns(1)), now - 240)
+
+
+def dear_session(home: Home, at: float) -> Iterator[Record]:
+    """One that is worth explaining."""
+    session = SampleSession(random.Random(3), at, "telegram", model=0)
+    name_session(home, session.id, DEAR_TITLE)
+    yield from session.turns(3)
+    yield from session.long_turn()
+    yield from session.turns(2)
+    yield {"kind": "close", "at": session.at, "session": session.id}
 
 
 def save_sample_limits(workspace: Workspace) -> None:

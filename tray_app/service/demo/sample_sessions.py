@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tray_app.domain.event import APPROVAL
+
 Record = dict[str, Any]
 
 
@@ -38,6 +40,7 @@ _TOOLS = {"terminal": 2600, "read_file": 5200, "patch": 500, "web_search": 3900}
 _TOOLS |= {"mcp__tracker__search": 1500}
 _PROJECTS = ("/sample/api-server", "/sample/website", "/sample/data-pipeline")
 _SOURCES = {"cli": 5, "tui": 2, "desktop": 2, "telegram": 2, "cron": 3}
+_APPROVED_STEPS, _APPROVAL_S = (24, 41), 900
 CACHE_LIFE_S = 300
 CONTEXT_LIMIT, COMPRESS_AT = 200_000, 100_000
 
@@ -74,6 +77,24 @@ class SampleSession:
             yield self._record("turn_end")
             self.at += rng.choice((15, 40, 90, 150, 700))
 
+    def long_turn(self) -> Iterator[Record]:
+        """Reads large files, twice waits until the cache is gone, and then compresses."""
+        yield self._record("turn_start", source=self.source, project=self.project)
+        self._grow("user", 700)
+        tools = ["read_file"] * 9 + self._rng.choices(["terminal", "patch"], [3, 1], k=42)
+        for step, tool in enumerate(tools, 1):
+            yield self._answer(step, calls_tool=True)
+            if step in _APPROVED_STEPS:
+                yield self._record("wait", what=APPROVAL)
+                self.at += _APPROVAL_S
+                yield self._record("wait", what=APPROVAL, waited_ms=_APPROVAL_S * 1000)
+            yield self._tool(tool, 35_000 if tool == "read_file" else 1200)
+        yield self._answer(len(tools) + 1, calls_tool=False)
+        yield self._record("turn_end")
+        self.at += 60
+        self._parts = {"user": 6000, "assistant": 9000, "tool_calls": 0} | _SYSTEM
+        self._messages, self._cached = 8, 0
+
     def _answer(self, step: int, *, calls_tool: bool) -> Record:
         rng, model = self._rng, self.model
         prompt = (sum(self._parts.values()) + sum(TOOLSET.values())) * 10 // 38
@@ -109,11 +130,11 @@ class SampleSession:
             "call", source=self.source, step=step, duration_ms=duration_ms, **route, **fields
         )
 
-    def _tool(self) -> Record:
+    def _tool(self, name: str = "", size: int = 0) -> Record:
         rng = self._rng
-        name, duration_ms = rng.choice(list(_TOOLS)), rng.expovariate(1 / 2200)
+        name, duration_ms = name or rng.choice(list(_TOOLS)), rng.expovariate(1 / 2200)
         self.at += duration_ms / 1000
-        self._grow(f"result:{name}", int(rng.expovariate(1 / _TOOLS[name])) + 40)
+        self._grow(f"result:{name}", size or int(rng.expovariate(1 / _TOOLS[name])) + 40)
         return self._record("tool", name=name, duration_ms=duration_ms, failed=rng.random() < 0.04)
 
     def _grow(self, part: str, size: int) -> None:
