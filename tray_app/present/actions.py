@@ -84,7 +84,26 @@ class OpenPage:
 
 @dataclass(frozen=True)
 class OpenSession:
+    """At a turn, or else at its dearest."""
+
     key: int
+    turn: int | None = None
+    part: str = ""
+    """The evidence to show there."""
+    whole: bool = False
+    """Explain all of it, and not one turn."""
+
+
+@dataclass(frozen=True)
+class ExplainRange:
+    """The Ledger page for a named range, with no filter."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class OpenSuggestion:
+    suggestion_id: str
 
 
 @dataclass(frozen=True)
@@ -158,6 +177,8 @@ TrayAction = (
 WindowAction = (
     OpenPage
     | OpenSession
+    | ExplainRange
+    | OpenSuggestion
     | ListSessions
     | DrillDown
     | Replay

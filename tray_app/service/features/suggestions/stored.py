@@ -45,6 +45,12 @@ def headline(workspace: Workspace) -> Headline:
     )
 
 
+def open_suggestion_ids(workspace: Workspace) -> dict[str, str]:
+    """By fingerprint."""
+    stored = suggestions.stored(workspace.ledger.db)
+    return {one.fingerprint: one.id for one in stored if one.status == OPEN}
+
+
 def suggestions_are_current(workspace: Workspace) -> bool:
     """The ledger, the day and the user's decisions are as they were when the detectors ran."""
     return suggestions.are_current(workspace.ledger, workspace.ledger_stamp())
