@@ -140,14 +140,19 @@ class PlotCanvas(QWidget):
         if not self._readouts or event.key() not in steps:
             event.ignore()
             return
-        self._place = (self._place + steps[event.key()]) % len(self._readouts)
-        readout = self._readouts[self._place]
-        self.setAccessibleDescription(" ".join(readout.lines))
-        if event.key() == Qt.Key.Key_Return and readout.key is not None:
-            self._choose(readout.key)
+        place = (self._place + steps[event.key()]) % len(self._readouts)
+        key = self._readouts[place].key
+        if event.key() == Qt.Key.Key_Return and key is not None:
+            self._choose(key)
         else:
-            point = QPointF(self._pixel(readout), self.height() / 3).toPoint()
-            QToolTip.showText(self.mapToGlobal(point), tooltip_text("\n".join(readout.lines)), self)
+            self.read_out(place)
+
+    def read_out(self, place: int) -> None:
+        """The arrow keys go on from there."""
+        self._place, readout = place, self._readouts[place]
+        self.setAccessibleDescription(" ".join(readout.lines))
+        point = QPointF(self._pixel(readout), self.height() / 3).toPoint()
+        QToolTip.showText(self.mapToGlobal(point), tooltip_text("\n".join(readout.lines)), self)
 
     def _pixel(self, readout: Readout) -> float:
         return self._to_pixels().map(QPointF(readout.x, 0)).x()
