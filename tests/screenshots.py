@@ -11,7 +11,10 @@ from pathlib import Path
 
 from tray_app.domain.i18n import use_language
 from tray_app.domain.resources import bundled
+from tray_app.domain.scope import Scope
+from tray_app.ledger.read.session_search import SessionQuery
 from tray_app.present.actions import Connect, Dismiss, OpenSession
+from tray_app.service.features.sessions.history import history
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -37,6 +40,16 @@ def page(shell, name):
     shell.window.banner.hide()
     settle(shell)
     return shell.window.grab().toImage()
+
+
+def dear_session(shell, workspace):
+    (dearest,) = history(
+        workspace, SessionQuery(Scope(workspace.days("yesterday")), sort="cost", limit=1)
+    )
+    open_page(shell, "ledger").range.choose("yesterday")
+    page(shell, "sessions")
+    shell.act(OpenSession(dearest.session.key))
+    return page(shell, "sessions")
 
 
 def side_by_side(images, gap=24):
@@ -84,6 +97,8 @@ def for_readme(shell, workspace, folder):
         restyle(shell, workspace, theme, "en")
         open_page(shell, name).range.choose("all" if name == "ledger" else "7d")
         page(shell, name).save(str(folder / f"{name}.png"))
+    restyle(shell, workspace, "light", "en")
+    dear_session(shell, workspace).save(str(folder / "session.png"))
 
 
 def for_chinese_readme(shell, workspace, folder):
@@ -95,8 +110,7 @@ def every_screen(shell, workspace, folder):
         for language in ("en", "zh_CN"):
             restyle(shell, workspace, theme, language)
             shots = {name: page(shell, name) for name in PAGES}
-            shell.act(OpenSession(shell.reading.snapshot.session.session.key))
-            shots["session"] = page(shell, "sessions")
+            shots["session"] = dear_session(shell, workspace)
             settings = open_page(shell, "settings")
             settings.tabs.setCurrentIndex(2)
             shots["prices"] = page(shell, "settings")

@@ -73,7 +73,7 @@ def test_the_ledger_groups_sorts_filters_and_drills_down_to_calls(shell):
     (row,) = sessions.listing.table.model.table.rows
     sessions.listing.table.chosen.emit(row, 0)
     settle(shell)
-    assert column(sessions.detail.tables[0], 1) == ["=mystery"]
+    assert column(sessions.detail.steps, 1) == ["=mystery"]
 
 
 def test_a_bar_opens_its_day_from_the_keyboard_and_today_is_by_hour(shell):

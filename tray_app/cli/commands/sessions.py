@@ -14,6 +14,8 @@ from tray_app.present.formats import Money
 from tray_app.present.meter import figures
 from tray_app.present.sessions import documents, tables
 from tray_app.present.sessions.history import history_table
+from tray_app.present.sessions.turns import terminal_table, turn_rows
+from tray_app.service.features.explain import session_story
 from tray_app.service.features.sessions.history import history, session_detail
 from tray_app.service.features.sessions.live import find_session
 from tray_app.service.features.titles import titles_of
@@ -81,8 +83,9 @@ def _show_one(workspace: Workspace, arguments: Namespace) -> None:
     session = detail.view.session
     family = [session, *(subagent.listed.session for subagent in detail.subagents)]
     titles = _titles(workspace, arguments, family)
+    turns = session_story(workspace, session.key).turns
     if arguments.json:
-        terminal.print_json(documents.detail_document(detail, titles))
+        terminal.print_json(documents.detail_document(detail, turns, titles))
         return
     money = Money(workspace.settings)
     print(formats.one_line(session.session_id))
@@ -90,6 +93,9 @@ def _show_one(workspace: Workspace, arguments: Namespace) -> None:
         print(titles[session.key])
     terminal.print_figures(tables.cards(detail, money))
     print(*figures.pricing_lines(detail.view), "", sep="\n")
+    if turns:
+        terminal.print_table(terminal_table(turn_rows(turns, money, workspace.today)))
+        print()
     terminal.print_table(tables.steps_table(detail, money))
     if detail.subagents:
         print()

@@ -12,6 +12,7 @@ from tray_app.present.actions import (
     Attention,
     ChangeSetting,
     Connect,
+    ExplainRange,
     OpenPage,
     Quit,
     ResetStatistics,
@@ -121,6 +122,7 @@ def actions(reading: Reading) -> list[Item]:
     ]
     return [
         Item(_("Open ledger"), OpenPage("ledger")),
+        Item(_("Explain yesterday"), ExplainRange("yesterday")),
         Item(_("Icon shows"), children=modes),
         Item(_("Reset current statistics"), children=resets),
         Item(_("Connect to Hermes…"), Connect()),

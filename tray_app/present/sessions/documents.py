@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tray_app.domain.explain.cause import Turn
 from tray_app.domain.scope import EVERYTHING, Scope
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read.session_search import ListedSession
@@ -14,6 +15,7 @@ from tray_app.present.documents import (
     scope_fields,
     title_field,
     totals_fields,
+    usd,
 )
 from tray_app.present.export import as_csv
 from tray_app.present.meter.status_document import session_fields, view_fields
@@ -37,7 +39,9 @@ def history_csv(history: Document) -> str:
     return as_csv(history, history["sessions"], ["session_id"])
 
 
-def detail_document(detail: SessionDetail, titles: Titles = None) -> Document:
+def detail_document(
+    detail: SessionDetail, turns: Sequence[Turn], titles: Titles = None
+) -> Document:
     view = detail.view
     return document(
         session={
@@ -47,6 +51,7 @@ def detail_document(detail: SessionDetail, titles: Titles = None) -> Document:
             **title_field(titles, view.session.key),
         },
         with_subagents=totals_fields(detail.rolled_up),
+        turns=[_turn_fields(turn) for turn in turns],
         calls=[_call_fields(call) for call in detail.calls],
         tool_runs=[{**run._asdict(), "at": instant(run.at)} for run in detail.tool_runs],
         subagents=[
@@ -58,6 +63,40 @@ def detail_document(detail: SessionDetail, titles: Titles = None) -> Document:
             for subagent in detail.subagents
         ],
     )
+
+
+def _turn_fields(turn: Turn) -> Document:
+    def part_usd(nano: int) -> float | None:
+        return None if turn.cost_nano is None else usd(nano)
+
+    return {
+        "turn": turn.number,
+        "started_at": instant(turn.started_at),
+        "ended_at": instant(turn.ended_at),
+        "calls": turn.calls,
+        "added_tokens": turn.added_tokens,
+        "unpriced_tokens": turn.unpriced_tokens,
+        "cost_usd": usd(turn.cost_nano),
+        "tools": [
+            {
+                "name": tool.tool,
+                "results": tool.results,
+                "failed": tool.failed,
+                "duration_ms": tool.duration_ms,
+                "added_tokens": tool.added_tokens,
+                "cost_usd": part_usd(tool.cost_nano),
+            }
+            for tool in turn.tools
+        ],
+        "answers": {
+            "duration_ms": turn.answer_ms,
+            "added_tokens": turn.answer_tokens,
+            "cost_usd": part_usd(turn.answers_nano),
+        },
+        "earlier_context": {"cost_usd": part_usd(turn.context_nano)},
+        "delegated": {"calls": turn.delegated_calls, "cost_usd": part_usd(turn.delegated_nano)},
+        "waiting": {"times": turn.waits, "duration_ms": turn.wait_ms},
+    }
 
 
 def _call_fields(call: Call) -> Document:

@@ -1,12 +1,11 @@
-"""A session's timeline and context growth."""
+"""A session's timeline."""
 
 from collections import defaultdict
 from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
 from tray_app.domain.i18n import _
-from tray_app.domain.usage import MAIN
-from tray_app.present import axes, formats
+from tray_app.present import formats
 from tray_app.present.formats import one_line
 from tray_app.present.table import OTHERS, Plot, Readout, Series
 from tray_app.service.features.sessions.history import SessionDetail
@@ -121,31 +120,3 @@ def _readout(bar: _Bar) -> Readout:
     if bar.step.failed:
         lines.append(_("failed"))
     return Readout(x=bar.middle, lines=lines)
-
-
-def context_growth(detail: SessionDetail) -> Plot | None:
-    skipped = Flag.SUMMED | Flag.FAILED | Flag.NO_USAGE
-    calls = [
-        c.entry for c in detail.calls if c.entry.purpose == MAIN and not c.entry.flags & skipped
-    ]
-    if not calls:
-        return None
-    numbers = range(1, len(calls) + 1)
-    prompts = [call.usage.prompt_tokens for call in calls]
-    line = _("Call {n}: {prompt} prompt tokens, {cached} from the cache")
-    readouts = []
-    for n, call in zip(numbers, calls, strict=True):
-        prompt = formats.count(call.usage.prompt_tokens)
-        cached = formats.count(call.usage.cache_read_tokens)
-        readouts.append(Readout(x=n, lines=[line.format(n=n, prompt=prompt, cached=cached)]))
-    y_axis = axes.value_axis(max(prompts), formats.compact)
-    calls_between_ticks = len(calls) // 6 + 1
-    return Plot(
-        series=[Series(name="", colour=0, x=numbers, y=prompts)],
-        x_range=(0.5, len(calls) + 0.5),
-        x_ticks=[(n, str(n)) for n in numbers[::calls_between_ticks]],
-        y_top=y_axis.top,
-        y_ticks=y_axis.ticks,
-        readouts=readouts,
-        caption=_("Context growth: prompt tokens by call."),
-    )

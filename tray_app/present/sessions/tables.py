@@ -1,6 +1,5 @@
 """One session's calls, tools and subagents."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.entry import Flag
@@ -11,13 +10,11 @@ from tray_app.present import formats, wording
 from tray_app.present.formats import Money, one_line
 from tray_app.present.meter import figures
 from tray_app.present.reports import cost_cell
-from tray_app.present.sessions.plots import context_growth, timeline
 from tray_app.present.table import (
     ERROR,
     Cell,
     Column,
     Figure,
-    Plot,
     Row,
     Table,
 )
@@ -33,35 +30,6 @@ CLEAR_QUESTION = N_(
 def cleared_text(sessions: int) -> str:
     text = ngettext("{n} session was cleared.", "{n} sessions were cleared.", sessions)
     return text.format(n=formats.count(sessions))
-
-
-class SessionContent(NamedTuple):
-    title: str
-    subtitle: str
-    cards: Sequence[Figure]
-    timeline: Plot | None
-    growth: Plot | None
-    tables: Sequence[Table]
-
-
-def content(
-    detail: SessionDetail, titles: Mapping[int, str], money: Money, today: int
-) -> SessionContent:
-    session = detail.view.session
-    name, title = wording.session_name(session, detail.job_names), titles.get(session.key)
-    facts = (title and name, formats.moment(session.first_at, today), one_line(session.session_id))
-    return SessionContent(
-        title=title or name,
-        subtitle=" · ".join(filter(None, facts)),
-        cards=cards(detail, money),
-        timeline=timeline(detail),
-        growth=context_growth(detail),
-        tables=[
-            steps_table(detail, money),
-            subagents_table(detail, money, today),
-            figures_table(detail),
-        ],
-    )
 
 
 def cards(detail: SessionDetail, money: Money) -> list[Figure]:
@@ -168,10 +136,16 @@ def subagents_table(detail: SessionDetail, money: Money, today: int) -> Table:
     return Table(columns=columns, rows=rows, empty=_("This session started no subagent."))
 
 
-def figures_table(detail: SessionDetail) -> Table:
+def figures_table(detail: SessionDetail, money: Money) -> Table:
+    view = detail.view
+    listed = [
+        Figure(_("Session id"), one_line(view.session.session_id)),
+        *figures.headline(view.figures, money),
+        *figures.details(view.figures, view),
+    ]
     rows = [
         Row([Cell(one.label, value=place), Cell(one.text, value=place, hint=one.hint)])
-        for place, one in enumerate(figures.details(detail.view.figures, detail.view))
+        for place, one in enumerate(listed)
     ]
     notes = [*figures.pricing_lines(detail.view), "* " + _(wording.AGENT_STEPS_NOTE)]
     return Table(

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action, OpenPage
+from tray_app.present.actions import Action, ExplainRange, OpenPage
 from tray_app.present.meter.menu import Item
 from tray_app.present.meter.popup import PopupContent
 from tray_app.ui.meter.agent_list import AgentList
@@ -77,7 +78,12 @@ class Popup(QWidget):
         settings = Button(_("Settings"), lambda: act(OpenPage("settings")), "link")
         more = named(Button("•••", look="link small"), _("More actions"))
         more.setMenu(self._actions)
-        return panel(row(ledger, None, selector, settings, more), margins=_MARGINS)
+        explain = partial(act, ExplainRange("yesterday"))
+        self.yesterday = named(Button(_("Yesterday"), explain, "link"), _("Explain yesterday"))
+        self.yesterday.setToolTip(_("Explain yesterday"))
+        return panel(
+            row(ledger, self.yesterday, None, selector, settings, more, gap=4), margins=_MARGINS
+        )
 
     def show_content(self, content: PopupContent, actions: Sequence[Item]) -> None:
         self._actions.show_items(actions)

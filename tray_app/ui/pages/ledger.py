@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QCheckBox
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.prices import RouteRule
+from tray_app.domain.scope import Scope
 from tray_app.present import reports, wording
-from tray_app.present.actions import DrillDown, ReportRow, SetPrice
+from tray_app.present.actions import DrillDown, ExplainRange, ReportRow, SetPrice, WindowAction
 from tray_app.present.budgets import forecast_figure
 from tray_app.present.documents import Document, report_document
 from tray_app.present.export import report_csv
@@ -21,20 +22,24 @@ from tray_app.service.features.budgets import budget_uses, month_forecast
 from tray_app.service.features.reports import report, report_with_chart, with_titles
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.explanations import ScopeExplanation
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.pages.statement_dialog import StatementDialog
 from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.figures import Cards
-from tray_app.ui.parts.layout import column, row
+from tray_app.ui.parts.layout import column, panel, row, scrolled
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, drop_down, named
+
+LOWEST_TABLE_PX = 140
 
 
 class Content(NamedTuple):
     cards: Sequence[Figure]
     plot: Plot | None
     table: Table
+    scope: Scope
 
 
 class LedgerPage(Page):
@@ -45,14 +50,19 @@ class LedgerPage(Page):
         self.by = named(drop_down(titles), _("Group by"))
         self.by.setCurrentIndex(max(0, self.by.findData(memory.value("ledger/by"))))
         self.export_titles = QCheckBox(_("Titles in the export"))
+        self.explanation = ScopeExplanation(context)
         self.cards = Cards()
-        self.chart = Chart(context.theme, _("Spend over time"), 200)
+        self.chart = Chart(context.theme, _("Spend over time"), 150)
         self.table = TableView(context.theme, _("Ledger"))
         self.remember_sort(self.table, "ledger", None)
         top = range_line(Label(_("Ledger"), "large"), self.range, Button(_("Export"), self._export))
         tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles)
         tools.addWidget(Button(_("Statement…"), self._save_statement))
-        self.lay_out(top, self.cards, self.chart, column(tools, self.table, gap=4))
+        self.table.setMinimumHeight(LOWEST_TABLE_PX)
+        table = column(tools, self.table, gap=4)
+        body = column(self.explanation, self.cards, self.chart, table, gap=12)
+        body.setStretch(3, 1)
+        self.lay_out(top, scrolled(panel(body)))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)
@@ -75,7 +85,7 @@ class LedgerPage(Page):
                     forecast_figure(month_forecast(workspace), budget_uses(workspace), money)
                 )
             table = reports.with_filter_column(reports.table(result, money, chart.keys))
-            return Content(cards=cards, plot=plot, table=table)
+            return Content(cards=cards, plot=plot, table=table, scope=scope)
 
         self.load(content, self._show)
 
@@ -83,6 +93,12 @@ class LedgerPage(Page):
         self.cards.show_figures(content.cards)
         self.chart.show_plot(content.plot)
         self.table.show_table(content.table)
+        # Only now, so that it takes no time from the table.
+        self.explanation.load(content.scope, has_calls=bool(content.table.rows))
+
+    def act(self, action: WindowAction) -> None:
+        if isinstance(action, ExplainRange):
+            self.context.shared_scope.choose(action.name, {})
 
     def _row_chosen(self, chosen: Row, place: int) -> None:
         by, key, columns = self.by.currentData(), str(chosen.key), self.table.table.columns

@@ -31,9 +31,9 @@ class SessionsPage(Page):
             case ListSessions():
                 self._stack.setCurrentWidget(self.listing)
                 self.listing.refresh()
-            case OpenSession(key):
+            case OpenSession():
                 if self.detail is None:
                     self.detail = SessionDetailPage(self.context, self.memory)
                     self._stack.addWidget(self.detail)
-                self.detail.open_session(key)
+                self.detail.open_session(action)
                 self._stack.setCurrentWidget(self.detail)

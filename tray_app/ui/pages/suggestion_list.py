@@ -85,7 +85,7 @@ class SuggestionList(QWidget):
         return panel(body, "card", (16, 14))
 
     def _folded(self, card: Card) -> QWidget:
-        title = Button("", partial(self._unfold, card), "link left plain")
+        title = Button("", partial(self.unfold, card.suggestion.id), "link left plain")
         title.show_text(card.words.title, 280)
         return panel(row(title, None, self._saving(card)), "card", (14, 8))
 
@@ -102,8 +102,8 @@ class SuggestionList(QWidget):
     def _ask(self) -> None:
         AiDialog(self._context, self).open()
 
-    def _unfold(self, card: Card) -> None:
-        self._unfolded = card.suggestion.id
+    def unfold(self, suggestion_id: str) -> None:
+        self._unfolded = suggestion_id
         self._fill()
 
     def _copy(self, plan: str) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame
 
 from tray_app.domain.i18n import _
 from tray_app.present import tokens
+from tray_app.present.actions import OpenSuggestion, WindowAction
 from tray_app.present.formats import Money
 from tray_app.present.suggestions import cards
 from tray_app.present.suggestions.cards import Card
@@ -84,6 +85,10 @@ class TokensPage(Page):
 
         self.load(content, self._show_and_detect)
         self._load_suggestions()
+
+    def act(self, action: WindowAction) -> None:
+        if isinstance(action, OpenSuggestion):
+            self.suggestions.unfold(action.suggestion_id)
 
     def _measure_chosen(self) -> None:
         self._remembered_measure = self.measure.currentData()

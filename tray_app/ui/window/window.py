@@ -13,10 +13,12 @@ from tray_app.domain.scope import Only
 from tray_app.present.actions import (
     Attention,
     DrillDown,
+    ExplainRange,
     Forget,
     ListSessions,
     OpenPage,
     OpenSession,
+    OpenSuggestion,
     PageName,
     Quit,
     Refresh,
@@ -86,6 +88,10 @@ def page_for(action: WindowAction) -> PageName | None:
             return page
         case OpenSession() | ListSessions() | DrillDown():
             return "sessions"
+        case ExplainRange():
+            return "ledger"
+        case OpenSuggestion():
+            return "tokens"
         case Replay() | ToggleReplayPart():
             return "replay"
         case _:
