@@ -141,3 +141,28 @@ def test_quota_comes_from_headers_and_the_account_call_runs_through_the_bridge(t
     assert [(q["name"], round(q["used_pct"]), q["remaining"]) for q in quotas] == [
         ("requests", 58, 42)
     ]
+
+
+def test_imported_history_is_split_much_as_the_bridge_would_have(tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("".join(f"Line {n} of some notes on the garden.\n" for n in range(900)))
+    steps = [
+        tool_call("read_file", path=str(notes)),
+        *(tool_call("terminal", command=f"echo {n}") for n in range(3)),
+    ]
+
+    def prompt_shares(folder, *, is_connected):
+        folder.mkdir()
+        with RealHermes(folder, steps) as hermes:
+            if is_connected:
+                hermes.tray("connect")
+            hermes.run("chat", "-q", "hello")
+            split = hermes.tray("tokens", "--json")
+        return {c["id"]: c["tokens"] / split["prompt_tokens"] for c in split["categories"]}
+
+    recorded = prompt_shares(tmp_path / "recorded", is_connected=True)
+    imported = prompt_shares(tmp_path / "imported", is_connected=False)
+    print(recorded, imported)
+    assert imported["unattributed"] < 0.05
+    for category in ("tool_results", "tool_schemas.builtin"):
+        assert imported[category] == pytest.approx(recorded[category], abs=0.1)
