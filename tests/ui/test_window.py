@@ -147,7 +147,7 @@ def test_a_suggestion_is_copied_replayed_and_marked_done(shell, tray):
 
 def test_replay_opens_on_the_best_changes_and_takes_a_model_from_its_list(shell, tray):
     page = open_page(shell, "replay")
-    idle = next(row for row in page.table.table.rows if row.name == "Without MCP: idle")
+    idle = next(row for row in page.table.table.rows if "idle" in row.name)
     page.table.chosen.emit(idle, 0)
     settle(shell)
     assert page.cards.views[2].value.text() == idle.cells[1].text == "$0.0144"

@@ -18,6 +18,7 @@ def part_name(part: str) -> str:
 
 
 def title(change: Change) -> str:
+    """Of a change to one thing."""
     if change.model:
         return _("Run on {model}").format(model=one_line(change.model))
     if change.long_cache:
@@ -25,7 +26,13 @@ def title(change: Change) -> str:
     if change.result_cap_tokens:
         text = _("Cap tool results at {n} tokens")
         return text.format(n=formats.count(change.result_cap_tokens))
-    return _("Without {names}").format(names=_(", ").join(map(part_name, sorted(change.without))))
+    (part,) = change.without
+    form = (
+        _("Turn off MCP server “{name}”")
+        if part.startswith(MCP)
+        else _("Turn off toolset “{name}”")
+    )
+    return form.format(name=one_line(name_in(part)))
 
 
 def _options(change: Change) -> str:
@@ -57,13 +64,12 @@ def best_table(replayed: Replayed, money: Money, *, with_options: bool = False) 
 
     columns = [Column(_("Best changes"), False), *map(Column, (_("Saved"), _("Share")))]
     columns.append(Column(_("Tokens saved")))
+    note = _("Each is estimated on its own, and assumes the same steps and answers.")
     nothing = _("None of the usual changes would save much here. Try one of your own.")
     return Table(
         columns=[*columns, Column(_("Try it with"), False)] if with_options else columns,
         rows=list(map(row, replayed.best)),
-        notes=[_("Each is estimated on its own, with the agent taking the same steps.")]
-        if replayed.best
-        else [],
+        notes=[note] if replayed.best else [],
         empty=nothing if replayed.before.days else _("No calls in this range."),
     )
 

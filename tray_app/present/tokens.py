@@ -233,6 +233,10 @@ def tokens_table(breakdown: Breakdown, avoidable: Figure, money: Money) -> Table
     ]
     notes = [f"{_('Tokens')}: {unpaid}"] if (unpaid := _unpaid_use(breakdown)) else []
     notes.append(f"{avoidable.label}: {avoidable.text} {avoidable.note}")
+    if breakdown.total.flags & Flag.IMPORTED:
+        notes.append(
+            _("The split of imported history is estimated from the sizes of its messages.")
+        )
     notes += [f"{line.name}: {line.text}" for line in miss_lines(breakdown, money)]
     whole = Share(
         tokens=total.total_tokens,

@@ -96,7 +96,11 @@ class CellPainter(QStyledItemDelegate):
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()) + 2)
             painter.setPen(self._theme.tone(tone))
             painter.drawText(room, _RIGHT if column.is_numeric else _LEFT, shown)
-            room.adjust(metrics.horizontalAdvance(shown + " "), 0, 0, 0)
+            taken = metrics.horizontalAdvance(shown + " ")
+            if column.is_numeric:  # Figures stay in line, and a note goes before them.
+                room.adjust(0, 0, -taken, 0)
+            else:
+                room.adjust(taken, 0, 0, 0)
 
     def _paint_badge(self, painter: QPainter, cell: Cell, room: QRectF) -> None:
         if cell.text:
