@@ -30,6 +30,7 @@ COMMANDS = {
     "explain": N_("say why a session or a range cost what it did"),
     "suggestions": N_("what to change, and whether it helped"),
     "replay": N_("replay history under another configuration"),
+    "bill": N_("check a provider's bill against the ledger"),
     "price": N_("price one call and explain the rate"),
     "rates": N_("your own prices, and the rate table"),
     "budget": N_("budgets, the forecast and plan quota"),

@@ -30,12 +30,12 @@ class Grid(NamedTuple):
     """By line, without empty rows, totals and repeated headers. A row may end early."""
 
 
-def read_text(path: Path) -> str:
-    most_bytes = MAX_FILE_MIB * 2**20
+def read_text(path: Path, most_mib: int = MAX_FILE_MIB) -> str:
+    most_bytes = most_mib * 2**20
     with path.open("rb") as file:
         data = file.read(most_bytes + 1)
     if len(data) > most_bytes:
-        raise WrongInputError(_("The file is larger than {n} MiB.").format(n=MAX_FILE_MIB))
+        raise WrongInputError(_("The file is larger than {n} MiB.").format(n=most_mib))
     # Rows of figures are not prose: they would be judged as noise, and have no language to guess.
     text = charset_normalizer.from_bytes(
         data, cp_isolation=list(ENCODINGS), threshold=1, language_threshold=1

@@ -1,0 +1,1 @@
+"""A provider's bill, and why it differs from the ledger."""
