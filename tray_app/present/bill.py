@@ -13,6 +13,7 @@ from tray_app.present import formats
 from tray_app.present.documents import Document, document, usd
 from tray_app.present.table import Figure
 from tray_app.service.features.bills.check import BillCheck
+from tray_app.service.features.bills.key_use import KeyUse
 from tray_app.system.settings_file import Settings
 
 
@@ -147,6 +148,19 @@ def _notes(check: BillCheck) -> Iterator[str]:
             "{n} calls used more than the ledger could see.",
             calls,
         ).format(n=formats.count(calls))
+
+
+def key_use_text(use: KeyUse, today: int) -> str:
+    view = bill_view(use.check, today)
+    billed, ledger, _difference = view.figures
+    text = _("For {days} (UTC), as of {time}, it counts {billed} and the ledger {ledger}.").format(
+        days=formats.day_range(use.check.days, today),
+        time=formats.moment(use.asked_at, today),
+        billed=billed.text,
+        ledger=ledger.text,
+    )
+    reasons = [f"{finding.amount}: {finding.text}" for finding in view.findings]
+    return text if use.agrees else " ".join([text, *reasons, *view.notes])
 
 
 def adopting_command(rule: RouteRule) -> str:

@@ -115,8 +115,8 @@ class _Tally:
         for group, items in both:
             at, amounts = items[0].at, Counter({Kind.FEES: fees_of(group)})
             for item in items:
-                for kind, nano in self._split(item, None if is_charged(group) else fit, group):
-                    amounts[rate_kind if kind is Kind.RATE else kind] += nano
+                amounts.update(self._amounts(item, None if is_charged(group) else fit, group))
+            amounts[rate_kind] = amounts.pop(Kind.RATE, 0)
             _credit_unseen(amounts, group, call_nano)
             for kind, nano in amounts.items():
                 self._add(kind, model, nano, at)
@@ -147,6 +147,17 @@ class _Tally:
         for use in group.uses:
             self._add(Kind.NOT_BILLED, model, -use.cost_nano, use.at)
 
+    def _amounts(self, item: Item, fit: Fit | None, group: Group) -> Counter[Kind]:
+        amounts: Counter[Kind] = Counter()
+        for kind, nano in self._split(item, fit, group):
+            amounts[kind] += nano
+        if fit and amounts[Kind.RATE] and (worth := item.listed.dot(fit.factors)):
+            # Use that is not on the bill counts as the ledger has it; no rate was billed for it.
+            as_recorded = round(amounts[Kind.NOT_BILLED] * item.ledger_nano / worth)
+            amounts[Kind.RATE] += amounts[Kind.NOT_BILLED] - as_recorded
+            amounts[Kind.NOT_BILLED] = as_recorded
+        return amounts
+
     def _split(self, item: Item, fit: Fit | None, group: Group) -> Iterator[tuple[Kind, int]]:
         rates = item.rates.times(fit.factors) if fit else item.rates
         theirs, gap = item.billed_tokens, item.billed_nano - item.ledger_nano
@@ -157,14 +168,13 @@ class _Tally:
                 yield from ((Kind.OTHER_USE, more), (Kind.NOT_BILLED, -fewer))
             return
         slack = item.rounding_nano + SAME_WITHIN * abs(item.billed_nano)
-        if not _model_of(group):
-            yield Kind.ROUNDING if abs(gap) <= item.rounding_nano else Kind.NO_DETAIL, gap
+        is_close = abs(gap) <= item.rounding_nano
+        if not _model_of(group) or (is_close and is_charged(group)):
+            yield Kind.ROUNDING if is_close else Kind.NO_DETAIL, gap
             return
         if fit:
             repriced = round(item.tokens.dot(rates)) - item.ledger_nano
             is_all = item.has_same_tokens or (not (more or fewer) and abs(gap - repriced) <= slack)
-            if not item.billed_nano and not item.has_same_tokens:
-                repriced, fewer = 0, item.ledger_nano
             yield Kind.RATE, gap if is_all else repriced
             gap -= gap if is_all else repriced
         if more and fewer:

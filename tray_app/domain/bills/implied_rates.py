@@ -9,7 +9,7 @@ import numpy as np
 from tray_app.domain.bills.items import Item
 from tray_app.domain.bills.records import Parts
 
-SAME_WITHIN = 0.0005
+SAME_WITHIN = 0.0001
 _MOST_CANDIDATES = 100
 
 
@@ -88,7 +88,7 @@ def _solved(samples: Sequence[_Sample]) -> Fit:
 
 def _by_majority(items: Sequence[Item]) -> Fit | None:
     """Without the bill's token counts, a rate shows as a factor that recurs; other use varies."""
-    factors = {}
+    factors: dict[str, float] = {}
     for part in {item.part for item in items}:
         samples = [_sample(item) for item in items if item.part == part]
         if factor := _recurring_factor(samples):

@@ -44,9 +44,8 @@ def items_of(bill: Bill, group: Group) -> list[Item]:
         billed_tokens=_billed_tokens(bill, lines, tokens),
         rates=rates,
     )
-    if all(line.part for line in lines if line.cost_nano != line.fee_nano) and any(
-        line.part for line in lines
-    ):
+    of_parts = [line.cost_nano for line in lines if line.part]
+    if of_parts and sum(of_parts) == whole.billed_nano:
         return list(_by_part(bill, group, whole))
     return [whole]
 

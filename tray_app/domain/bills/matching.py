@@ -39,6 +39,7 @@ def groups_of(bill: Bill, uses: Sequence[Use]) -> list[Group]:
     pairs = _Pairs(bill.lines)
     singles = pairs.take(singles, _model_and_size, SAME_CALL_WITHIN_S)
     pairs.take(outside, _model_and_size, SAME_CALL_WITHIN_S)
+    singles = pairs.take(singles, _model_and_charge, SAME_CALL_WITHIN_S)
     singles = pairs.take(singles, tokens_of_renamed, SAME_CALL_WITHIN_S)
     singles = pairs.take(singles, lambda one: (_model_and_size(one), one.at // DAY_S), DAY_S)
     lacking = [use for use in singles if use.flags & (Flag.NO_USAGE | Flag.AT_LEAST)]
@@ -57,6 +58,13 @@ def _size(one: Line | Use) -> Hashable:
 
 def _model_and_size(one: Line | Use) -> Hashable:
     return model_key(one.model), _size(one)
+
+
+def _model_and_charge(one: Line | Use) -> Hashable:
+    """A charge that the answer reported finds its row even where the counts differ."""
+    if isinstance(one, Use) and not one.flags & Flag.BILLED:
+        return None
+    return model_key(one.model), round(one.cost_nano, -3)
 
 
 class _Pairs:

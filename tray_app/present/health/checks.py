@@ -16,12 +16,14 @@ from tray_app.present.actions import (
     SetPrice,
     UpdateRates,
 )
+from tray_app.present.bill import key_use_text
 from tray_app.present.documents import Document, document, instant
 from tray_app.present.meter.attention import restart_text
 from tray_app.present.notices import is_gap, notice_text, notice_title
 from tray_app.present.prices import rule_for
 from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, GOOD, WARNING
+from tray_app.service.features.bills.key_use import KeyUse
 from tray_app.service.features.connection.connection import Profile
 from tray_app.service.features.health import Health, HomeHealth
 from tray_app.service.features.prices.questions import question_about
@@ -74,6 +76,8 @@ def checks(health: Health, today: int) -> list[Check]:
     if not any(map(is_gap, health.notices)):
         found.append(Check("gaps", GOOD, _("No gaps"), _("Nothing was lost in the last 30 days.")))
     found += [*_counting_checks(health), *_price_checks(health), *_calibration_checks(health)]
+    if health.key_use:
+        found.append(_key_use_check(health.key_use, today))
     found += [Check("settings", ERROR, _("Settings"), text) for text in health.settings_problems]
     backup = formats.moment(health.backed_up_at, today) if health.backed_up_at else _("none yet")
     text = _("{path}, {size} MiB. Last back-up: {time}.").format(
@@ -197,6 +201,14 @@ def _price_checks(health: Health) -> Iterator[Check]:
         UpdateRates(),
         "rates update",
     )
+
+
+def _key_use_check(use: KeyUse, today: int) -> Check:
+    if use.agrees:
+        tone, title = GOOD, _("OpenRouter's own count agrees with the ledger")
+    else:
+        tone, title = WARNING, _("OpenRouter's own count differs from the ledger")
+    return Check("bill", tone, title, key_use_text(use, today))
 
 
 def _calibration_checks(health: Health) -> Iterator[Check]:

@@ -14,6 +14,7 @@ from tray_app.hermes.state_tables import StateTables, UnreadableState
 from tray_app.ledger.read import audit, prices, sources
 from tray_app.ledger.remotes import Remote, remotes
 from tray_app.pricing.table import RateTable
+from tray_app.service.features.bills.key_use import KeyUse, check_key_use
 from tray_app.service.features.connection.connection import Profile, Survey, survey
 from tray_app.service.features.forget import FormerSource, former_sources
 from tray_app.service.features.prices.questions import open_questions
@@ -57,11 +58,13 @@ class Health(NamedTuple):
     questions: Sequence[Question]
     unknown_prompt_shapes: Sequence[str]
     """The models whose recent requests had one."""
+    key_use: KeyUse | None
 
 
 def check_health(workspace: Workspace) -> Health:
     found, table = survey(workspace), RateTable.newest(workspace.paths.rate_table)
     fits, unknown_shapes = calibrations(workspace), unknown_prompt_shapes(workspace)
+    key_use = check_key_use(workspace)
     with workspace.ledger.reading() as db:
         routes, stored = prices.routes(db), sources.stored_homes(db)
         unpriced = [
@@ -100,6 +103,7 @@ def check_health(workspace: Workspace) -> Health:
             former_sources(workspace),
             questions=open_questions(workspace),
             unknown_prompt_shapes=unknown_shapes,
+            key_use=key_use,
         )
 
 

@@ -22,6 +22,7 @@ from tray_app.service.features.budgets import budget_uses, month_forecast
 from tray_app.service.features.reports import report, report_with_chart, with_titles
 from tray_app.service.workspace import Workspace
 from tray_app.ui.context import Context
+from tray_app.ui.pages.bill_dialog import BillDialog
 from tray_app.ui.pages.explanations import ScopeExplanation
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar, range_line
@@ -57,6 +58,7 @@ class LedgerPage(Page):
         self.remember_sort(self.table, "ledger", None)
         top = range_line(Label(_("Ledger"), "large"), self.range, Button(_("Export"), self._export))
         tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles)
+        tools.addWidget(Button(_("Check a bill…"), lambda: BillDialog(context, self).open()))
         tools.addWidget(Button(_("Statement…"), self._save_statement))
         self.table.setMinimumHeight(LOWEST_TABLE_PX)
         table = column(tools, self.table, gap=4)

@@ -35,11 +35,11 @@ class TaskDialog(QDialog):
         self.go.setDefault(True)
         self.cancel = Button(_("Cancel"), self.reject)
 
-    def lay_out(self, *parts: Part) -> None:
+    def lay_out(self, *parts: Part, width: int = WIDTH) -> None:
         buttons = row(None, self.cancel, self.go)
         body = column(self.heading, *parts, self.message, self._progress, buttons, gap=12)
         frame = panel(body, margins=(22, 18))
-        frame.setFixedWidth(WIDTH)
+        frame.setFixedWidth(width)
         layout = column(frame)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)

@@ -12,7 +12,7 @@ from tray_app.domain.zone import DAY_S, EARLIEST_TIME, LATEST_TIME
 
 MAX_FIGURE = 10**14
 MAX_USD = 10**8
-NOTHING = frozenset(("", "-", "--", "–", "—", "n/a", "null", "none"))
+NOTHING = frozenset(("", "-", "--", "–", "—", "null", "none"))
 _DECORATION = re.compile(r"(?i)usd|us\$|[$\s'’]")
 _WHOLE = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:%s\d{3})+)"
 _NUMBERS = {

@@ -13,11 +13,18 @@ from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
 PROVIDER = "openrouter"
+# The key's figure is in cents, and may lag behind the last calls.
+AGREES_WITHIN_SHARE, AGREES_WITHIN_NANO = 0.02, NANO_PER_USD // 20
 
 
 class KeyUse(NamedTuple):
     check: BillCheck
     asked_at: float
+
+    @property
+    def agrees(self) -> bool:
+        billed, ledger = self.check.comparison.billed_nano, self.check.comparison.ledger_nano
+        return abs(billed - ledger) <= max(AGREES_WITHIN_NANO, AGREES_WITHIN_SHARE * billed)
 
 
 def check_key_use(workspace: Workspace) -> KeyUse | None:

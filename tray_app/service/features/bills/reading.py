@@ -27,7 +27,7 @@ def typed_total(text: str) -> int:
 
 
 def utc_days(workspace: Workspace, choice: str | DayRange) -> DayRange:
-    """A named range counts from UTC's today. An open end stops at the first possible day, or today."""
+    """A named range counts from UTC's today. An open last day is today."""
     today = UTC_ZONE.day_of(workspace.now())
     days = DayRange.named(choice, today) if isinstance(choice, str) else choice
     last = today if days.last == DayRange().last else days.last
