@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -191,3 +192,37 @@ def test_the_days_of_a_named_range(tray, now, name, since, until):
     tray.now = utc(f"{now}T00:00:01")
     report = tray("report", "--range", name)
     assert (report["since"], report["until"]) == (since, until)
+
+
+def test_a_dot_is_the_project_of_the_working_folder(tray, clients, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    journal = tray.journal()
+    journal.add("turn_start", NOON - 9, "here", source="cli", project=str(Path.cwd()))
+    journal.call(session="here")
+    found = tray("sessions", *only("project=."))["sessions"]
+    assert [one["session_id"] for one in found] == ["here"]
+
+
+def test_imported_and_continued_sessions_are_filtered_like_others(tray):
+    state = tray.state()
+    state.book(at=NOON - DAY, session="first")
+    state.session("first", cwd="/a", ended_at=NOON - 60, end_reason="compression")
+    state.book(session="next", calls=2, model="later")
+    state.session("next", cwd="/a", parent_session_id="first")
+    state.book(session="apart", calls=4)
+    for words, calls in (
+        (["--range=all", *only("session=next")], 3),
+        (["--range=all", *only("session=first", "model=house")], 1),
+        (["--range=today", *only("project=a")], 2),
+        (["--range=yesterday", *only("project=a", "source=cli")], 1),
+    ):
+        (listed,) = tray("sessions", *words)["sessions"]
+        assert (listed["session_id"], listed["partial"]) == ("first", calls < 3)
+        assert listed["calls"] == tray.total(*words)["calls"] == calls
+
+
+def test_a_cleared_session_is_not_found_by_its_id(tray):
+    tray.journal().call(at=NOON - DAY)
+    tray("clear-history", "--yes")
+    totals = [tray.total("--range=all", *only(f"session={one}")) for one in ("s1", NO_VALUE)]
+    assert [total["calls"] for total in totals] == [0, 1]

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -69,7 +70,18 @@ def add_scope(parser: ArgumentParser, default: str = "today") -> None:
 
 
 def scope(workspace: Workspace, arguments: Namespace) -> Scope:
-    return typed_scope(workspace, days(workspace, arguments), arguments.only)
+    typed = typed_scope(workspace, days(workspace, arguments), arguments.only)
+    if "project" not in typed.only:
+        return typed
+    return typed.narrowed("project", *map(_as_the_shell_means, typed.only["project"]))
+
+
+def _as_the_shell_means(project: str) -> str:
+    """Not every shell expands ~ after an equals sign."""
+    first_folder = project.replace("\\", "/").partition("/")[0]
+    if first_folder in (".", "..", "~"):
+        return os.path.abspath(Path(project).expanduser())
+    return project
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
