@@ -97,13 +97,13 @@ def test_a_budgets_alert_is_stored_as_the_first_release_stored_it(tray):
     }
 
 
-def test_the_fullest_budget_comes_first_and_an_unknown_cost_uses_none(tray):
+def test_the_fullest_budget_comes_first_and_an_unknown_cost_is_not_zero(tray):
     journal = tray.journal()
     journal.call(dollars(1))
     journal.call(model="mystery")
     for words in ("day 4", "week $2", "month 8", "day 0.50 --model mystery"):
         budgets = tray("budget", "set", *words.split())["budgets"]
-    assert [budget["used_pct"] for budget in budgets] == [50, 25, 12.5, 0]
+    assert [budget["used_pct"] for budget in budgets] == [50, 25, 12.5, None]
     assert [budget["used"] for budget in budgets] == [1, 1, 1, 0]
 
 

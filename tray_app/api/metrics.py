@@ -144,9 +144,10 @@ def metrics_text(workspace: Workspace) -> bytes:
     budgets = gauge("budget_used_ratio", "Use over the limit.", "period", "scope", "target", "unit")
     for use in sorted(snapshot.budgets)[:MOST_BUDGETS]:
         budget = use.budget
-        budgets.labels(
-            period=budget.period, scope=budget.scope, target=budget.target, unit=budget.unit
-        ).set(use.share)
+        if use.share is not None:
+            budgets.labels(
+                period=budget.period, scope=budget.scope, target=budget.target, unit=budget.unit
+            ).set(use.share)
     for one in BY_LIMIT:
         values = gauge(one.name, one.about, "provider", "account", "name")
         for limit in snapshot.limits[:MOST_LIMITS]:

@@ -9,6 +9,7 @@ from tray_app.domain import event as events
 from tray_app.domain.activity import Activity
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.event import Event
+from tray_app.domain.holds import Hold
 from tray_app.domain.prices import METERED, Quote, nano_of
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
@@ -77,6 +78,8 @@ class Agent(NamedTuple):
     cache: Cache | None
     activity: Activity | None = None
     """What it is doing this second. Only a running collector hears that."""
+    hold: Hold | None = None
+    """What keeps its next call from starting."""
 
     @property
     def urgency(self) -> tuple[int, float]:

@@ -56,7 +56,9 @@ class Alert(NamedTuple):
     @property
     def budget(self) -> Budget:
         """Of a budget's alert."""
-        return Budget(**{field: self.facts[field] for field in Budget._fields})
+        return Budget(
+            **{field: self.facts[field] for field in Budget._fields if field in self.facts}
+        )
 
     def has_ended(self, now: float) -> bool:
         return self.ends_at is not None and self.ends_at <= now

@@ -155,23 +155,24 @@ def _left(quota: Quota) -> float:
 
 
 def budget_limit(
-    use: BudgetUse, start: float, end: float, daily: float | None, now: float
+    use: BudgetUse, start: float | None, end: float | None, daily: float | None, now: float
 ) -> Limit:
-    """`daily` is the present pace, in the budget's unit."""
-    budget, left = use.budget, max(0, use.budget.limit - use.used)
+    """`daily` is the present pace, in the budget's unit. A session's has no start or end."""
+    budget, left = use.budget, use.left
+    window_s = end - start if start and end else None
     unit = "" if budget.unit == USD else budget.unit
     return Limit(
         kind=BUDGET,
         provider="",
         name=" ".join(filter(None, (budget.period, budget.scope, budget.target, unit))),
-        used_pct=100 * use.share,
+        used_pct=None if use.share is None else 100 * use.share,
         remaining_nano=left if budget.unit == USD else None,
         resets_at=end,
-        runs_out_at=_end(now, _at_pace(left, daily or 0, DAY_S), end, now),
-        elapsed_pct=_elapsed_pct(end, end - start, now),
+        runs_out_at=_end(now, _at_pace(left or 0, daily or 0, DAY_S), end, now),
+        elapsed_pct=_elapsed_pct(end, window_s, now),
         as_of=now,
-        window_s=end - start,
-        filled_at=start,
+        window_s=window_s,
+        filled_at=start or 0,
         budget_use=use,
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from tray_app.domain.budgets import Budget
 from tray_app.domain.days import DayRange
 from tray_app.domain.prices import RouteRule
 from tray_app.domain.replay.change import Change
@@ -49,6 +50,27 @@ class Snooze:
 @dataclass(frozen=True)
 class Dismiss:
     alert_id: int
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A conversation with its subagents, or with None every session."""
+
+    session_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Resume:
+    """A conversation, also past its own limit. With None, all that holds now is lifted."""
+
+    session_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Lift:
+    """A hard limit, for the present period or for the sessions that it holds."""
+
+    budget: Budget
 
 
 @dataclass(frozen=True)
@@ -169,6 +191,9 @@ TrayAction = (
     | ResetStatistics
     | Snooze
     | Dismiss
+    | Stop
+    | Resume
+    | Lift
     | ChangeSetting
     | SetRouteKind
     | Refresh

@@ -13,6 +13,7 @@ PERIOD_NAMES = {
     "day": N_("Daily budget"),
     "week": N_("Weekly budget"),
     "month": N_("Monthly budget"),
+    "session": N_("Budget per session"),
 }
 LEVEL_TONES = {WITHIN: GOOD, NEARLY_USED: WARNING, USED_UP: ERROR}
 
@@ -29,8 +30,27 @@ def budget_amount(budget: Budget, number: int, money: Money) -> str:
 
 
 def budget_use_text(use: BudgetUse, money: Money) -> str:
-    used, limit = (budget_amount(use.budget, n, money) for n in (use.used, use.budget.limit))
-    return _("{used} of {limit}").format(used=used, limit=limit)
+    limit = budget_amount(use.budget, use.budget.limit, money)
+    if use.used is None:
+        return _("cannot tell how much of {limit}").format(limit=limit)
+    text = _("at least {used} of {limit}") if use.is_lower_bound else _("{used} of {limit}")
+    return text.format(used=budget_amount(use.budget, use.used, money), limit=limit)
+
+
+def budget_left_text(use: BudgetUse, money: Money) -> str:
+    if use.left is None:
+        return _("cannot tell")
+    text = _("at most {amount} left") if use.is_lower_bound else _("{amount} left")
+    return text.format(amount=budget_amount(use.budget, use.left, money))
+
+
+def budget_brake_text(use: BudgetUse) -> str:
+    """Empty for a budget that only warns."""
+    if not use.budget.stops:
+        return ""
+    if use.is_lifted:
+        return _("hard limit, lifted")
+    return _("hard limit, holding") if use.is_holding else _("hard limit")
 
 
 def budget_use_tone(use: BudgetUse) -> str:
@@ -48,8 +68,17 @@ def budget_use_fields(use: BudgetUse) -> Document:
         "unit": budget.unit,
         "limit": limit,
         "used": used,
-        "used_pct": rounded(100 * use.share),
+        "used_pct": rounded(_used_pct(use)),
+        "at_least": use.is_lower_bound,
+        "session_id": use.session_id or None,
+        "stop": budget.stops,
+        "holding": use.is_holding,
+        "lifted": use.is_lifted,
     }
+
+
+def _used_pct(use: BudgetUse) -> float | None:
+    return None if use.share is None else 100 * use.share
 
 
 def forecast_figure(
@@ -85,10 +114,16 @@ def budgets_table(
             [
                 Cell(budget_name(use.budget, job_names)),
                 Cell(budget_use_text(use, money)),
-                Cell(formats.percent(100 * use.share)),
+                Cell(formats.percent(_used_pct(use))),
+                Cell(budget_brake_text(use)),
             ]
         )
         for use in budget_uses
     ]
-    columns = [Column(_("Budget"), is_numeric=False), Column(_("Used")), Column("")]
+    columns = [
+        Column(_("Budget"), is_numeric=False),
+        Column(_("Used")),
+        Column(""),
+        Column("", is_numeric=False),
+    ]
     return Table(columns, rows, empty=_("No budget is set."))

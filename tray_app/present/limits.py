@@ -6,7 +6,7 @@ from tray_app.domain.alerts import Alert
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.limits import BALANCE, DAY_S, SESSION_S, WEEK_S, Limit
 from tray_app.present import formats
-from tray_app.present.budgets import budget_amount, budget_name
+from tray_app.present.budgets import budget_left_text, budget_name
 from tray_app.present.documents import Document, instant, rounded, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.table import ERROR, WARNING
@@ -107,8 +107,8 @@ def _left(limit: Limit, money: Money) -> str:
     if limit.is_used_up:
         return _("used up")
     if use := limit.budget_use:
-        amount = budget_amount(use.budget, use.budget.limit - use.used, money)
-    elif limit.remaining_nano is not None:
+        return budget_left_text(use, money)
+    if limit.remaining_nano is not None:
         amount = money(limit.remaining_nano)
     else:
         amount = formats.percent(None if limit.used_pct is None else 100 - limit.used_pct)

@@ -14,20 +14,24 @@ from tray_app.present.actions import (
     ChangeSetting,
     Connect,
     Dismiss,
+    Lift,
     OpenPage,
     Quit,
     Refresh,
     ResetStatistics,
+    Resume,
     SelectSession,
     SetRouteKind,
     ShowPopup,
     Snooze,
+    Stop,
     WindowAction,
 )
 from tray_app.present.formats import Money
 from tray_app.present.notifications import NotificationTracker, alert_notification
 from tray_app.service.background.loop import BackgroundLoop
 from tray_app.service.background.meter import Screen
+from tray_app.service.features import stopping
 from tray_app.service.features.alerts.stored import SessionAlert, dismiss, snooze
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.prices.own_prices import set_rules
@@ -131,6 +135,12 @@ class Shell(QObject):
                 self._perform(lambda workspace: snooze(workspace, alert_id))
             case Dismiss(alert_id):
                 self._perform(lambda workspace: dismiss(workspace, alert_id))
+            case Stop(session_id):
+                self._perform(lambda workspace: stopping.stop(workspace, session_id))
+            case Resume(session_id):
+                self._perform(lambda workspace: stopping.resume(workspace, session_id))
+            case Lift(budget):
+                self._perform(lambda workspace: stopping.lift(workspace, [budget]))
             case ChangeSetting(key, value):
                 self._perform(lambda workspace: change_settings(workspace, {key: value}))
             case SetRouteKind(rule, reprice):

@@ -107,3 +107,17 @@ ALTER TABLE alerts ADD COLUMN ends_at REAL;
 ALTER TABLE alerts ADD COLUMN dismissed_at REAL;
 UPDATE alerts SET ends_at = at + 1800;
 ALTER TABLE entries ADD COLUMN streaming_ms INTEGER;
+
+-- The brake. Sessions go by Hermes' id, which outlasts a merge of rows.
+ALTER TABLE budgets ADD COLUMN stops INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE stops (
+    host TEXT NOT NULL,  -- empty for this machine
+    session_id TEXT NOT NULL,  -- empty for every session
+    since REAL NOT NULL,
+    PRIMARY KEY (host, session_id)
+) WITHOUT ROWID;
+CREATE TABLE lifts (
+    subject TEXT NOT NULL,  -- a budget, or a host's stop of every session
+    occasion TEXT NOT NULL,  -- a period's first day, or a session's id
+    PRIMARY KEY (subject, occasion)
+) WITHOUT ROWID;

@@ -51,7 +51,7 @@ def icon_content(reading: Reading) -> IconContent:
         PLAN_LEFT: "100" if plan_left == 100 else f"{plan_left}%",
         "plain": None,
     }[mode]
-    share = snapshot.budgets[0].share if snapshot.budgets else 1
+    share = (snapshot.budgets[0].share or 0) if snapshot.budgets else 1
     if mode == PLAN_LEFT:
         share = (plan_left or 0) / 100
     ttft_ms = figures.ttft_median_ms if figures else None

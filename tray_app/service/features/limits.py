@@ -81,13 +81,16 @@ def _daily_nano_by_provider(workspace: Workspace) -> dict[str, float]:
 
 def _budget_limit(workspace: Workspace, use: BudgetUse) -> Limit:
     budget, zone, today = use.budget, workspace.ledger.zone, workspace.today
-    limit = limits.budget_limit(
-        use,
-        start=zone.start_of(budget.days(today).first),
-        end=zone.start_of(budget.next_first_day(today)),
-        daily=budgets.daily_pace(workspace, budget),
-        now=workspace.now(),
-    )
+    if next_day := budget.next_first_day(today):
+        limit = limits.budget_limit(
+            use,
+            start=zone.start_of(budget.days(today).first),
+            end=zone.start_of(next_day),
+            daily=budgets.daily_pace(workspace, budget),
+            now=workspace.now(),
+        )
+    else:
+        limit = limits.budget_limit(use, start=None, end=None, daily=None, now=workspace.now())
     if budget.scope == "job" and (name := workspace.job_names().get(budget.target)):
         return limit._replace(budget_use=use._replace(budget=budget._replace(target=name)))
     return limit

@@ -108,7 +108,7 @@ class BudgetsPage(Page):
         tone = budget_use_tone(use)
         used, bar = Label(), Meter(self.context.theme, name, 6)
         used.show_text(f"▲ {line.text}" if tone else line.text, tone=tone)
-        bar.show_share(use.share, self.context.theme.tone(tone or "accent"))
+        bar.show_share(use.share or 0, self.context.theme.tone(tone or "accent"))
         remove = Button(_("Remove"), partial(self._remove, use.budget), "link")
         return panel(
             column(row(ElidedLabel(name, "strong"), None, used, remove), bar), "card", (14, 11)

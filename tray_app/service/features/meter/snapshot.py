@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tray_app.domain.activity import Activity
 from tray_app.domain.agents import Agent
 from tray_app.domain.budgets import BudgetUse
+from tray_app.domain.holds import Hold
 from tray_app.domain.limits import Limit
 from tray_app.domain.route_question import Question
 from tray_app.domain.session import Session
@@ -15,6 +16,7 @@ from tray_app.ledger.read import reports, session_figures, session_list, sources
 from tray_app.service.features.agents import list_agents
 from tray_app.service.features.alerts.stored import SessionAlert, current_alerts
 from tray_app.service.features.budgets import budget_uses
+from tray_app.service.features.holds import list_holds
 from tray_app.service.features.limits import list_limits
 from tray_app.service.features.sessions.live import Resets, live_sessions
 from tray_app.service.features.sessions.view import SessionView, view_of
@@ -53,6 +55,7 @@ class Snapshot(NamedTuple):
     activities: Mapping[str, Activity] = {}
     agents: Sequence[Agent] = ()
     limits: Sequence[Limit] = ()
+    holds: Sequence[Hold] = ()
     titles: Mapping[int, str] = {}
     """By session key, and only for a screen or a terminal: a title is content."""
 
@@ -87,6 +90,7 @@ def take_snapshot(workspace: Workspace, pinned: int | None = None, *, detail: bo
             current_alerts(workspace),
             _detail(workspace, live, resets) if detail else None,
             limits=list_limits(workspace, budgets),
+            holds=list_holds(workspace),
         )
 
 

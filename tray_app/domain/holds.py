@@ -1,0 +1,47 @@
+"""What keeps a model call from starting: the user's stop, or a hard limit that is reached."""
+
+from typing import NamedTuple
+
+from tray_app.domain import name_filter
+from tray_app.domain.budgets import Budget, BudgetUse
+
+EVERY_SESSION = ""
+
+
+class Hold(NamedTuple):
+    session_id: str
+    """With its subagents and continuations. `EVERY_SESSION` also covers those that start later."""
+    host: str = ""
+    since: float | None = None
+    """Of a stop."""
+    use: BudgetUse | None = None
+    """Of a hard limit. None for a stop."""
+    until: float | None = None
+    """When a hard limit's period ends."""
+
+    @property
+    def subject(self) -> str:
+        """What its lifts are stored under. A stop of every session can be lifted for one."""
+        return self.use.budget.subject if self.use else f"stop {self.host} {self.session_id}"
+
+
+class Question(NamedTuple):
+    """A call that is about to start. Empty text is not known, and the ledger may know it."""
+
+    session_id: str
+    parent_id: str = ""
+    """The session that it is a subagent of, or that it continues after compression."""
+    home: str = ""
+    profile: str = ""
+    source: str = ""
+    project: str = ""
+    job: str = ""
+    provider: str = ""
+    model: str = ""
+
+    def is_under(self, budget: Budget) -> bool:
+        """Whether the call will count towards it."""
+        if not budget.scope:
+            return True
+        matching = name_filter.at_path if budget.scope == "project" else name_filter.named
+        return bool(matching(budget.target, {budget.scope: getattr(self, budget.scope)}))
