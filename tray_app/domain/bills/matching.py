@@ -11,6 +11,7 @@ from tray_app.domain.entry import Flag
 from tray_app.domain.zone import DAY_S
 
 SAME_CALL_WITHIN_S = 900
+_ENOUGH_GROUPS = 1000
 _AT = attrgetter("at")
 _Key = Callable[[Line | Use], Hashable]
 
@@ -38,6 +39,7 @@ def groups_of(bill: Bill, uses: Sequence[Use]) -> list[Group]:
 
     pairs = _Pairs(bill.lines)
     singles = pairs.take(singles, _model_and_size, SAME_CALL_WITHIN_S)
+    same, pairs.found = pairs.found, []
     pairs.take(outside, _model_and_size, SAME_CALL_WITHIN_S)
     singles = pairs.take(singles, _model_and_charge, SAME_CALL_WITHIN_S)
     singles = pairs.take(singles, tokens_of_renamed, SAME_CALL_WITHIN_S)
@@ -46,10 +48,27 @@ def groups_of(bill: Bill, uses: Sequence[Use]) -> list[Group]:
     singles = [use for use in singles if not use.flags & (Flag.NO_USAGE | Flag.AT_LEAST)]
     singles += pairs.take(lacking, lambda one: model_key(one.model), SAME_CALL_WITHIN_S)
     return [
+        *_in_batches(same),
         *pairs.found,
         *_by_day_and_model(bill, [], singles),
         *_by_day_and_model(bill, pairs.lines_left, sums),
     ]
+
+
+def _in_batches(pairs: Sequence[Group]) -> Iterator[Group]:
+    """Of calls whose tokens agree. A long bill shows its rates as well in sums, and far sooner."""
+    size = max(1, len(pairs) // _ENOUGH_GROUPS)
+    alike: defaultdict[Hashable, list[Group]] = defaultdict(list)
+    for pair in pairs:
+        (use,) = pair.uses
+        alike[use.model, use.flags, use.at // DAY_S].append(pair)
+    for many in alike.values():
+        for start in range(0, len(many), size):
+            batch = many[start : start + size]
+            yield Group(
+                lines=[line for pair in batch for line in pair.lines],
+                uses=[use for pair in batch for use in pair.uses],
+            )
 
 
 def _size(one: Line | Use) -> Hashable:

@@ -19,6 +19,8 @@ _NUMBERS = {
     mark: re.compile(_WHOLE % re.escape(other) + rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d{{1,4}})?")
     for mark, other in (".,", ",.")
 }
+# Most amounts, which no convention reads in another way.
+_PLAIN = re.compile(r"0\.\d+|\d{1,7}\.(\d\d?|\d{4,})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.年]) ?(\d{1,2})[-/.月] ?(\d{1,4})日?(?!\d)")
 _CLOCK = re.compile(
@@ -32,11 +34,16 @@ class Numbers:
     """Reads amounts with the decimal mark that the file's unambiguous amounts show."""
 
     def __init__(self, amounts: Iterable[str]) -> None:
-        bare = {_bare(cell) for cell in set(amounts)}
-        marks = [_marks_that_read(cell) for cell in bare]
+        cells = set(amounts)
+        others = {cell for cell in cells if not _PLAIN.fullmatch(cell)}
+        marks = [_marks_that_read(_bare(cell)) for cell in others]
         self._marks = {found[0] for found in marks if len(found) == 1}
+        if others != cells:
+            self._marks.add(".")
 
     def nano(self, cell: str) -> int:
+        if _PLAIN.fullmatch(cell):
+            return round(float(cell) * NANO_PER_USD)
         if cell.lower() in NOTHING or (text := _bare(cell)) == "-":
             return 0
         marks = _marks_that_read(text)
