@@ -140,6 +140,7 @@ def test_an_imported_session_shows_what_is_known(shell, tray):
     page = opened(shell, tray, "imported")
     assert (page.prompts.isVisible(), names(page)) == (False, [])
     assert page.steps.isVisible()
+    assert [row.cells[1].text for row in page.steps.table.rows] == [SONNET["model"]]
 
 
 @pytest.mark.parametrize("way", ["menu", "popup"])
@@ -171,10 +172,11 @@ def test_the_ledgers_card_follows_its_range_and_filters(shell):
     assert not page.explanation.isVisible()
 
 
-def test_a_small_window_needs_no_sideways_scrolling(shell, tray):
+def test_a_small_window_cuts_no_sentence_and_needs_no_sideways_scrolling(shell, tray):
     page = opened(shell, tray)
     page.setFixedSize(800 - shell.window.sidebar.parentWidget().width(), 540)
     settle(shell)
+    assert all(one.height() >= one.heightForWidth(one.width()) for one in page.card.sentences)
     assert page._scroll.horizontalScrollBar().maximum() == 0
     assert page.turns.view.horizontalScrollBar().maximum() == 0
 
@@ -194,3 +196,14 @@ def test_an_open_suggestion_is_offered_and_opens_unfolded(start, tray):
     ]
     assert len(titles) == 1
     assert "read_file" in titles[0]
+
+
+def test_tab_goes_through_the_page_from_top_to_bottom(shell, tray):
+    page = opened(shell, tray)
+    expected = [button(page, "Ledger"), button(page, "This month"), page.resume, page.card.link]
+    expected += [*page.card.sentences, page.prompts.canvas, page.tabs.tabBar(), page.turns.view]
+    visited, widget = [], expected[0]
+    while widget not in visited:
+        visited.append(widget)
+        widget = widget.nextInFocusChain()
+    assert [widget for widget in visited if widget in expected] == expected

@@ -73,6 +73,8 @@ def test_the_ledger_groups_sorts_filters_and_drills_down_to_calls(shell):
     (row,) = sessions.listing.table.model.table.rows
     sessions.listing.table.chosen.emit(row, 0)
     settle(shell)
+    sessions.detail.tabs.setCurrentIndex(1)
+    settle(shell)
     assert column(sessions.detail.steps, 1) == ["=mystery"]
 
 

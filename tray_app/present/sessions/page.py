@@ -23,6 +23,11 @@ from tray_app.present.table import Figure, Plot, Table
 from tray_app.service.features.sessions.history import SessionDetail
 
 
+class Timeline(NamedTuple):
+    plot: Plot | None
+    steps: Table
+
+
 class SessionContent(NamedTuple):
     session: Session
     scope: Scope
@@ -35,8 +40,8 @@ class SessionContent(NamedTuple):
     dearest_turn: int | None
     prompts: PromptPlot | None
     turns: Turns
-    timeline: Plot | None
-    steps: Table
+    timeline: Callable[[], Timeline]
+    """It takes most of the work of a long session, and so waits until its tab is chosen."""
     subagents: Table
     figures: Table
 
@@ -61,8 +66,7 @@ def session_content(
         dearest_turn=dearest.number if dearest else None,
         prompts=prompt_plot(story.prompts, money),
         turns=turn_rows(story.turns, money, today),
-        timeline=timeline(detail),
-        steps=tables.steps_table(detail, money),
+        timeline=lambda: Timeline(plot=timeline(detail), steps=tables.steps_table(detail, money)),
         subagents=tables.subagents_table(detail, money, today),
         figures=tables.figures_table(detail, money),
     )

@@ -16,7 +16,6 @@ ANSWERS, CONTEXT, DELEGATED, WAITING = "answers", "context", "delegated", "waiti
 MISSES, SUBAGENTS, CALLS = "misses", "subagents", "calls"
 """Evidence that is not a row: the chart's marks, and two other tabs."""
 _FOLDED, _UNFOLDED, _INDENT = "▸  ", "▾  ", " " * 7
-_BAR_ROOM = "\N{EM SPACE}" * 7
 _PART_OF_KIND = {
     Kind.REASONING: ANSWERS,
     Kind.CONVERSATION: ANSWERS,
@@ -70,7 +69,7 @@ def part_of(kind: Kind, subject: str) -> str:
 
 def turn_rows(turns: Sequence[Turn], money: Money, today: int) -> Turns:
     columns = [Column("", is_numeric=False)]
-    columns += map(Column, (_("Started"), _("Took"), _("Calls"), _("Added"), _BAR_ROOM, _("Cost")))
+    columns += map(Column, (_("Started"), _("Took"), _("Calls"), _("Added"), "", _("Cost")))
     whole_nano = sum(turn.cost_nano or 0 for turn in turns)
     starts = [datetime.fromtimestamp(turn.started_at) for turn in turns]
     is_one_day = len({start.date() for start in starts}) == 1

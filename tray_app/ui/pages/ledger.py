@@ -33,7 +33,7 @@ from tray_app.ui.parts.layout import column, panel, row, scrolled
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, drop_down, named
 
-LOWEST_TABLE_PX = 140
+LOWEST_TABLE_PX = 115
 
 
 class Content(NamedTuple):

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QApplication, QLayout, QSizePolicy, QTabWidget
 
 from tray_app.domain.i18n import _
 from tray_app.present.actions import Action, OpenSession, Replay, ShowDone
-from tray_app.present.sessions.page import SessionContent, breadcrumb, session_content
+from tray_app.present.sessions.page import SessionContent, Timeline, breadcrumb, session_content
 from tray_app.present.sessions.turns import CALLS, MISSES, SUBAGENTS, Place
+from tray_app.present.table import Table
 from tray_app.service.features.explain import session_story
 from tray_app.service.features.resume import resume_command
 from tray_app.service.features.sessions.history import session_detail
@@ -39,7 +40,8 @@ class SessionDetailPage(Page):
         self.card = ExplanationCard(self._follow)
         self.prompts = PromptChart(context.theme)
         self.tabs = self._tabs()
-        layout = column(heading, self.card, self.prompts, self.tabs, gap=8)
+        # In a panel of their own, the tabs ask the scrolling page for just their least height.
+        layout = column(heading, self.card, self.prompts, panel(column(self.tabs)), gap=8)
         layout.setStretch(2, 2)
         layout.setStretch(3, 3)
         self._body = panel(layout, margins=(22, 10))
@@ -47,6 +49,7 @@ class SessionDetailPage(Page):
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.fill_with(self._scroll)
         self.prompts.turn_chosen.connect(lambda turn: self._go_to(Place(turn)))
+        self.tabs.currentChanged.connect(self._load_timeline)
         self.turns.turn_selected.connect(self._select)
         self.subagents.chosen.connect(lambda chosen, _place: context.act(OpenSession(chosen.key)))
 
@@ -107,6 +110,7 @@ class SessionDetailPage(Page):
             return
         if self.content is None:
             self.turns.fold_all()
+            self._show_timeline(Timeline(plot=None, steps=Table((), ())))
         self.content = content
         self.title.show_text(content.title, content.title)
         self.facts.show_text(content.facts, content.facts)
@@ -115,13 +119,29 @@ class SessionDetailPage(Page):
         self.cost_note.show_text(content.cost.note, content.cost.hint, content.cost.tone)
         self.prompts.show_plot(content.prompts)
         self.turns.show_turns(content.turns)
-        self.timeline.show_plot(content.timeline)
-        self.steps.show_table(content.steps)
+        self._load_timeline()
         self.subagents.show_table(content.subagents)
         self.figures.show_table(content.figures)
         self._body.show()
         self._select(self.turn)
         self._arrive(content)
+
+    def _load_timeline(self) -> None:
+        content = self.content
+        if content is None or self.tabs.currentWidget() is not self._timeline_tab:
+            return
+
+        def show(timeline: Timeline) -> None:
+            if content.session.key == self._key:
+                self._show_timeline(timeline)
+
+        self.context.queries.submit(
+            self.steps, lambda _workspace: content.timeline(), show, self.fail, replaces=True
+        )
+
+    def _show_timeline(self, timeline: Timeline) -> None:
+        self.timeline.show_plot(timeline.plot)
+        self.steps.show_table(timeline.steps)
 
     def _arrive(self, content: SessionContent) -> None:
         """At what was asked for. Calls that come in later leave the user's place alone."""

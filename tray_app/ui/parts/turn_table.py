@@ -1,6 +1,8 @@
 """A session's turns, each of which unfolds into what its time and money went on."""
 
-from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
@@ -11,7 +13,7 @@ from tray_app.ui.parts.table_model import PADDING, CellPainter, Index, TableMode
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.theme import Theme
 
-BAR_PX = 5
+BAR_PX, BAR_COLUMN_PX = 5, 130
 
 
 class TurnTable(TableView):
@@ -48,10 +50,22 @@ class TurnTable(TableView):
         keys = [row.key for row in self.table.rows]
         if Place(place.turn) in keys:
             first = keys.index(Place(place.turn))
-            self.view.scrollTo(self.model.index(first, 0), self.view.ScrollHint.PositionAtTop)
-            self.view.setCurrentIndex(
-                self.model.index(keys.index(place) if place in keys else first, 0)
-            )
+            current = keys.index(place) if place in keys else first
+            self.view.setCurrentIndex(self.model.index(current, 0))
+            # How far the table can scroll is known only once the page has been laid out.
+            QTimer.singleShot(0, self, partial(self._scroll_to, first))
+
+    def _scroll_to(self, first_row: int) -> None:
+        self.view.scrollTo(self.model.index(first_row, 0), self.view.ScrollHint.PositionAtTop)
+        self.view.scrollTo(self.view.currentIndex())
+
+    def _share_width(self) -> None:
+        """The bars give way before any name or figure does."""
+        if self._widths:
+            others = sum(self._widths) - self._widths[SHARE_COLUMN]
+            spare = self.width() - self.view.verticalScrollBar().sizeHint().width() - others
+            self._widths[SHARE_COLUMN] = max(1, min(BAR_COLUMN_PX, spare))
+        super()._share_width()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
@@ -106,7 +120,8 @@ class _TurnPainter(CellPainter):
         self._is_total = is_named_or_cost and row.key == Place(self.selected)
         super().paint(painter, option, index)
         share = row.cells[index.column()].value
-        if index.column() == SHARE_COLUMN and isinstance(share, float):
+        has_room = option.rect.width() > BAR_COLUMN_PX / 3
+        if index.column() == SHARE_COLUMN and isinstance(share, float) and has_room:
             self._paint_share(painter, QRectF(option.rect), share)
 
     def _paint_share(self, painter: QPainter, cell: QRectF, share: float) -> None:
