@@ -134,12 +134,26 @@ def test_imported_history_is_explained_as_an_estimate(tray):
 
 
 def test_unpriced_use_is_said_and_is_not_zero(tray):
-    Talk(tray.journal(), "s1", model="mystery").call()
+    repeat(Talk(tray.journal(), "s1", model="mystery"), 8)
     document = tray("explain", "s1")
     assert document["cost_usd"] is None
     assert [(c["kind"], c["cost_usd"]) for c in document["causes"]] == [("unpriced", None)]
     Talk(tray.journal(), "s2").call()
     assert "at least $0.0232" in tray.run("explain").out
+
+
+def test_use_without_cash_is_explained_by_its_tokens(tray):
+    talk = Talk(tray.journal(), "s1", model="qwen3", endpoint="localhost:11434")
+    talk.call(result=200_000, tool="read_file").calls(3)
+    document = tray("explain", "s1")
+    assert (document["cost_usd"], document["causes"][0]["subject"]) == (0, "read_file")
+
+
+def test_unpriced_days_do_not_make_the_usual_zero(tray):
+    Talk(tray.journal(), "now").call()
+    for days_ago in (1, 2, 3):
+        Talk(tray.journal(), f"s{days_ago}", NOON - days_ago * DAY, model="mystery").call()
+    assert tray("explain")["usual"]["cost_usd"] is None
 
 
 def test_a_day_is_compared_with_the_usual_once_there_is_enough_history(tray):

@@ -89,6 +89,7 @@ class _Division:
     def __init__(self, calls: Calls, known: Circumstances) -> None:
         self._calls, self._known = calls, known
         self._is_open: Array = (calls.total_tokens > 0) | (calls.cost_nano > 0)
+        self._is_looping: Array = numpy.zeros(calls.rows, bool)
         self._left_nano: Array = calls.cost_nano.astype(float)
 
     def whole_calls(self) -> Iterator[Claim]:
@@ -105,7 +106,8 @@ class _Division:
         for purpose in distinct(calls.purpose[calls.purpose != MAIN]):
             kind = Kind.REVIEW if purpose == REVIEW else Kind.SIDE_CALLS
             yield self._take(Label(kind, purpose), calls.purpose == purpose)
-        for tool in distinct(known.loop_tool[known.loop_tool != ""]):
+        self._is_looping = self._is_open & (known.loop_tool != "")
+        for tool in distinct(known.loop_tool[self._is_looping]):
             yield self._take(Label(Kind.LOOP, tool), known.loop_tool == tool)
         yield self._take(Label(Kind.UNATTRIBUTED), calls.total_tokens == 0)
 
@@ -154,8 +156,7 @@ class _Division:
     def recorded(self) -> Iterator[Claim]:
         """A loop's calls are taken already, but later calls still read what they added."""
         every, known = self._calls, self._known
-        is_looping = (known.loop_tool != "") & (known.job == "") & ~known.is_subagent
-        rows = numpy.flatnonzero(self._is_open | (is_looping & (every.total_tokens > 0)))
+        rows = numpy.flatnonzero(self._is_open | (self._is_looping & (every.total_tokens > 0)))
         if not len(rows):
             return
         rows = rows[numpy.lexsort((every.at[rows], known.conversation[rows]))]

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from typing import TypeVar
 
 import numpy
@@ -12,22 +11,21 @@ from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.errors import WrongInputError
 from tray_app.domain.event import TOOL, Event
 from tray_app.domain.explain.cause import Cause, Explanation, Kind, SessionStory, Turn, Usual
-from tray_app.domain.explain.claims import Circumstances, Claim, claims_on
-from tray_app.domain.explain.dearer import UsualModels
-from tray_app.domain.explain.loops import LEAST_REPEATS, Loop, loops_in
+from tray_app.domain.explain.claims import Claim, claims_on
+from tray_app.domain.explain.loops import Loop
 from tray_app.domain.explain.remedies import with_remedy
 from tray_app.domain.explain.tally import Found, Peak, Tally, usual
 from tray_app.domain.explain.turns import TurnStarts, is_step, prompt_bars, started_at, turn_of
 from tray_app.domain.i18n import _
 from tray_app.domain.scope import Scope
-from tray_app.domain.tokens.calls import Array, Calls, distinct
+from tray_app.domain.tokens.calls import Calls, distinct
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
-from tray_app.ledger.read import causes, prices, scoped, session_list
+from tray_app.ledger.read import causes, scoped, session_list
 from tray_app.service.features import reports
+from tray_app.service.features.call_circumstances import CircumstanceReader
 from tray_app.service.features.sessions.live import find_session
 from tray_app.service.features.tokens.day_calls import batches_of_calls, no_calls
-from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
 USUAL_DAYS, USUAL_WITHIN_DAYS = 7, 28
@@ -74,10 +72,10 @@ def session_story(workspace: Workspace, key: int) -> SessionStory:
 
 
 def explain_scope(workspace: Workspace, scope: Scope) -> Explanation:
-    db, facts = workspace.ledger.db, _Facts(workspace)
+    db, reader = workspace.ledger.db, CircumstanceReader(workspace)
     total = reports.report(workspace, "purpose", scope).total
-    tally, days = _tally(workspace, facts, scope, has_cash=bool(total.cost_nano))
-    in_scope, loops = scoped.condition(db, scope, "e"), facts.loops_read
+    tally, days = _tally(workspace, reader, scope, has_cash=bool(total.cost_nano))
+    in_scope, loops = scoped.condition(db, scope, "e"), reader.loops_read
 
     def finished(found: Found) -> Cause:
         sessions, peak = found.sum.sessions, found.sum.peak
@@ -96,34 +94,37 @@ def explain_scope(workspace: Workspace, scope: Scope) -> Explanation:
     has_past = scope.days.first > DayRange().first and not scope.only.keys() & {"day", "session"}
     if not has_past or not explanation.cost_nano:
         return explanation
-    return explanation._replace(usual=_usual(workspace, facts, scope, tally, days))
+    return explanation._replace(usual=_usual(workspace, reader, scope, tally, days))
 
 
-def _usual(workspace: Workspace, facts: "_Facts", scope: Scope, now: Tally, days: int) -> Usual:
+def _usual(
+    workspace: Workspace, reader: CircumstanceReader, scope: Scope, now: Tally, days: int
+) -> Usual:
     """From the latest days of use before the range: a week of them, or as many as it has."""
     last = scope.days.first - 1
     earlier = scope._replace(days=DayRange(max(1, last - USUAL_WITHIN_DAYS + 1), last))
-    used = sorted(parse_day(row.key) for row in reports.report(workspace, "day", earlier).rows)
+    rows = reports.report(workspace, "day", earlier).rows
+    used = sorted(parse_day(row.key) for row in rows if row.totals.cost_nano is not None)
     latest = used[-max(USUAL_DAYS, days) :]
     before = scope._replace(days=DayRange(min(latest, default=last), last))
-    found = usual(now, days, *_tally(workspace, facts, before, has_cash=True))
+    found = usual(now, days, *_tally(workspace, reader, before, has_cash=True))
     return found._replace(is_unfinished=scope.days.last >= workspace.today)
 
 
 def _tally(
-    workspace: Workspace, facts: "_Facts", scope: Scope, *, has_cash: bool
+    workspace: Workspace, reader: CircumstanceReader, scope: Scope, *, has_cash: bool
 ) -> tuple[Tally, int]:
-    """And the number of days of use."""
+    """And the number of days of use whose cost is known."""
     tally, days = Tally(), 0
     for calls in batches_of_calls(workspace, scope):
-        known = facts.about(calls, has_cash=has_cash)
+        known = reader.about(calls, has_cash=has_cash)
         # To say that a job's calls cost what the job did would explain nothing.
         if scope.only.keys() & {"job", "session"}:
             known = known._replace(job=numpy.full(calls.rows, ""))
         if "session" in scope.only:
             known = known._replace(is_subagent=numpy.zeros(calls.rows, bool))
         tally.add(claims_on(calls, known), calls, known.conversation)
-        days += len(distinct(calls.day))
+        days += len(distinct(calls.day[~calls.flagged(Flag.UNPRICED)]))
     return tally, days
 
 
@@ -161,73 +162,9 @@ def _explanation(tally: Tally, found: Sequence[Cause], total: Totals) -> Explana
     )
 
 
-class _Facts:
-    """Reads the circumstances of calls from the ledger."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._db = workspace.ledger.db
-        self.loops_read: set[Loop] = set()
-        pricer = cache(Pricers(workspace).current)
-        self._usual_models = UsualModels(
-            routes={},
-            tokens_before=cache(self._tokens_before),
-            schedule=lambda route: pricer().schedule(route),
-        )
-
-    def about(self, calls: Calls, *, has_cash: bool, within: int | None = None) -> Circumstances:
-        """`within` is the conversation that is explained, if one is."""
-        sessions, places = numpy.unique(calls.session, return_inverse=True)
-        found = {one.session: one for one in causes.lineages(self._db, sessions.tolist())}
-        lineages = [
-            found.get(key, causes.Lineage(session=key, head=key, root=key, job=""))
-            for key in sessions.tolist()
-        ]
-        heads = numpy.array([one.head for one in lineages], int)
-        roots = numpy.array([within or one.root for one in lineages], int)
-        jobs = numpy.array(["" if within else one.job for one in lineages], str)
-        routes = prices.routes(self._db)
-        return Circumstances(
-            routes=routes,
-            conversation=roots[places],
-            is_subagent=(heads != roots)[places],
-            job=jobs[places],
-            loop_tool=self._loop_tools(calls, sessions.tolist()),
-            has_cash=has_cash,
-            usual_models=self._usual_models._replace(routes=routes),
-        )
-
-    def _tokens_before(self, day: int) -> dict[int, int]:
-        """On the first day, the model that it began with is the usual one."""
-        if used := causes.paid_tokens(self._db, DayRange(day - USUAL_WITHIN_DAYS, day - 1)):
-            return used
-        first = causes.first_paid_route(self._db, day)
-        return {} if first is None else {first: 1}
-
-    def _loop_tools(self, calls: Calls, sessions: Sequence[int]) -> Array:
-        tools = numpy.full(calls.rows, "", object)
-        # A loop that takes turns between two runs has each of them half as often.
-        for session in causes.with_repeats(self._db, sessions, LEAST_REPEATS // 2 + 1):
-            for loop in loops_in(causes.events_of(self._db, [session])):
-                first = causes.step_after(self._db, session, loop.first_at)
-                last = causes.step_after(self._db, session, loop.last_at)
-                if first is None:
-                    continue
-                rows = (calls.session == session) & (calls.purpose == MAIN)
-                rows &= (calls.at >= int(first.at)) & (calls.step >= first.step)
-                # A turn that was stopped in its loop has no call after the last repeat.
-                if last and last.step >= first.step:
-                    rows &= (calls.at <= last.at) & (calls.step <= last.step)
-                else:
-                    rows &= calls.at <= loop.last_at
-                if rows.any():
-                    tools[rows] = loop.tool
-                    self.loops_read.add(loop)
-        return tools.astype(str)
-
-
 class _Session:
     def __init__(self, workspace: Workspace, key: int, scope: Scope) -> None:
-        db, facts = workspace.ledger.db, _Facts(workspace)
+        db, reader = workspace.ledger.db, CircumstanceReader(workspace)
         session = session_list.session_at(db, key)
         self._key, self._id = key, session.session_id if session else ""
         self._scope, family = scope, causes.family(db, key)
@@ -239,8 +176,8 @@ class _Session:
         self.times = numpy.array([entry.at for entry in self._of_rows], float)
         self.turn = numpy.array([self._turn_of(entry) for entry in self._of_rows], int)
         has_cash = bool(self.calls.cost_nano.any())
-        self.known = facts.about(self.calls, has_cash=has_cash, within=key)
-        self._loops = [loop for loop in facts.loops_read if loop.session in own]
+        self.known = reader.about(self.calls, has_cash=has_cash, within=key)
+        self._loops = [loop for loop in reader.loops_read if loop.session in own]
 
     def explanation(self) -> Explanation:
         tally = self._tally(claims_on(self.calls, self.known))
