@@ -104,7 +104,7 @@ def test_the_fullest_budget_comes_first_and_an_unknown_cost_is_not_zero(tray):
     for words in ("day 4", "week $2", "month 8", "day 0.50 --model mystery"):
         budgets = tray("budget", "set", *words.split())["budgets"]
     assert [budget["used_pct"] for budget in budgets] == [50, 25, 12.5, None]
-    assert [budget["used"] for budget in budgets] == [1, 1, 1, 0]
+    assert [budget["used"] for budget in budgets] == [1, 1, 1, None]
 
 
 def test_a_budget_needs_a_sane_amount_and_a_named_target(tray):
@@ -138,3 +138,37 @@ def test_there_is_no_forecast_from_unknown_costs(tray):
     journal.call(at=NOON - DAY, model="mystery")
     journal.call()
     assert tray("budget", "list")["forecast"]["month_usd"] is None
+
+
+def test_a_budget_over_unpriced_use_cannot_tell_and_then_says_at_least(tray):
+    journal = tray.journal()
+    journal.call(model="mystery")
+    journal.call(provider="openai-codex")
+    (budget,) = tray("budget", "set", "day", "1")["budgets"]
+    assert (budget["used"], budget["used_pct"]) == (None, None)
+    (limit,) = tray("status")["limits"]
+    assert (limit["used_pct"], limit["remaining_usd"]) == (None, None)
+    assert "cannot tell how much of $1.00" in tray.run("budget", "check").out
+    journal.call(dollars(0.25))
+    assert "at least $0.25 of $1.00" in tray.run("budget", "check").out
+    assert tray("budget", "list")["budgets"][0]["at_least"] is True
+
+
+def test_a_scoped_budgets_alert_names_a_session_in_its_scope(tray):
+    tray.price_house("dear")
+    tray("budget", "set", "day", "1", "--model", "dear")
+    journal = tray.journal()
+    journal.call(dollars(2), tray.now - 9, "spender", model="dear")
+    journal.call(dollars(1), tray.now, "bystander")
+    assert [alert["session_id"] for alert in tray("alerts")["alerts"]] == ["spender"]
+
+
+def test_a_sessions_budget_alerts_once_for_each_conversation_that_passes_it(tray):
+    tray("budget", "set", "session", "2")
+    journal = tray.journal()
+    journal.add("subagent", tray.now - 9, "child", parent="a", ended=False)
+    for session, amount in (("a", 1), ("child", 1), ("b", 3), ("c", 1)):
+        journal.call(dollars(amount), tray.now, session)
+    tray("alerts")
+    fired = [(alert["session_id"], alert["amount_usd"]) for alert in tray("alerts")["alerts"]]
+    assert sorted(fired) == [("a", 2), ("b", 3)]

@@ -34,6 +34,8 @@ COMMANDS = {
     "price": N_("price one call and explain the rate"),
     "rates": N_("your own prices, and the rate table"),
     "budget": N_("budgets, the forecast and plan quota"),
+    "stop": N_("end a session's turn at its next model call, and hold it"),
+    "resume": N_("let a held session go on, or lift all that holds"),
     "alerts": N_("list alerts, or snooze one"),
     "collect": N_("run the collector, alerts and the API with no display"),
     "remote": N_("follow Hermes on other machines"),

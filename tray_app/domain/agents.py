@@ -81,6 +81,12 @@ class Agent(NamedTuple):
     hold: Hold | None = None
     """What keeps its next call from starting."""
 
+    def held_by(self, hold: Hold | None) -> "Agent":
+        if hold is None:
+            return self
+        since = hold.since or (self.state.since if self.state.is_over else self.session.last_at)
+        return self._replace(state=State(STOPPED, since), hold=hold, activity=None)
+
     @property
     def urgency(self) -> tuple[int, float]:
         """Sorts the longest wait first, and otherwise the latest."""

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from tray_app.domain import name_filter
 from tray_app.domain.budgets import Budget, BudgetUse
+from tray_app.domain.session import Session
+from tray_app.domain.usage import Route
 
 EVERY_SESSION = ""
 
@@ -38,6 +40,12 @@ class Question(NamedTuple):
     job: str = ""
     provider: str = ""
     model: str = ""
+
+    @classmethod
+    def like(cls, session: Session, route: Route | None) -> "Question":
+        """A conversation's next call, if it keeps to this route."""
+        question = cls(session_id=session.session_id)
+        return question._replace(provider=route.provider, model=route.model) if route else question
 
     def is_under(self, budget: Budget) -> bool:
         """Whether the call will count towards it."""

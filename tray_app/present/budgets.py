@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from tray_app.domain.budgets import NEARLY_USED, USD, USED_UP, WITHIN, Budget, BudgetUse, Forecast
+from tray_app.domain.holds import Hold
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats
-from tray_app.present.documents import Document, rounded, usd
+from tray_app.present.documents import Document, instant, rounded, usd
 from tray_app.present.formats import UNKNOWN, Money, one_line
 from tray_app.present.table import ERROR, GOOD, WARNING, Cell, Column, Figure, Row, Table, figure
 
@@ -75,6 +76,28 @@ def budget_use_fields(use: BudgetUse) -> Document:
         "holding": use.is_holding,
         "lifted": use.is_lifted,
     }
+
+
+def hold_fields(hold: Hold) -> Document:
+    return {
+        "kind": "limit" if hold.use else "stop",
+        "session_id": hold.session_id or None,
+        "host": hold.host or "local",
+        "since": instant(hold.since),
+        "until": instant(hold.until),
+        "budget": hold.use and budget_use_fields(hold.use),
+    }
+
+
+def still_held_text(hold: Hold, job_names: Mapping[str, str], money: Money) -> str:
+    """For a session that was resumed, under a hold that is not its own."""
+    if hold.use is None:
+        text = _("It is still held with the session that started it, {id}.")
+        return text.format(id=hold.session_id)
+    text = _("It is still held by a hard limit ({name}: {use}). “hermes-tray resume” lifts that.")
+    return text.format(
+        name=budget_name(hold.use.budget, job_names), use=budget_use_text(hold.use, money)
+    )
 
 
 def _used_pct(use: BudgetUse) -> float | None:

@@ -136,9 +136,9 @@ class Shell(QObject):
             case Dismiss(alert_id):
                 self._perform(lambda workspace: dismiss(workspace, alert_id))
             case Stop(session_id):
-                self._perform(lambda workspace: stopping.stop(workspace, session_id))
+                self._perform_and_warn(lambda workspace: stopping.stop(workspace, session_id))
             case Resume(session_id):
-                self._perform(lambda workspace: stopping.resume(workspace, session_id))
+                self._perform_and_warn(lambda workspace: stopping.resume(workspace, session_id))
             case Lift(budget):
                 self._perform(lambda workspace: stopping.lift(workspace, [budget]))
             case ChangeSetting(key, value):
@@ -207,6 +207,14 @@ class Shell(QObject):
         self.context.tasks.submit(
             self, work, lambda _result: self.act(Refresh()), self.context.show_failure
         )
+
+    def _perform_and_warn(self, work: Callable[[Workspace], list[str]]) -> None:
+        def finish(warnings: list[str]) -> None:
+            self.act(Refresh())
+            if warnings:
+                self.context.show_failure(" ".join(warnings))
+
+        self.context.tasks.submit(self, work, finish, lambda problem: finish([problem]))
 
 
 def _is_first_run(reading: Reading) -> bool:

@@ -9,11 +9,13 @@ from tray_app.domain.activity import Activity
 from tray_app.domain.agents import Agent, Progress, Turn
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.event import TURN_START, Event
+from tray_app.domain.holds import Hold, Question
 from tray_app.domain.session import Session
 from tray_app.domain.totals import Totals
 from tray_app.ledger.read import agents as stored
 from tray_app.ledger.read import prices, session_list
 from tray_app.ledger.read.agents import Member
+from tray_app.service.features.holds import holds_on, list_holds
 from tray_app.service.features.sessions.live import LIVE_FOR_S, Resets, live_sessions
 from tray_app.service.workspace import Workspace
 
@@ -32,7 +34,11 @@ def list_agents(workspace: Workspace, activities: Mapping[str, Activity]) -> lis
         families = _Families(workspace, members, alive)
         roots = session_list.sessions_at(db, list({member.root for member in members}))
         found = [families.agent(session, activities, now) for session in roots]
-    shown = [agent for agent in found if _is_shown(agent, alive, now)]
+        on = list_holds(workspace)
+        named = {hold.session_id for hold in on}
+        shown = [a for a in found if _is_shown(a, alive, now) or a.session.session_id in named]
+        if on:
+            shown = [agent.held_by(families.hold(agent.session)) for agent in shown]
     return sorted(shown, key=lambda agent: agent.urgency)
 
 
@@ -52,6 +58,7 @@ class _Families:
     ) -> None:
         db, head_of = workspace.ledger.db, {member.key: member.head for member in members}
         self._db, self._alive, self._resets = db, alive, Resets(workspace)
+        self._workspace = workspace
         self._routes = prices.routes(db)
         self._quote = cache(partial(prices.quote, db))
         self._members: defaultdict[int, list[Member]] = defaultdict(list)
@@ -101,6 +108,11 @@ class _Families:
             cache=agents.cache_of(answered, self._quote(quote) if quote else None),
             activity=None if state.is_over else activity,
         )
+
+    def hold(self, session: Session) -> Hold | None:
+        calls = self._calls[session.key]
+        question = Question.like(session, self._routes[calls[0].route] if calls else None)
+        return next(holds_on(self._workspace, question, session.host), None)
 
     def _since_reset(self, session: Session, members: Sequence[Member]) -> Totals:
         if (reset_at := self._resets.since(session)) > session.first_at:

@@ -1,6 +1,6 @@
 """Which holds are on, and whether one of them refuses a call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tray_app.domain.budgets import SESSION, USD, Budget, BudgetUse
 from tray_app.domain.holds import EVERY_SESSION, Hold, Question
@@ -49,6 +49,7 @@ def list_holds(workspace: Workspace, active_within_s: float = LIVE_FOR_S) -> lis
 
 
 def holds_on(workspace: Workspace, question: Question, host: str = "") -> Iterator[Hold]:
+    """A hard limit holds on this machine only."""
     db = workspace.ledger.db
     lineage = holds.lineage(db, (question.session_id, question.parent_id))
     ids = {question.session_id, question.parent_id, *(above.session_id for above in lineage)}
@@ -61,15 +62,23 @@ def holds_on(workspace: Workspace, question: Question, host: str = "") -> Iterat
         elif stop.session_id in ids:
             yield stop
     if not host:
-        yield from _limits_on(workspace, _as_booked(question, lineage), lineage)
+        booked = _as_booked(question, lineage)
+        yield from _limits_on(workspace, filter(booked.is_under, stored_budgets(db)), lineage)
+
+
+def session_limits_on(workspace: Workspace, session_id: str) -> list[Hold]:
+    """Whatever their scope, and however long the session has been quiet."""
+    db = workspace.ledger.db
+    per_session = [budget for budget in stored_budgets(db) if budget.period == SESSION]
+    return list(_limits_on(workspace, per_session, holds.lineage(db, [session_id])))
 
 
 def _limits_on(
-    workspace: Workspace, question: Question, lineage: Sequence[Ancestor]
+    workspace: Workspace, among: Iterable[Budget], lineage: Sequence[Ancestor]
 ) -> Iterator[Hold]:
     db, roots = workspace.ledger.db, [above.key for above in lineage if above.parent is None]
-    for budget in stored_budgets(db):
-        if budget.stops and question.is_under(budget):
+    for budget in among:
+        if budget.stops:
             members = holds.descendants(db, roots) if budget.period == SESSION else []
             uses = budgets.uses_of(workspace, budget, members)
             yield from (_limit_hold(workspace, use) for use in uses if use.is_holding)

@@ -6,45 +6,48 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 
+import msgspec
+
 from tray_app.domain.budgets import Budget
 from tray_app.domain.errors import TrayError
-from tray_app.domain.holds import EVERY_SESSION, Hold
+from tray_app.domain.holds import EVERY_SESSION, Hold, Question
 from tray_app.domain.i18n import _
-from tray_app.domain.limits import DAY_S
+from tray_app.domain.session import Session
 from tray_app.ledger import holds, remotes
-from tray_app.service.features.holds import list_holds
+from tray_app.ledger.read import prices
+from tray_app.ledger.read.agents import last_main_calls
+from tray_app.service.features.holds import holds_on, list_holds, session_limits_on
 from tray_app.service.features.remotes.ssh import Ssh
 from tray_app.service.features.sessions.live import find_session
 from tray_app.service.workspace import Workspace
 
+HERE = ""
 REMOTE_PATIENCE_S = 30
 # A session that its limit stopped overnight is no longer listed, and the user still means it.
-LIFTED_WITHIN_S = 7 * DAY_S
+LIFTED_WITHIN_S = 7 * 86_400
 
 
-def stop(workspace: Workspace, session_id: str | None) -> list[str]:
+class _Reply(msgspec.Struct):
+    warnings: list[str] = []
+
+
+def stop(workspace: Workspace, session_id: str | None, *, only_here: bool = False) -> list[str]:
     """With None, every session here and on each remote. Returns what the stop cannot hold."""
     if session_id is not None:
         session = find_session(workspace, session_id)
-        return _stop_on(workspace, session.session_id, session.host)
-    hosts = [remote.name for remote in remotes.remotes(workspace.ledger.db)]
-    return _on_each(["", *hosts], partial(_stop_on, workspace, EVERY_SESSION))
+        return _on_each([session.host], partial(_stop_on, workspace, session))
+    others = [] if only_here else remotes.remotes(workspace.ledger.db)
+    return _on_each([HERE, *(other.name for other in others)], partial(_stop_on, workspace, None))
 
 
-def resume(workspace: Workspace, session_id: str | None) -> None:
-    """With None, all that holds now is lifted, here and on each remote."""
+def resume(workspace: Workspace, session_id: str | None, *, only_here: bool = False) -> list[str]:
+    """With None, all that holds now is lifted. Returns what a remote says still holds there."""
     if session_id is not None:
-        _resume_session(workspace, session_id)
-        return
+        session = find_session(workspace, session_id)
+        return _on_each([session.host], partial(_resume_session, workspace, session))
     on = list_holds(workspace, LIFTED_WITHIN_S)
-
-    def resume_host(host: str) -> list[str]:
-        if host:
-            _run_there(workspace, host, "resume")
-        _release(workspace, [hold for hold in on if hold.host == host])
-        return []
-
-    _on_each(sorted({hold.host for hold in on}), resume_host)
+    hosts = {HERE} if only_here else {HERE, *(hold.host for hold in on)}
+    return _on_each(sorted(hosts), partial(_resume_host, workspace, on))
 
 
 def lift(workspace: Workspace, budgets: Collection[Budget]) -> list[Hold]:
@@ -55,24 +58,47 @@ def lift(workspace: Workspace, budgets: Collection[Budget]) -> list[Hold]:
     return on
 
 
-def _stop_on(workspace: Workspace, session_id: str, host: str) -> list[str]:
-    gaps: list[str] = []
+def holds_on_session(workspace: Workspace, session_id: str) -> list[Hold]:
+    """Those that would refuse a call like its last."""
+    session = find_session(workspace, session_id)
+    db = workspace.ledger.db
+    parts = [m.key for m in holds.descendants(db, [session.key]) if m.head == session.key]
+    calls = last_main_calls(db, parts, 1)
+    question = Question.like(session, prices.routes(db)[calls[0].route] if calls else None)
+    return list(holds_on(workspace, question, session.host))
+
+
+def _stop_on(workspace: Workspace, session: Session | None, host: str) -> list[str]:
+    warnings: list[str] = []
     if host:
-        _run_there(workspace, host, "stop", *(("--", session_id) if session_id else ("--all",)))
+        which = ("--", session.session_id) if session else ("--all", "--here")
+        warnings = _run_there(workspace, host, "stop", *which)
+    session_id = session.session_id if session else EVERY_SESSION
     hold = Hold(session_id=session_id, host=host, since=workspace.now())
     with workspace.ledger.writing() as transaction:
         holds.remove_lifts(transaction, hold.subject)
         holds.save_stop(transaction, hold)
-    return gaps
+    return warnings
 
 
-def _resume_session(workspace: Workspace, session_id: str) -> None:
-    db, session = workspace.ledger.db, find_session(workspace, session_id)
-    if session.host:
-        _run_there(workspace, session.host, "resume", "--", session.session_id)
+def _resume_host(workspace: Workspace, on: Sequence[Hold], host: str) -> list[str]:
+    warnings = _run_there(workspace, host, "resume", "--here") if host else []
+    _release(workspace, [hold for hold in on if hold.host == host])
+    return warnings
+
+
+def _resume_session(workspace: Workspace, session: Session, host: str) -> list[str]:
+    """A limit of a day, a week or a month stays: it is about more than this session."""
+    db = workspace.ledger.db
+    warnings = _run_there(workspace, host, "resume", "--", session.session_id) if host else []
     family = {member.session_id for member in holds.descendants(db, [session.key])}
-    stops = [stop for stop in holds.stored_stops(db) if stop.host == session.host]
-    _release(workspace, [stop for stop in stops if stop.session_id in family])
+    stops = {stop.session_id: stop for stop in holds.stored_stops(db) if stop.host == host}
+    _release(workspace, [stops[session_id] for session_id in family & stops.keys()])
+    _release(workspace, session_limits_on(workspace, session.session_id))
+    if stop_of_all := stops.get(EVERY_SESSION):
+        with workspace.ledger.writing() as transaction:
+            holds.save_lift(transaction, stop_of_all.subject, session.session_id)
+    return warnings
 
 
 def _release(workspace: Workspace, released: Iterable[Hold]) -> None:
@@ -87,24 +113,36 @@ def _release(workspace: Workspace, released: Iterable[Hold]) -> None:
 
 def _on_each(hosts: Sequence[str], work: Callable[[str], list[str]]) -> list[str]:
     """A host that is down does not keep the others from being done."""
-    notes, problems = [], []
+    warnings: list[str] = []
+    problems = []
     for host in hosts:
         try:
-            notes += work(host)
+            warnings += [f"{host}: {text}" if host else text for text in work(host)]
         except TrayError as error:
-            problems.append(str(error))
+            if host == HERE:
+                raise
+            problem = _("It was not done on {host}: {cause}")
+            problems.append(problem.format(host=host, cause=error))
     if problems:
-        raise TrayError(" ".join([*problems, *notes]))
-    return notes
+        done = [_("It is done on this machine.")] if HERE in hosts else []
+        raise TrayError(" ".join([*done, *warnings, *problems]))
+    return warnings
 
 
-def _run_there(workspace: Workspace, host: str, *words: str) -> list[bytes]:
+def _run_there(workspace: Workspace, host: str, verb: str, *words: str) -> list[str]:
+    """Returns the command's warnings."""
     remote = next((r for r in remotes.remotes(workspace.ledger.db) if r.name == host), None)
     if remote is None:
         raise TrayError(_("There is no remote {name}.").format(name=host))
-    command = f"{remote.program} {shlex.join(words)}"
-    with closing(Ssh(remote, command, workspace.environment)) as ssh:
-        lines = list(ssh.lines(time.monotonic() + REMOTE_PATIENCE_S))
-        if not ssh.has_succeeded():
-            raise TrayError(ssh.last_words() or _("The connection ended."))
-    return lines
+    command = f"{remote.program} {shlex.join([verb, '--json', *words])}"
+    try:
+        with closing(Ssh(remote, command, workspace.environment)) as ssh:
+            lines = list(ssh.lines(time.monotonic() + REMOTE_PATIENCE_S))
+            if not ssh.has_succeeded():
+                raise TrayError(ssh.last_words() or _("The connection ended."))
+        # A shell's greeting may come first.
+        return msgspec.json.decode(lines[-1], type=_Reply).warnings
+    except OSError as error:
+        raise TrayError(str(error)) from None
+    except (ValueError, IndexError):
+        raise TrayError(_("The remote sent data that this release cannot read.")) from None

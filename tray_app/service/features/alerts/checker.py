@@ -17,7 +17,7 @@ from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry
 from tray_app.ledger import alerts
 from tray_app.ledger.read import prices, recent
-from tray_app.service.features.alerts.levels import level_alerts
+from tray_app.service.features.alerts.levels import level_alerts, with_spender
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
 
@@ -48,15 +48,7 @@ class AlertChecker:
     def _to_save(self, alert: Alert) -> Alert | None:
         if stored := alerts.stored_as(self._workspace.ledger.db, alert):
             return None if (stored.facts, stored.ends_at) == (alert.facts, alert.ends_at) else alert
-        return self._with_spender(alert) if alert.kind == "budget" else alert
-
-    def _with_spender(self, alert: Alert) -> Alert | None:
-        """Imported history alone raises no alert."""
-        workspace = self._workspace
-        days = alert.budget.days(workspace.today)
-        since = workspace.ledger.meta("watching_since") or workspace.now()
-        session = recent.last_spender(workspace.ledger.db, days, since)
-        return alert._replace(session=session) if session else None
+        return with_spender(self._workspace, alert) if alert.kind == "budget" else alert
 
     def _runaway_alerts(self) -> Iterator[Alert]:
         if not self._workspace.settings[settings.RUNAWAY_ALERTS]:
