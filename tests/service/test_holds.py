@@ -6,7 +6,7 @@ from tests.rigs.sources import DAY, NOON, utc
 from tests.rigs.spending import dollars
 from tests.service.test_remotes import Server
 from tray_app.domain.holds import Question
-from tray_app.service.features import budgets
+from tray_app.service.features import budget_changes, budgets
 from tray_app.service.features.catching_up import catch_up
 from tray_app.service.features.holds import may_refuse, refusal
 from tray_app.service.features.meter.snapshot import take_snapshot
@@ -234,11 +234,13 @@ def test_a_new_subagent_is_in_its_parents_project_wherever_it_runs(tray):
 
 def test_an_edit_replaces_a_budget_and_a_bad_one_loses_nothing(tray):
     workspace = tray.workspace()
-    old = budgets.set_budget(workspace, "day", "", "", "usd", "5", stops=True)
+    old = budget_changes.set_budget(workspace, "day", "", "", "usd", "5", stops=True)
     with pytest.raises(Exception, match="not an amount"):
-        budgets.set_budget(workspace, "week", "", "", "usd", "x", replacing=old)
+        budget_changes.set_budget(workspace, "week", "", "", "usd", "x", replacing=old)
     assert may_refuse(workspace)
-    new = budgets.set_budget(workspace, "week", "provider", "nous", "tokens", "9", replacing=old)
+    new = budget_changes.set_budget(
+        workspace, "week", "provider", "nous", "tokens", "9", replacing=old
+    )
     assert [use.budget for use in budgets.budget_uses(workspace)] == [new]
 
 

@@ -13,7 +13,7 @@ from tray_app.present.documents import document, usd
 from tray_app.present.formats import Money
 from tray_app.present.limits import limit_fields
 from tray_app.present.quotas import problem_lines, quota_fields, quotas_table
-from tray_app.service.features import budgets, stopping
+from tray_app.service.features import budget_changes, budgets, stopping
 from tray_app.service.features.budget_warnings import limit_warnings
 from tray_app.service.features.limits import provider_limits
 from tray_app.service.features.quotas import asking, refresh_quotas
@@ -76,15 +76,15 @@ def _change(workspace: Workspace, arguments: Namespace) -> list[str]:
     period, (scope, target) = arguments.period, next(given, ("", ""))
     stored = stored_budgets(workspace.ledger.db)
     if arguments.verb == "remove":
-        budgets.remove_budget(workspace, period, scope, target)
+        budget_changes.remove_budget(workspace, period, scope, target)
         return []
     if arguments.verb == "lift":
         if scope and not period:
             raise WrongInputError(_("Name the budget's period too."))
-        meant = budgets.find_budgets(workspace, period, scope, target) if period else stored
+        meant = budget_changes.find_budgets(workspace, period, scope, target) if period else stored
         return [] if stopping.lift(workspace, meant) else [_("There was nothing to lift.")]
     unit = TOKENS if arguments.tokens else USD
-    budget = budgets.set_budget(
+    budget = budget_changes.set_budget(
         workspace, period, scope, target, unit, arguments.amount, stops=arguments.stop
     )
     if not budget.stops and any(old.stops and old.subject == budget.subject for old in stored):

@@ -29,7 +29,7 @@ from tray_app.service.demo.sample_sessions import (
     SampleSession,
     finished_session,
 )
-from tray_app.service.features.budgets import set_budget
+from tray_app.service.features.budget_changes import set_budget
 from tray_app.service.features.catching_up import catch_up
 from tray_app.service.features.connection import bridge_setup
 from tray_app.service.features.suggestions.stored import refresh_suggestions

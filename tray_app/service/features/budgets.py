@@ -1,33 +1,25 @@
-"""Setting budgets, and how each stands."""
+"""How each budget stands, and the month's forecast."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from tray_app.domain.budgets import (
     PACE_DAYS,
     SESSION,
     TOKENS,
-    USD,
     Budget,
     BudgetUse,
     Forecast,
     forecast,
 )
 from tray_app.domain.days import DayRange
-from tray_app.domain.errors import WrongInputError
-from tray_app.domain.i18n import _
-from tray_app.domain.prices import NANO_PER_USD
 from tray_app.domain.totals import Totals
 from tray_app.ledger import budgets, holds
 from tray_app.ledger.read import reports
 from tray_app.ledger.read.agents import Member, families
 from tray_app.ledger.read.scoped import stored_keys
-from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.features.sessions.live import LIVE_FOR_S
 from tray_app.service.workspace import Workspace
 
-LARGEST_AMOUNT = {USD: 10**9, TOKENS: 10**15}
 PACE_HOURS = 2
 
 
@@ -107,65 +99,6 @@ def _pace_of_last_hours(workspace: Workspace, budget: Budget) -> float:
     return 24 * used / max(1, hours)
 
 
-def set_budget(
-    workspace: Workspace,
-    period: str,
-    scope: str,
-    target: str,
-    unit: str,
-    amount: str,
-    *,
-    stops: bool = False,
-    replacing: Budget | None = None,
-) -> Budget:
-    """`replacing` is the budget that is edited. A lift ends when its budget is set again."""
-    limit = _limit(amount, unit)
-    if scope and not target.strip():
-        raise WrongInputError(_("Name the profile, model, job, project or provider."))
-    budget = Budget(
-        period=period,
-        scope=scope,
-        target=_target(workspace, scope, target),
-        unit=unit,
-        limit=limit,
-        stops=stops,
-    )
-    with workspace.ledger.writing() as transaction:
-        if replacing:
-            _remove(transaction, replacing)
-        _remove(transaction, budget)
-        budgets.save_budget(transaction, budget)
-    return budget
-
-
-def remove_budget(
-    workspace: Workspace, period: str, scope: str, target: str, unit: str | None = None
-) -> None:
-    """With no unit, those in dollars and in tokens."""
-    with workspace.ledger.writing() as transaction:
-        for budget in find_budgets(workspace, period, scope, target, unit):
-            _remove(transaction, budget)
-
-
-def find_budgets(
-    workspace: Workspace, period: str, scope: str, target: str, unit: str | None = None
-) -> list[Budget]:
-    wanted = (period, scope, _target(workspace, scope, target))
-    found = [
-        budget
-        for budget in budgets.stored_budgets(workspace.ledger.db)
-        if (budget.period, budget.scope, budget.target) == wanted and unit in (None, budget.unit)
-    ]
-    if not found:
-        raise WrongInputError(_("There is no such budget."))
-    return found
-
-
-def _remove(transaction: Transaction, budget: Budget) -> None:
-    budgets.remove_budget(transaction, budget)
-    holds.remove_lifts(transaction, budget.subject)
-
-
 def month_forecast(workspace: Workspace) -> Forecast | None:
     """None until a whole day has been seen."""
     db, today = workspace.ledger.db, workspace.today
@@ -183,26 +116,3 @@ def month_forecast(workspace: Workspace) -> Forecast | None:
         pace_nano=pace_nano,
         pace_days=today - pace.first,
     )
-
-
-def _limit(amount: str, unit: str) -> int:
-    with suppress(ValueError):
-        number = float(amount.strip().removeprefix("$"))
-        scale = NANO_PER_USD if unit == USD else 1
-        if 0 < number <= LARGEST_AMOUNT[unit] and (limit := round(number * scale)):
-            return limit
-    message = _("“{value}” is not an amount above zero, such as 10 or 2.50.")
-    raise WrongInputError(message.format(value=amount))
-
-
-def _target(workspace: Workspace, scope: str, target: str) -> str:
-    """A job can be given by its name, and a project as a path from here."""
-    if not scope:
-        return ""
-    target = target.strip()
-    if scope == "job":
-        jobs_by_name = {name: job for job, name in workspace.job_names().items()}
-        return jobs_by_name.get(target, target)
-    if scope == "project" and target.replace("\\", "/").partition("/")[0] in (".", "..", "~"):
-        return str(Path(target).expanduser().resolve())
-    return target

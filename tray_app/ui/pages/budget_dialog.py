@@ -6,7 +6,7 @@ from tray_app.domain.budgets import SCOPES, TOKENS, USD
 from tray_app.domain.i18n import _
 from tray_app.present import wording
 from tray_app.present.budgets import PERIOD_NAMES
-from tray_app.service.features import budgets
+from tray_app.service.features import budget_changes
 from tray_app.ui.context import Context
 from tray_app.ui.parts.dialog import TaskDialog
 from tray_app.ui.parts.text import Label, drop_down
@@ -40,5 +40,6 @@ class BudgetDialog(TaskDialog):
         period, scope, unit = (box.currentData() for box in (self.period, self.scope, self.unit))
         given = (period, scope, self.target.text(), unit, self.amount.text())
         self.start(
-            lambda workspace: budgets.set_budget(workspace, *given), lambda _set: self.finish("")
+            lambda workspace: budget_changes.set_budget(workspace, *given),
+            lambda _set: self.finish(""),
         )

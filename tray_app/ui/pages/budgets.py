@@ -16,7 +16,7 @@ from tray_app.present.budgets import budget_name, budget_use_text, budget_use_to
 from tray_app.present.formats import Money
 from tray_app.present.quotas import problem_lines, quotas_table
 from tray_app.present.table import WARNING, Figure, Row, Table
-from tray_app.service.features import budgets
+from tray_app.service.features import budget_changes, budgets
 from tray_app.service.features.alerts import stored
 from tray_app.service.features.alerts.stored import SessionAlert
 from tray_app.service.features.limits import provider_limits
@@ -116,7 +116,7 @@ class BudgetsPage(Page):
 
     def _remove(self, budget: Budget) -> None:
         self.perform(
-            lambda workspace: budgets.remove_budget(
+            lambda workspace: budget_changes.remove_budget(
                 workspace, budget.period, budget.scope, budget.target
             ),
             is_slow=False,
