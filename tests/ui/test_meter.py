@@ -12,6 +12,7 @@ from tray_app.present.actions import (
     ChangeSetting,
     Connect,
     Dismiss,
+    ExplainRange,
     OpenPage,
     OpenSession,
     Quit,
@@ -73,6 +74,7 @@ def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
         type(entry.action) for item in items for entry in (item, *item.children) if entry.action
     }
     assert actions == {
+        ExplainRange,
         ShowPopup,
         OpenPage,
         ChangeSetting,
