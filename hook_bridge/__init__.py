@@ -2,7 +2,7 @@
 
 Standard library only. It replaces nothing of Hermes'. It registers neither `pre_tool_call` nor
 `llm_request`, through which a faulty observer could block or change a turn, and no hook returns a
-value.
+value. Only while the user has a hold or a hard limit does it ask the app before a call (brake.py).
 """
 
 from __future__ import annotations

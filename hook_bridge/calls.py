@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from . import answers, features
+from . import answers, features, refusals
+from .brake import Brake
 from .endpoint import endpoint_of
 from .outlet import Outlet
 from .prompt_sizes import PromptSizer, Toolset
@@ -58,16 +59,20 @@ class Calls:
         self._recorder = recorder
         self._turns = turns
         self._sizer = PromptSizer()
+        self._brake = Brake()
         self._memory = recorder.memory
         self.running: dict[str, Attempt] = self._memory.running
         self._ended: dict[str, Attempt] = self._memory.ended
         self.before_mixture_ends: Callable[[Attempt, bool], None] | None = None
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **context: Any) -> Any:
-        """The middleware. Anything but the provider's own result would make Hermes pay again."""
+        """The middleware. Once a call starts, any result but its own makes Hermes pay again."""
         key, executing = name_of(context.get("api_request_id")), self._memory.executing
         if key and key in executing:
             return next_call(request)  # Another copy of the bridge, further out, records it.
+        if refusal := self._brake.refusal(lambda: _described(context)):
+            return self._refuse(context, refusal)
+        self._memory.refused.pop(self.key(context), None)
         guard, session = self._recorder.guard, name_of(context.get("session_id"))
         attempt = guard(session, self.start, context, request)
         executing.add(key)
@@ -82,6 +87,12 @@ class Calls:
         if attempt:
             guard(session, self._answered, attempt, response, request)
         return response
+
+    def _refuse(self, context: Payload, text: str) -> Any:
+        remember(self._memory.refused, self.key(context), True)
+        refusals.show_as_streamed(text)
+        api, model = name_of(context.get("api_mode")), name_of(context.get("model"))
+        return refusals.finished_answer(api, model, text)
 
     def key(self, payload: Payload) -> str:
         return name_of(payload.get("api_request_id")) or name_of(payload.get("session_id"))
@@ -164,6 +175,8 @@ class Calls:
     def booked(self, payload: Payload) -> None:
         """`post_api_request` beside the middleware: add what only this hook has."""
         attempt = self._ended.pop(self.key(payload), None)
+        if self.key(payload) in self._memory.refused:
+            return
         if attempt is None or attempt.record["outcome"] not in ("ok", "cut"):
             # The middleware failed on this answer, or did not see it. One that began before we
             # were loaded is left to state.db: an older bridge may have recorded it.
@@ -215,6 +228,12 @@ def _stream_times(sent_at: float, first_token_at: float, ended_at: float) -> Pay
         "ttft_ms": round(max(0, first_token_at - sent_at) * 1000, 1),
         "streaming_ms": round(max(0, ended_at - first_token_at) * 1000, 1),
     }
+
+
+def _described(context: Payload) -> Payload:
+    """What the app needs to tell which holds and limits a call falls under."""
+    session, source = name_of(context.get("session_id")), name_of(context.get("platform"))
+    return {"session": session, "source": source, **route_of(context)}
 
 
 def route_of(payload: Payload) -> Payload:

@@ -31,6 +31,9 @@ class Memory:
         self.recorded_early: dict[str, Any] = {}  # side calls that outlast their session
         self.last_main: dict[str, Any] = {}  # attempts, by session
         self.fan_outs: dict[str, Any] = {}  # by session
+        self.refused: dict[str, bool] = {}  # by request
+        self.asked_about: dict[str, bool] = {}  # by session
+        self.pauses: dict[object, Any] = {}  # by the collector or command that failed to answer
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.forget_work)
 

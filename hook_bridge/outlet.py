@@ -14,8 +14,18 @@ from .journal import Journal, encode
 SECRET_BYTES = 32
 
 
-def _data_folder(home: str) -> str:
+def data_folder(home: str) -> str:
     return os.path.join(home, "plugin-data", "hermes-tray")
+
+
+def read_endpoint(folder: str) -> tuple[int, bytes] | None:
+    """The port and the token of the collector that last listened."""
+    try:
+        with open(os.path.join(folder, "endpoint"), "rb", buffering=0) as file:
+            port, token = file.read(256).split()
+        return (int(port), token) if 0 < int(port) < 2**16 else None
+    except (OSError, ValueError):
+        return None
 
 
 def _link_folder(home: str) -> str | None:
@@ -24,22 +34,21 @@ def _link_folder(home: str) -> str | None:
     root, folder = os.path.split(parent)
     if folder != "profiles":
         return None
-    return os.path.join(_data_folder(root), "profile-journals", profile)
+    return os.path.join(data_folder(root), "profile-journals", profile)
 
 
 class Outlet:
     def __init__(self, home: str) -> None:
-        self._folder = _data_folder(home)
-        self._endpoint_file = os.path.join(self._folder, "endpoint")
+        self._folder = data_folder(home)
         os.makedirs(self._folder, 0o700, exist_ok=True)
         self.journal = Journal(os.path.join(self._folder, "journal"), _link_folder(home))
 
     def notify(self, event: dict[str, Any]) -> None:
         """Send a live event if the app listens. Losing one changes no total."""
-        with suppress(OSError, ValueError, OverflowError):
-            with open(self._endpoint_file, "rb", buffering=0) as file:
-                port, token = file.read(256).split()
-            self._socket.sendto(token + b" " + encode(event).encode(), ("127.0.0.1", int(port)))
+        if endpoint := read_endpoint(self._folder):
+            port, token = endpoint
+            with suppress(OSError, ValueError):
+                self._socket.sendto(token + b" " + encode(event).encode(), ("127.0.0.1", port))
 
     def fingerprint(self, text: str) -> str:
         data = text.encode("utf-8", "replace")

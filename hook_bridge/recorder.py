@@ -37,7 +37,7 @@ def remember(memory: dict[Any, T], key: object, value: T) -> T:
     return value
 
 
-def _current_home() -> str:
+def current_home() -> str:
     # One desktop backend serves several profiles, so the home can differ with each event.
     constants = sys.modules.get("hermes_constants")
     return str(constants.get_hermes_home()) if constants else os.environ["HERMES_HOME"]
@@ -46,7 +46,7 @@ def _current_home() -> str:
 def _is_installed() -> bool:
     """Disconnect and Erase remove the plugin, but Hermes keeps it loaded until it restarts."""
     return os.path.isdir(OWN_FOLDER) or os.path.isdir(
-        os.path.join(_current_home(), "plugins", "hermes-tray")
+        os.path.join(current_home(), "plugins", "hermes-tray")
     )
 
 
@@ -60,7 +60,7 @@ class Recorder:
         self._errors = 0
 
     def outlet(self) -> Outlet:
-        home = _current_home()
+        home = current_home()
         return self._outlets.get(home) or self._outlets.setdefault(home, Outlet(home))
 
     def write(

@@ -3,7 +3,7 @@
 import errno
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from tray_app.hermes.yaml_text import Splice
 from tray_app.system.files import FileChangedError, Folder, open_folder
 
 UNDO_FILE = "config-undo.json"
+BRAKE_MARKER = "brake"
 TRIES = 5
 _SHARED_FOLDER, _SHARED_FILE, _PRIVATE_FOLDER = 0o755, 0o644, 0o700
 
@@ -65,13 +66,12 @@ def require_can_enable(home: Home, environment: Mapping[str, str]) -> None:
 
 def remove(home: Home, environment: Mapping[str, str]) -> None:
     """The config's edits are undone last first, which gives back the same bytes."""
-    try:
-        _uninstall(home, environment, STREAMS)
-    finally:
-        try:
-            _uninstall(home, environment, BRIDGE)
-        finally:
-            _switch_stream_timing(home, False)
+    with ExitStack() as steps:
+        # They run from the last to the first, each even if an earlier one failed.
+        steps.callback(_switch_stream_timing, home, False)
+        steps.callback(_uninstall, home, environment, BRIDGE)
+        steps.callback(_uninstall, home, environment, STREAMS)
+        steps.callback(set_switch, home, BRAKE_MARKER, None)
 
 
 def set_stream_timing(home: Home, environment: Mapping[str, str], wanted: bool) -> None:
@@ -87,13 +87,19 @@ def set_stream_timing(home: Home, environment: Mapping[str, str], wanted: bool) 
 
 def _switch_stream_timing(home: Home, wanted: bool) -> None:
     """A running Hermes keeps a plugin loaded, and looks at this file as each turn begins."""
-    if wanted == bridge.stream_timing(home):
+    if wanted != bridge.stream_timing(home):
+        set_switch(home, STREAM_TIMING, b"" if wanted else None)
+
+
+def set_switch(home: Home, name: str, content: bytes | None) -> None:
+    """Writes or removes a file by which a running bridge learns what the user wants."""
+    if content is None and not (home.bridge_data / name).exists():
         return
     with _own_folder(home.bridge_data, _PRIVATE_FOLDER) as data:
-        if wanted:
-            data.save(STREAM_TIMING, b"")
+        if content is None:
+            data.remove(name)
         else:
-            data.remove(STREAM_TIMING)
+            data.save(name, content)
 
 
 def _uninstall(home: Home, environment: Mapping[str, str], plugin: Plugin) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
-from tray_app.hermes import bridge
+from tray_app.hermes import bridge, managed
 from tray_app.hermes.command import HermesCommand, find_program
 from tray_app.hermes.config_file import optional_section
 from tray_app.hermes.homes import DEFAULT_PROFILE, Home, default_roots, homes_under, root_of
@@ -50,10 +50,16 @@ class Survey(NamedTuple):
 
 def survey(workspace: Workspace) -> Survey:
     profiles = [_profile(workspace, home) for home in workspace.homes]
+    return Survey(profiles, list(started_too_early(workspace, profiles)), workspace.roots)
+
+
+def started_too_early(
+    workspace: Workspace, profiles: Sequence[Profile]
+) -> dict[HermesProcess, Path]:
+    """The processes that lack today's bridge, each with its home."""
     installed = {p.home.path: bridge.installed_at(p.home) for p in profiles if p.is_connected}
     running = _processes_of(workspace, installed)
-    stale = [p for p, home in running.items() if p.started_at < installed[home] - 1]
-    return Survey(profiles, stale, workspace.roots)
+    return {p: home for p, home in running.items() if p.started_at < installed[home] - 1}
 
 
 def _processes_of(workspace: Workspace, homes: Collection[Path]) -> dict[HermesProcess, Path]:
@@ -120,7 +126,7 @@ def ask_bridge(
     try:
         return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
     except TrayError as error:
-        if str(optional_section(home, "plugins").get("isolation")).lower() != "host":
+        if not isolates_plugins(workspace, home):
             raise
         message = _(
             "AI suggestions and plan quota need the bridge's command, which Hermes leaves out "
@@ -129,10 +135,18 @@ def ask_bridge(
         raise TrayError(message) from error
 
 
-def _command(workspace: Workspace) -> HermesCommand:
+def isolates_plugins(workspace: Workspace, home: Home) -> bool:
+    plugins = optional_section(home, "plugins") | managed.pinned_plugins(workspace.environment)
+    return str(plugins.get("isolation")).lower() == "host"
+
+
+def hermes_program(workspace: Workspace) -> str | None:
     named = workspace.settings[settings.HERMES_COMMAND]
-    program = named or find_program(workspace.roots, workspace.environment)
-    return HermesCommand(program, child_environment(workspace.environment))
+    return named or find_program(workspace.roots, workspace.environment)
+
+
+def _command(workspace: Workspace) -> HermesCommand:
+    return HermesCommand(hermes_program(workspace), child_environment(workspace.environment))
 
 
 def apply_stream_timing(workspace: Workspace) -> None:
