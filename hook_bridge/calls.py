@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from . import answers, features, refusals
@@ -70,9 +71,9 @@ class Calls:
         key, executing = name_of(context.get("api_request_id")), self._memory.executing
         if key and key in executing:
             return next_call(request)  # Another copy of the bridge, further out, records it.
-        if refusal := self._brake.refusal(lambda: _described(context)):
-            return self._refuse(context, refusal)
-        self._memory.refused.pop(self.key(context), None)
+        with suppress(Exception):
+            if (refused := self._refused(context)) is not None:
+                return refused
         guard, session = self._recorder.guard, name_of(context.get("session_id"))
         attempt = guard(session, self.start, context, request)
         executing.add(key)
@@ -88,7 +89,12 @@ class Calls:
             guard(session, self._answered, attempt, response, request)
         return response
 
-    def _refuse(self, context: Payload, text: str) -> Any:
+    def _refused(self, context: Payload) -> Any:
+        """An answer of our own, if the app holds the call."""
+        self._memory.refused.pop(self.key(context), None)
+        text = self._brake.refusal(lambda: _described(context))
+        if text is None:
+            return None
         remember(self._memory.refused, self.key(context), True)
         refusals.show_as_streamed(text)
         api, model = name_of(context.get("api_mode")), name_of(context.get("model"))
@@ -232,8 +238,12 @@ def _stream_times(sent_at: float, first_token_at: float, ended_at: float) -> Pay
 
 def _described(context: Payload) -> Payload:
     """What the app needs to tell which holds and limits a call falls under."""
-    session, source = name_of(context.get("session_id")), name_of(context.get("platform"))
-    return {"session": session, "source": source, **route_of(context)}
+    return {
+        "session": name_of(context.get("session_id")),
+        "parent": name_of(getattr(features.calling_agent(), "_parent_session_id", None)),
+        "source": name_of(context.get("platform")),
+        **route_of(context),
+    }
 
 
 def route_of(payload: Payload) -> Payload:

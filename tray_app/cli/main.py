@@ -46,7 +46,7 @@ COMMANDS = {
     "doctor": N_("check that everything is recorded and priced"),
 }
 # The app runs these itself.
-INTERNAL = ("feed", "analyse", "window")
+INTERNAL = ("feed", "analyse", "window", "may-call")
 Interface = Literal["tray", "demo", "window"]
 StartInterface = Callable[[Workspace, Interface], int]
 

@@ -12,13 +12,14 @@ import msgspec
 from tray_app.domain.i18n import N_
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import intake
-from tray_app.service.background import analysis, quota_asker
+from tray_app.service.background import analysis, quota_asker, waiting_calls
 from tray_app.service.background.activities import Event
 from tray_app.service.background.meter import Focus, Meter, Screen
 from tray_app.service.background.recording import Recording
 from tray_app.service.background.schedule import Job, Schedule, Trigger, every
 from tray_app.service.failures import keep_running, report_death
 from tray_app.service.features.alerts.checker import AlertChecker
+from tray_app.service.features.connection.markers import follow_holds
 from tray_app.service.features.daily_copy import keep_daily_copy
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.remotes.hosts import Followers
@@ -30,6 +31,7 @@ from tray_app.system import settings
 from tray_app.system.loopback import Listener
 
 RECORDING, FIGURES, OUTPUTS = N_("Recording"), N_("Live figures"), N_("API and exports")
+BRAKE = N_("Stops and hard limits")
 _QUESTIONS = ("sync", "raise", "activity")
 _TRIGGERS_BY_EVENT = {
     "stream": [Trigger.STREAM],
@@ -73,6 +75,7 @@ class BackgroundLoop:
         self._analysis = analysis.Analysis(workspace, partial(listener.wake, "analysis_failed"))
         self._meter = Meter(workspace, schedule, self._followers, screen)
         self._recording = Recording(workspace, schedule, listener, self._meter, self._on_progress)
+        self._waiting_calls = waiting_calls.WaitingCalls(workspace, listener)
         self._problems: dict[Job, str] = {}
         self._poll_at = 0.0
         schedule.add(self._jobs())
@@ -89,8 +92,10 @@ class BackgroundLoop:
             Job(N_("Tray"), self._announce_tray, set(), needs_lock=False),
             ingesting(recording.catch_up, {on.CATCH_UP}),
             ingesting(recording.read_journals, {on.JOURNAL}),
+            Job(BRAKE, self._waiting_calls.answer, {on.QUESTION}, needs_lock=False),
             ingesting(recording.catch_up, {on.SOURCES}, recording.scan_interval_s),
             showing(meter.look_at_ledger, {on.POLL, on.WRITE}),
+            Job(BRAKE, partial(follow_holds, workspace), {on.LEDGER, on.SETUP}, needs_lock=False),
             showing(meter.let_time_pass, {on.POLL}),
             showing(self._age_limits, {on.POLL}, every(60)),
             showing(meter.refresh, {on.LEDGER, on.VIEW}),
@@ -152,6 +157,9 @@ class BackgroundLoop:
             try:
                 event = _decode_event(message.body)
             except (ValueError, RecursionError):
+                continue
+            if event.kind == waiting_calls.KIND:
+                triggers.update(self._waiting_calls.hear(message))
                 continue
             triggers.update(_TRIGGERS_BY_EVENT.get(event.kind, _AFTER_A_RECORD))
             if event.kind == "raise" and self._screen:

@@ -27,6 +27,8 @@ class Trigger(Enum):
     NEWS = auto()
     """Something that the meter shows has changed."""
     STREAM = auto()
+    QUESTION = auto()
+    """A bridge asks whether a call may start."""
     READING = auto()
     """A new reading was published."""
     PROBLEMS = auto()

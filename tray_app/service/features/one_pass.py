@@ -1,6 +1,7 @@
 """What the background loop does all day, done once by a command."""
 
 import time
+from collections.abc import Callable
 
 from tray_app.service.features.daily_copy import keep_daily_copy
 from tray_app.service.features.sessions.clearing import apply_limits
@@ -11,7 +12,18 @@ from tray_app.system.loopback import ask
 
 
 def collect_once(workspace: Workspace, on_progress: OnProgress, patience_s: float) -> bool:
-    """Catch up, or have the process that holds the lock do it."""
+    def collect(collector: Collector) -> None:
+        collector.catch_up(on_progress)
+        apply_limits(workspace)
+        keep_daily_copy(workspace)
+
+    return with_collector(workspace, collect, patience_s)
+
+
+def with_collector(
+    workspace: Workspace, work: Callable[[Collector], None], patience_s: float
+) -> bool:
+    """Do the work under the collector's lock, or have the process that holds it catch up."""
     collector, deadline = Collector(workspace), time.monotonic() + patience_s
     while not collector.lock.acquire():
         left_s = deadline - time.monotonic()
@@ -21,9 +33,7 @@ def collect_once(workspace: Workspace, on_progress: OnProgress, patience_s: floa
             return True
         time.sleep(0.02)
     try:
-        collector.catch_up(on_progress)
-        apply_limits(workspace)
-        keep_daily_copy(workspace)
+        work(collector)
     finally:
         collector.lock.release()
     return True

@@ -11,7 +11,7 @@ from tray_app.hermes.command import HermesCommand, find_program
 from tray_app.hermes.config_file import optional_section
 from tray_app.hermes.homes import DEFAULT_PROFILE, Home, default_roots, homes_under, root_of
 from tray_app.hermes.processes import HermesProcess, running_processes
-from tray_app.service.features.connection import bridge_setup
+from tray_app.service.features.connection import bridge_setup, markers
 from tray_app.service.recovery import explain
 from tray_app.service.workspace import Workspace
 from tray_app.system import settings
@@ -93,7 +93,9 @@ def connect(
         finally:
             _apply_stream_timing(workspace, home)
 
-    return _for_each_home(workspace, install)
+    result = _for_each_home(workspace, install)
+    markers.follow_holds(workspace)
+    return result
 
 
 def disconnect(workspace: Workspace) -> Survey:

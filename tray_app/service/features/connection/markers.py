@@ -5,8 +5,10 @@ from contextlib import suppress
 
 import msgspec
 
+from tray_app.domain.errors import TrayError
 from tray_app.hermes.homes import Home
 from tray_app.service.features.connection import bridge_setup
+from tray_app.service.features.holds import may_refuse
 from tray_app.service.workspace import Workspace
 from tray_app.system.programs import own_command
 
@@ -36,7 +38,18 @@ def own_marker(workspace: Workspace, home: Home) -> Marker | None:
     return None
 
 
-def set_marker(workspace: Workspace, home: Home, *, is_wanted: bool) -> None:
+def follow_holds(workspace: Workspace) -> None:
+    """After any change to stops, budgets or connections.
+
+    A home that cannot be written to keeps no other from its marker: `unstoppable` names it.
+    """
+    is_wanted = workspace.paths.ledger.exists() and may_refuse(workspace)
+    for home in workspace.homes:
+        with suppress(OSError, TrayError):
+            _set_marker(workspace, home, is_wanted=is_wanted)
+
+
+def _set_marker(workspace: Workspace, home: Home, *, is_wanted: bool) -> None:
     present, wanted = own_marker(workspace, home), None
     if is_wanted and home.plugin.exists():
         environment = workspace.environment
@@ -50,10 +63,3 @@ def set_marker(workspace: Workspace, home: Home, *, is_wanted: bool) -> None:
         bridge_setup.require_safe_route(home, workspace.roots)
         content = msgspec.json.encode(wanted) if wanted else None
         bridge_setup.set_switch(home, bridge_setup.BRAKE_MARKER, content)
-
-
-def set_markers(workspace: Workspace, *, is_wanted: bool) -> None:
-    """A home that cannot be written to keeps no other from its marker: `unstoppable` names it."""
-    for home in workspace.homes:
-        with suppress(OSError):
-            set_marker(workspace, home, is_wanted=is_wanted)
