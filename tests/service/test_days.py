@@ -2,6 +2,8 @@ import os
 import sqlite3
 import time
 
+import pytest
+
 from tests.rigs.sources import DAY, NOON, utc
 from tests.rigs.tray import tokens
 
@@ -48,6 +50,17 @@ def test_growth_is_booked_on_the_day_it_grew(tray):
     tray.total()
     state.book(fresh(4000), NOON, message=False)
     assert tray.by("day", "input_tokens") == {"2026-10-12": 1000, "2026-10-14": 4000}
+
+
+@pytest.mark.parametrize("itemises", [False, True])
+def test_growth_is_not_spread_over_answers_that_were_counted_before(tray, itemises):
+    state = tray.state(itemises=itemises)
+    for minutes in range(3):
+        state.book(fresh(1000), MONDAY + 60 * minutes)
+    tray.total()
+    state.book(fresh(4000), NOON)
+    state.book(fresh(4000), NOON + 60)
+    assert tray.by("day", "input_tokens") == {"2026-10-12": 3000, "2026-10-14": 8000}
 
 
 def test_history_from_before_the_bridge_stays_on_its_own_days(tray):

@@ -1,6 +1,6 @@
 """Keeps each session's imported entries equal to Hermes' totals less the recorded calls."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tray_app.domain.copies import Copy, combined, may_have_forked, with_reading
@@ -119,8 +119,9 @@ class Reconciler:
             for account, growth in due.items():
                 if growth.calls or growth.usage.total_tokens:
                     mark = accounts[account]
+                    held = pieces.get(session, {}).get(account, {})
                     span = (
-                        self._span(session, mark)
+                        self._span(session, mark, held.values())
                         if booked or not _is_brief(mark, self._zone)
                         else None
                     )
@@ -152,10 +153,12 @@ class Reconciler:
                 smaller = piece._replace(calls=left.calls, usage=left.usage)
                 self._transaction.replace({key: self._bookkeeper.repriced(smaller, quote)})
 
-    def _span(self, session: int, mark: Mark) -> Span | None:
+    def _span(self, session: int, mark: Mark, held: Iterable[Entry]) -> Span | None:
+        """It begins after the answers that earlier growth was spread over."""
         if session not in self._session_ids:
             return None
-        return Span(self._session_ids[session], mark.first_at - 1, mark.last_at + MESSAGE_LAG_S)
+        since = max([mark.first_at - 1, *(piece.at + MESSAGE_LAG_S for piece in held)])
+        return Span(self._session_ids[session], since, mark.last_at + MESSAGE_LAG_S)
 
     def _grow(self, grown: _Growth, answer_times: list[float]) -> None:
         session, mark, growth = grown.session, grown.mark, grown.counts
