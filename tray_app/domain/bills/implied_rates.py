@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
-
 from tray_app.domain.bills.items import Item
 from tray_app.domain.bills.records import Parts
 
@@ -62,6 +60,8 @@ def _sample(item: Item) -> _Sample:
 
 def _solved(samples: Sequence[_Sample]) -> Fit:
     """The simplest account that fits: one factor for all, else the fewest rates changed."""
+    import numpy as np  # Health compares totals in the tray, which stays small without it.
+
     listed = np.array([sample.listed for sample in samples], dtype=float)
     billed = np.array([sample.billed_nano for sample in samples], dtype=float)
     slack = np.array([sample.rounding_nano for sample in samples]) + SAME_WITHIN * billed

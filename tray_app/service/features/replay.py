@@ -8,6 +8,7 @@ from tray_app.domain.scope import Scope
 from tray_app.domain.tokens.categories import name_in
 from tray_app.domain.usage import Route
 from tray_app.ledger.read import prices
+from tray_app.service.features.tokens.replayed_calls import replay_calls
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.workspace import Workspace
 
@@ -15,9 +16,6 @@ MAIN_PROVIDERS = {"anthropic", "deepseek", "gemini", "nous", "openai-api", "open
 
 
 def replay(workspace: Workspace, scope: Scope, change: Change) -> Replayed:
-    # This loads numpy, which the window need not wait for when it opens.
-    from tray_app.service.features.tokens.replayed_calls import replay_calls
-
     replayed = replay_calls(workspace, scope, change)
     if unknown := change.without - replayed.before.parts.keys():
         name = name_in(min(unknown))
