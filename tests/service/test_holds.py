@@ -49,6 +49,13 @@ def family(tray):
 
 
 @pytest.fixture
+def connected(tray):
+    (tray.home / "config.yaml").write_text("plugins:\n  enabled: []\n")
+    assert tray.run("connect").status == 0
+    work(tray, tray.journal(), "s1")
+
+
+@pytest.fixture
 def server(tray):
     server = Server(tray.folder / "server")
     work(server, server.journal(), "far")
@@ -290,3 +297,47 @@ def test_a_hard_limit_says_that_it_holds_on_this_machine_only(tray, server):
     assert "this machine only" in tray.run("budget", "set", "day", "0.5", "--stop").err
     assert ask(tray, "new")
     assert states(tray) != {"far": "stopped"}
+
+
+def test_an_agent_that_goes_on_after_its_stop_is_not_shown_as_stopped(tray, family):
+    tray("stop", "s1")
+    tray.now += 60
+    family.call(at=tray.now, duration_ms=61_000)
+    assert states(tray)["s1"] == "stopped"
+    family.call(at=tray.now + 1, duration_ms=1000)
+    assert states(tray)["s1"] == "working"
+
+
+@pytest.mark.parametrize(
+    ("on", "off"),
+    [
+        ("stop s1", "resume s1"),
+        ("stop --all", "resume"),
+        ("budget set week 99 --stop", "budget set week 99"),
+        ("budget set session 99 --stop", "budget remove session"),
+    ],
+)
+def test_the_bridge_is_told_to_ask_for_as_long_as_something_may_refuse(tray, connected, on, off):
+    marker = tray.home / "plugin-data/hermes-tray/brake"
+    assert not marker.exists()
+    assert tray(*on.split())["warnings"] == []
+    assert marker.exists()
+    tray(*off.split())
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("words", ["stop s1", "stop --all", "budget set day 9 --stop"])
+def test_a_mode_that_cannot_be_stopped_is_named(tray, connected, words):
+    with (tray.home / "config.yaml").open("a") as config:
+        config.write("\nmodel: {openai_runtime: codex_app_server}\n")
+    said = tray.run(*words.split()).err
+    assert "Profile default cannot be stopped" in said
+    assert "is held" not in said
+
+
+def test_a_profile_that_is_not_concerned_is_not_named(tray, connected):
+    work(tray, tray.journal("work"), "unconnected")
+    assert tray("stop", "s1")["warnings"] == []
+    assert tray("budget", "set", "day", "9", "--stop", "--profile", "default")["warnings"] == []
+    (warning,) = tray("stop", "unconnected")["warnings"]
+    assert warning == "Profile work cannot be stopped: it is not connected."

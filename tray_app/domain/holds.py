@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 from tray_app.domain import name_filter
 from tray_app.domain.budgets import Budget, BudgetUse
+from tray_app.domain.entry import Entry
 from tray_app.domain.session import Session
 from tray_app.domain.usage import Route
 
 EVERY_SESSION = ""
+# A call that was let through just before a stop can start just after it, and clocks differ.
+STARTS_WITHIN_S = 10
 
 
 class Hold(NamedTuple):
@@ -20,6 +23,11 @@ class Hold(NamedTuple):
     """Of a hard limit. None for a stop."""
     until: float | None = None
     """When a hard limit's period ends."""
+
+    def was_passed_by(self, call: Entry) -> bool:
+        """In a Hermes that cannot be stopped, or on a host where the stop was resumed."""
+        started_at = call.at - (call.timing.duration_ms or 0) / 1000
+        return self.since is not None and started_at > self.since + STARTS_WITHIN_S
 
     @property
     def subject(self) -> str:

@@ -1,6 +1,5 @@
 """Stored budgets, and the use that counts towards them."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 
@@ -42,12 +41,13 @@ def family_totals(
 ) -> dict[int, Totals]:
     """By root, for the families that have any use with these keys."""
     if keys:
+        # By their ids, so that SQLite need not look at every session.
+        keys = {**keys, "id": [member.key for member in members]}
         query = (
-            f"{SELECT_SUMS}, session FROM entries WHERE session {among(':members')}"
+            f"{SELECT_SUMS}, session FROM entries WHERE session {among(':scope_id')}"
             f" AND {scoped.entries_test(keys, by_index=False)} GROUP BY session, flags"
         )
-        sessions = json.dumps([member.key for member in members])
-        parameters = {"members": sessions, **scoped.parameters(DayRange(), keys)}
+        parameters = scoped.parameters(DayRange(), keys)
         totals = totals_by_key(db.execute(query, parameters))
     else:
         totals = totals_of_conversations(db, {member.head for member in members})

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tray_app.cli import messages, options
 from tray_app.cli.hold_output import print_holds
 from tray_app.domain.i18n import _
+from tray_app.ledger.read.session_list import session_named
 from tray_app.service.features import stopping
 from tray_app.service.waking import wake_others
 from tray_app.service.workspace import Workspace
@@ -19,14 +20,16 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, arguments: Namespace) -> None:
-    # A stop of everything needs no figures, and must not wait for an import or a remote.
-    if not arguments.all:
+    # A stop must not wait for an import, or for a remote that is down.
+    if not (arguments.all or session_named(workspace.ledger.db, arguments.session)):
         messages.catch_up(workspace)
     try:
         warnings = stopping.stop(workspace, arguments.session, only_here=arguments.here)
     finally:
         wake_others(workspace)
-    if arguments.all:
+    if warnings:
+        done = _("The stop is stored, but it may not hold:")
+    elif arguments.all:
         done = _("Every session is held from its next model call, until “hermes-tray resume”.")
     else:
         done = _("The session is held from its next model call, until it is resumed.")

@@ -112,7 +112,8 @@ class _Families:
     def hold(self, session: Session) -> Hold | None:
         calls = self._calls[session.key]
         question = Question.like(session, self._routes[calls[0].route] if calls else None)
-        return next(holds_on(self._workspace, question, session.host), None)
+        on = holds_on(self._workspace, question, session.host)
+        return next((hold for hold in on if not any(map(hold.was_passed_by, calls))), None)
 
     def _since_reset(self, session: Session, members: Sequence[Member]) -> Totals:
         if (reset_at := self._resets.since(session)) > session.first_at:

@@ -13,6 +13,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.prices import NANO_PER_USD
 from tray_app.ledger import budgets, holds
 from tray_app.ledger.write.transaction import Transaction
+from tray_app.service.features.connection.markers import follow_holds
 from tray_app.service.workspace import Workspace
 
 LARGEST_AMOUNT = {USD: 10**9, TOKENS: 10**15}
@@ -46,6 +47,7 @@ def set_budget(
             _remove(transaction, replacing)
         _remove(transaction, budget)
         budgets.save_budget(transaction, budget)
+    follow_holds(workspace)
     return budget
 
 
@@ -56,6 +58,7 @@ def remove_budget(
     with workspace.ledger.writing() as transaction:
         for budget in find_budgets(workspace, period, scope, target, unit):
             _remove(transaction, budget)
+    follow_holds(workspace)
 
 
 def find_budgets(

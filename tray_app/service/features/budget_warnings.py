@@ -5,17 +5,25 @@ from collections.abc import Iterator
 from tray_app.domain.budgets import USD, Budget
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Flag
+from tray_app.domain.holds import Question
 from tray_app.domain.i18n import _
 from tray_app.ledger.remotes import remotes
 from tray_app.service.features.budgets import scope_totals
+from tray_app.service.features.connection.unstoppable import unstoppable
 from tray_app.service.workspace import Workspace
 
 
 def limit_warnings(workspace: Workspace, budget: Budget) -> list[str]:
-    """None for a budget that only warns."""
+    """Nothing for a budget that only warns."""
     if not budget.stops:
         return []
-    warnings = list(_about_use(workspace, budget))
+    warnings = [
+        gap.sentence
+        for gap in unstoppable(workspace)
+        if budget.scope != "profile"
+        or Question(session_id="", profile=gap.home.profile).is_under(budget)
+    ]
+    warnings += _about_use(workspace, budget)
     if names := [remote.name for remote in remotes(workspace.ledger.db)]:
         text = _("A hard limit holds on this machine only. Set one on {names} too.")
         warnings.append(text.format(names=", ".join(names)))

@@ -15,7 +15,9 @@ from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
 from tray_app.ledger import holds, remotes
 from tray_app.ledger.read import prices
-from tray_app.ledger.read.agents import last_main_calls
+from tray_app.ledger.read.agents import home_path, last_main_calls
+from tray_app.service.features.connection.markers import follow_holds
+from tray_app.service.features.connection.unstoppable import unstoppable
 from tray_app.service.features.holds import holds_on, list_holds, session_limits_on
 from tray_app.service.features.remotes.ssh import Ssh
 from tray_app.service.features.sessions.live import find_session
@@ -78,6 +80,11 @@ def _stop_on(workspace: Workspace, session: Session | None, host: str) -> list[s
     with workspace.ledger.writing() as transaction:
         holds.remove_lifts(transaction, hold.subject)
         holds.save_stop(transaction, hold)
+    if host == HERE:
+        follow_holds(workspace)
+        home = session and home_path(workspace.ledger.db, session.key)
+        gaps = [gap for gap in unstoppable(workspace) if home in (None, str(gap.home.path))]
+        warnings = [gap.sentence for gap in gaps]
     return warnings
 
 
@@ -109,6 +116,7 @@ def _release(workspace: Workspace, released: Iterable[Hold]) -> None:
             else:
                 holds.remove_stop(transaction, hold)
                 holds.remove_lifts(transaction, hold.subject)
+    follow_holds(workspace)
 
 
 def _on_each(hosts: Sequence[str], work: Callable[[str], list[str]]) -> list[str]:
