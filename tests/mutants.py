@@ -44,7 +44,9 @@ AREAS = {
         tests="service/test_days service/test_zones service/test_ranges",
     ),
     "alerts": Area(
-        sources="domain/alerts service/features/alerts/checker service/features/alerts/stored",
+        sources="domain/alerts domain/alarms/turns domain/alarms/norms domain/alarms/rules"
+        " service/features/alerts/alarms service/features/alerts/checker"
+        " service/features/alerts/stored",
         tests="service/test_alerts",
     ),
     "budgets": Area(

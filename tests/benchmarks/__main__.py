@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.benchmarks import attribution, bridge, commands, desktop, interfaces, window
+from tests.benchmarks import alarms, attribution, bridge, commands, desktop, interfaces, window
 
 PARTS = {
     "bridge": bridge,
@@ -11,6 +11,7 @@ PARTS = {
     "desktop": desktop,
     "window": window,
     "attribution": attribution,
+    "alarms": alarms,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

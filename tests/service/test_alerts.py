@@ -19,9 +19,7 @@ from tray_app.service.features.catching_up import catch_up
 
 
 def fast(tray, journal, near):
-    for n in range(25):
-        journal.call(dollars(0.5), NOON - DAY - 700 * n, f"usual{n}")
-    journal.call(dollars(1.4 if near else 1.5), tray.now)
+    journal.call(dollars(3.99 if near else 4), tray.now)
 
 
 def loop(tray, journal, near):
@@ -38,8 +36,8 @@ def loop(tray, journal, near):
 
 
 def long_turn(tray, journal, near):
-    journal.call(at=NOON - DAY, session="usual", step=50)
-    journal.call(at=tray.now, step=74 if near else 75)
+    for step in range(1, 150 if near else 151):
+        journal.call(at=tray.now - 150 + step, step=step)
 
 
 def fallback(tray, journal, near):
@@ -116,19 +114,6 @@ def only_alert(tray):
     return alert
 
 
-def usual_spend(journal, amounts, at=NOON - DAY, session="usual{}"):
-    for n, amount in enumerate(amounts):
-        journal.call(dollars(amount), at - n, session.format(n))
-
-
-def limit_is(tray, journal, usd, session="s1"):
-    journal.call(dollars(usd - 0.01), tray.now, session)
-    if kinds(tray):
-        return False
-    journal.call(dollars(0.01), tray.now, session)
-    return kinds(tray) == ["fast_spend"]
-
-
 def test_runaway_alerts_can_be_turned_off_while_budgets_still_alert(tray):
     tray("config", "set", "alerts.runaways", "false")
     tray("budget", "set", "day", "5")
@@ -136,71 +121,6 @@ def test_runaway_alerts_can_be_turned_off_while_budgets_still_alert(tray):
     assert kinds(tray) == ["budget"]
     tray("config", "set", "alerts.runaways", "true")
     assert kinds(tray) == ["fast_spend", "budget"]
-
-
-@pytest.mark.parametrize(
-    ("history", "limit_usd"),
-    [
-        pytest.param([], 10, id="no history"),
-        pytest.param([0.5] * 19, 10, id="too little history"),
-        pytest.param([0.5] * 19 + [0] * 5, 10, id="free use is no history"),
-        pytest.param([0.5] * 20, 1.5, id="three times the usual"),
-        pytest.param([0.01] * 20, 1, id="never under a dollar"),
-        pytest.param([0.5] * 19 + [2], 6, id="the high end counts"),
-        pytest.param([0.5] * 197 + [1, 2, 50], 6, id="but not the top hundredth"),
-    ],
-)
-def test_the_limit_for_ten_minutes_follows_the_users_history(tray, history, limit_usd):
-    journal = tray.journal()
-    usual_spend(journal, history)
-    assert limit_is(tray, journal, limit_usd)
-
-
-@pytest.mark.parametrize(("days_ago", "limit_usd"), [(0, 10), (1, 1.5), (30, 1.5), (31, 10)])
-def test_the_usual_pace_is_that_of_the_thirty_days_before_today(tray, days_ago, limit_usd):
-    journal = tray.journal()
-    usual_spend(journal, [0.5] * 20, NOON - days_ago * DAY)
-    assert limit_is(tray, journal, limit_usd)
-
-
-def test_a_runaway_does_not_become_the_usual_pace(tray):
-    journal = tray.journal()
-    usual_spend(journal, [0.5] * 20)
-    journal.call(dollars(40), tray.now, "first")
-    assert kinds(tray) == ["fast_spend"]
-    tray.now += DAY
-    journal.call(dollars(1.5), tray.now, "second")
-    assert kinds(tray) == ["fast_spend"] * 2
-
-
-def test_fast_spend_covers_ten_minutes_of_one_session_and_compares_with_the_median(tray):
-    journal = tray.journal()
-    usual_spend(journal, [0.1] * 10 + [0.2] + [0.5] * 10)
-    for seconds_ago, amount in ((600, 7), (599, 1), (0, 1)):
-        journal.call(dollars(amount), tray.now - seconds_ago)
-    journal.call(dollars(1), tray.now, "another")
-    alert = only_alert(tray)
-    assert (alert["amount_usd"], alert["text"]) == (2, "10× the usual pace.")
-    assert alert["level"] == "alert"
-
-
-def test_the_runs_of_a_cron_job_are_summed(tray):
-    journal = tray.journal()
-    for n in range(3):
-        journal.call(dollars(3), tray.now - 60 + n, f"cron_abc_20261014_12590{n}")
-    journal.call(dollars(3), tray.now - 30, "cron_other_20261014_125930")
-    assert kinds(tray) == []
-    journal.call(dollars(3), tray.now, "cron_abc_20261014_130000")
-    alert = only_alert(tray)
-    assert (alert["amount_usd"], alert["session_id"]) == (12, "cron_abc_20261014_130000")
-    assert alert["text"] == "There is no usual pace to compare it with yet."
-
-
-def test_a_cron_job_is_measured_against_its_own_pace(tray):
-    journal = tray.journal()
-    usual_spend(journal, [5] * 20)
-    usual_spend(journal, [0.5] * 20, session="cron_abc_20261013_1200{:02}")
-    assert limit_is(tray, journal, 1.5, "cron_abc_20261014_130000")
 
 
 @pytest.mark.parametrize(
@@ -228,14 +148,14 @@ def test_a_loop_is_sixteen_runs_of_the_same_one_or_two_things(tray, runs, is_loo
     assert kinds(tray) == (["loop"] if is_loop else [])
 
 
-def test_with_no_history_a_turn_is_too_long_at_sixty_main_calls(tray):
+def test_side_calls_do_not_make_a_turn_long(tray):
     journal = tray.journal()
-    journal.call(at=tray.now - 3, step=59)
-    journal.call(at=tray.now - 2, step=99, purpose="background_review")
+    long_turn(tray, journal, near=True)
+    journal.call(at=tray.now, step=150, purpose="background_review")
     assert kinds(tray) == []
-    journal.call(at=tray.now - 1, step=60)
+    journal.call(at=tray.now, step=150)
     alert = only_alert(tray)
-    assert (alert["amount_usd"], "this turn: 60." in alert["text"]) == (0.0264, True)
+    assert (alert["amount_usd"], alert["text"]) == (1.3288, "Calls in this turn: 150.")
 
 
 PLAN, LOCAL = {"provider": "openai-codex"}, {"model": "llama", "endpoint": "localhost:11434"}
@@ -280,9 +200,10 @@ def test_a_burst_is_half_of_a_routes_calls_in_five_minutes(tray, oldest_s, answe
 @pytest.mark.parametrize(
     ("usual", "days_ago", "now", "is_dead"),
     [
-        pytest.param((0, 32_768), 7, (4096, 0), True, id="half of the week's tokens hit"),
-        pytest.param((0, 32_767), 7, (4096, 0), False, id="under half"),
-        pytest.param((0, 10**6), 8, (4096, 0), False, id="it last hit over a week ago"),
+        pytest.param((5000, 5000), 60, (4096, 0), True, id="half of a day's tokens hit"),
+        pytest.param((5001, 5000), 7, (4096, 0), False, id="under half"),
+        pytest.param((0, 10**6), 61, (4096, 0), False, id="it last hit over 60 days ago"),
+        pytest.param((0, 50_000), 0.1, (100_000, 0), True, id="the misses outweigh today's hits"),
         pytest.param((0, 10**6), 1, (4095, 0), False, id="too short to cache"),
         pytest.param((0, 10**6), 1, (9001, 999), True, id="under a tenth hits"),
         pytest.param((0, 10**6), 1, (9000, 1000), False, id="a tenth hits"),
@@ -351,9 +272,9 @@ def test_a_loop_ends_with_its_turn_and_is_no_news_later(tray):
 
 
 def over_budget(tray):
-    tray("budget", "set", "day", "5")
+    tray("budget", "set", "day", "1")
     journal = tray.journal()
-    journal.call(dollars(6), tray.now)
+    journal.call(dollars(2), tray.now)
     only_alert(tray)
     return journal
 
@@ -362,8 +283,8 @@ def test_a_budgets_alert_follows_the_spend_for_as_long_as_it_is_over(tray):
     journal = over_budget(tray)
     tray.now += 7200
     journal.call(dollars(1), tray.now)
-    assert only_alert(tray)["amount_usd"] == 7
-    assert [alert.facts["used"] for alert in current(tray)] == [7 * 10**9]
+    assert only_alert(tray)["amount_usd"] == 3
+    assert [alert.facts["used"] for alert in current(tray)] == [3 * 10**9]
 
 
 @pytest.mark.parametrize("change", ["set day 50", "remove day", "tomorrow"])
@@ -386,7 +307,7 @@ def test_dismissing_one_alert_leaves_the_other_and_the_next_days(tray):
     journal.call(dollars(1), tray.now)
     assert (len(kinds(tray)), [alert.kind for alert in current(tray)]) == (2, ["errors"])
     tray.now += DAY
-    journal.call(dollars(6), tray.now)
+    journal.call(dollars(2), tray.now)
     assert (len(kinds(tray)), [alert.kind for alert in current(tray)]) == (3, ["budget"])
     assert tray.run("alerts", "--dismiss", 99).status == 2
 

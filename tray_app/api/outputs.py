@@ -5,13 +5,15 @@ import logging
 import subprocess
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from typing import Generic, Protocol, TypeVar
 
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import N_, _
-from tray_app.present.alerts import alert_fields, alert_words
+from tray_app.present.alerts import alert_fields, alert_words, chat_text
 from tray_app.present.formats import Money
 from tray_app.service.failures import report_death
+from tray_app.service.features.alerts.chat import send_to_chat
 from tray_app.service.features.alerts.stored import COMMAND, take_undelivered
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.recovery import EXPECTED_ERRORS
@@ -114,12 +116,24 @@ class Outputs:
 
     def _deliver_alerts(self, reading: Reading) -> None:
         money, command = Money(reading.settings), reading.settings[settings.ALERT_COMMAND]
-        for alert in take_undelivered(self._workspace, COMMAND):
+        waiting = take_undelivered(self._workspace, COMMAND)
+        chat = reading.settings[settings.ALERT_CHAT]
+        if waiting and chat:
+            message = chat_text(waiting, money)
+            threading.Thread(target=self._send, args=(message,), daemon=True).start()
+        for alert in waiting:
             words = alert_words(alert, money)
             _log.warning("%s. %s", words.title, words.text)
             if command:
                 text = json.dumps({"schema": 1, **alert_fields(alert, money)})
                 threading.Thread(target=self._run, args=(command, text), daemon=True).start()
+
+    def _send(self, message: str) -> None:
+        try:
+            with closing(self._workspace.another()) as own:
+                send_to_chat(own, message)
+        except Exception as error:  # noqa: BLE001
+            report_death(self._workspace, N_("Alerts to your chat"), error)
 
     def _run(self, command: str, text: str) -> None:
         try:

@@ -36,7 +36,12 @@ from tray_app.system.settings_file import setting_named
 MOST_HISTORY = 200
 SCOPE_FIELDS = ("range", "since", "until", "only")
 # A token must not be enough to run a program or to send data away.
-LOCAL_ONLY = (settings.ALERT_COMMAND, settings.HERMES_COMMAND, settings.OTLP_ENDPOINT)
+LOCAL_ONLY = (
+    settings.ALERT_COMMAND,
+    settings.ALERT_CHAT,
+    settings.HERMES_COMMAND,
+    settings.OTLP_ENDPOINT,
+)
 
 
 class Request(NamedTuple):

@@ -20,6 +20,23 @@ def open_alerts(db: sqlite3.Connection, now: float) -> list[Alert]:
     return _alerts(db, "WHERE ends_at IS NULL OR ends_at > ? ORDER BY id DESC", now)
 
 
+def with_id(db: sqlite3.Connection, alert_id: int) -> Alert | None:
+    return next(iter(_alerts(db, "WHERE id = ?", alert_id)), None)
+
+
+def last_about(db: sqlite3.Connection, kind: str, subject: str) -> Alert | None:
+    found = _alerts(db, "WHERE kind = ? AND subject = ? ORDER BY id DESC LIMIT 1", kind, subject)
+    return found[0] if found else None
+
+
+def called_normal(db: sqlite3.Connection) -> list[Alert]:
+    return _alerts(db, "WHERE normal_at IS NOT NULL ORDER BY id")
+
+
+def not_called_normal(db: sqlite3.Connection, since: float) -> list[Alert]:
+    return _alerts(db, "WHERE normal_at IS NULL AND at >= ?", since)
+
+
 def stored_as(db: sqlite3.Connection, alert: Alert) -> Alert | None:
     found = _alerts(db, "WHERE kind = ? AND subject = ? AND occasion = ?", *alert.identity)
     return found[0] if found else None
@@ -31,7 +48,8 @@ def save_alert(transaction: Transaction, alert: Alert, now: float) -> None:
         "INSERT INTO alerts (kind, subject, occasion, session, facts, at, ends_at, snoozed_until)"
         " SELECT :kind, :subject, :occasion, :session, :facts, :at, :ends_at,"
         " coalesce(max(snoozed_until), 0) FROM alerts WHERE kind = :kind AND subject = :subject"
-        " ON CONFLICT (kind, subject, occasion) DO UPDATE SET facts = :facts, ends_at = :ends_at",
+        " ON CONFLICT (kind, subject, occasion) DO UPDATE SET facts = :facts, ends_at = :ends_at,"
+        " session = coalesce(:session, session)",
         {**alert._asdict(), "facts": json.dumps(alert.facts), "at": now},
     )
 
@@ -39,7 +57,7 @@ def save_alert(transaction: Transaction, alert: Alert, now: float) -> None:
 def undelivered(db: sqlite3.Connection, channel: int, now: float, since: float) -> list[Alert]:
     condition = (
         "WHERE at >= ? AND NOT delivered & ? AND snoozed_until <= ? AND dismissed_at IS NULL"
-        " ORDER BY id"
+        " AND normal_at IS NULL ORDER BY id"
     )
     return _alerts(db, condition, since, channel, now)
 
@@ -61,6 +79,10 @@ def snooze(transaction: Transaction, alert_id: int, until: float) -> bool:
 def dismiss(transaction: Transaction, alert_id: int, now: float) -> bool:
     query = "UPDATE alerts SET dismissed_at = coalesce(dismissed_at, ?) WHERE id = ?"
     return transaction.db.execute(query, (now, alert_id)).rowcount > 0
+
+
+def set_normal(transaction: Transaction, alert_id: int, at: float | None) -> None:
+    transaction.db.execute("UPDATE alerts SET normal_at = ? WHERE id = ?", (at, alert_id))
 
 
 def _alerts(db: sqlite3.Connection, condition: str, *parameters: object) -> list[Alert]:

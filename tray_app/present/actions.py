@@ -43,6 +43,13 @@ class ResetStatistics:
 
 
 @dataclass(frozen=True)
+class CallNormal:
+    """Teaches the alarms that what raised an alert is usual for that kind of work."""
+
+    alert_id: int
+
+
+@dataclass(frozen=True)
 class Snooze:
     alert_id: int
 
@@ -189,6 +196,7 @@ TrayAction = (
     | SelectSession
     | Connect
     | ResetStatistics
+    | CallNormal
     | Snooze
     | Dismiss
     | Stop

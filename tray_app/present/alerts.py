@@ -1,5 +1,6 @@
 """Each kind of alert."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from tray_app.domain.alerts import Alert
 from tray_app.domain.budgets import USD, USED_UP, BudgetUse
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats, wording
+from tray_app.present.actions import Answer, CallNormal, Stop
 from tray_app.present.budgets import LEVEL_TONES, budget_name, budget_use_text
 from tray_app.present.documents import Document, instant, usd
 from tray_app.present.formats import Money, one_line
@@ -29,9 +31,24 @@ _WORDING = {
         text=N_("{times}× the usual pace."),
         tone=ERROR,
     ),
+    "turn": AlertWords(
+        title=N_("{session} spent {cost} in one turn"),
+        text=N_("{times}× what is usual for this work, subagents included."),
+        tone=ERROR,
+    ),
+    "hour": AlertWords(
+        title=N_("{session} spent {cost} in an hour"),
+        text=N_("{times}× what is usual for this work, subagents included."),
+        tone=ERROR,
+    ),
+    "tool": AlertWords(
+        title=N_("{session} repeats {tool}: {cost}"),
+        text=N_("The same one or two tool calls ran 16 times in a row."),
+        tone=ERROR,
+    ),
     "loop": AlertWords(
         title=N_("{session} seems to loop: {cost}"),
-        text=N_("Calls in this turn: {steps}. Hermes Tray does not stop it."),
+        text=N_("Calls in this turn: {steps}."),
         tone=ERROR,
     ),
     "fallback": AlertWords(
@@ -54,14 +71,12 @@ _WORDING = {
 
 def alert_words(listed: SessionAlert, money: Money) -> AlertWords:
     alert, facts = listed.alert, listed.alert.facts
-    name = (
-        wording.session_name(listed.session, listed.job_names) if listed.session else _("Session")
-    )
+    name = _session_name(listed)
     if alert.kind == "budget":
         return _budget_words(listed, name, money)
     if alert.kind == LIMIT_ALERT:
         return AlertWords(*limit_alert_words(alert, money))
-    template = _WORDING[alert.kind]
+    template = _WORDING["tool" if "tool" in facts else facts.get("span", alert.kind)]
     fields = {**facts, "session": name, "cost": money(facts.get("cost_nano"))}
     if alert.kind == "fast_spend" and not facts["times"]:
         text = _("There is no usual pace to compare it with yet.")
@@ -69,6 +84,36 @@ def alert_words(listed: SessionAlert, money: Money) -> AlertWords:
         text = one_line(_(template.text).format_map(fields))
     title = one_line(_(template.title).format_map(fields))
     return AlertWords(title=title, text=text, tone=template.tone)
+
+
+def _session_name(listed: SessionAlert) -> str:
+    if listed.session is None:
+        return _("Session")
+    name = wording.session_name(listed.session, listed.job_names)
+    return one_line(" · ".join(filter(None, (name, listed.session.profile))))
+
+
+def alert_answers(listed: SessionAlert, now: float) -> tuple[Answer, ...]:
+    """An alert's buttons, apart from snoozing and dismissing it."""
+    alert, answers = listed.alert, []
+    if listed.session and not alert.has_ended(now) and not alert.normal_at:
+        session_id = listed.session.session_id
+        command = f"hermes-tray stop {shlex.quote(session_id)}"
+        answers.append(Answer(_("Stop"), Stop(session_id), command))
+    if alert.work and not alert.normal_at:
+        command = f"hermes-tray alerts --normal {alert.id}"
+        answers.append(Answer(_("This is normal"), CallNormal(alert.id), command))
+    return tuple(answers)
+
+
+def chat_text(alerts: Sequence[SessionAlert], money: Money) -> str:
+    paragraphs = []
+    for listed in alerts:
+        words = alert_words(listed, money)
+        answers = alert_answers(listed, listed.alert.at)
+        commands = [f"{answer.text}: `{answer.command}`" for answer in answers]
+        paragraphs.append("\n".join([f"Hermes Tray: {words.title}", words.text, *commands]))
+    return "\n\n".join(paragraphs)
 
 
 def _budget_words(listed: SessionAlert, session_name: str, money: Money) -> AlertWords:
@@ -95,14 +140,19 @@ def alert_fields(listed: SessionAlert, money: Money) -> Document:
         "text": words.text,
         "session_id": listed.session and listed.session.session_id,
         "host": listed.session and (listed.session.host or "local"),
+        "profile": listed.session and listed.session.profile,
+        "tool": facts.get("tool"),
         "amount_usd": usd(facts["used"] if facts.get("unit") == USD else facts.get("cost_nano")),
         "snoozed_until": instant(alert.snoozed_until or None),
         "ends_at": instant(alert.ends_at),
         "dismissed_at": instant(alert.dismissed_at),
+        "normal_at": instant(alert.normal_at),
     }
 
 
 def _state_text(alert: Alert, now: float) -> str:
+    if alert.normal_at:
+        return _("normal")
     if alert.has_ended(now):
         return _("ended")
     return _("dismissed") if alert.dismissed_at else _("ongoing")

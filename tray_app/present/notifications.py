@@ -8,7 +8,7 @@ from tray_app.domain.agents import DONE, FAILED, NEEDS_YOU, Agent, State
 from tray_app.domain.i18n import N_, _
 from tray_app.present import formats, wording
 from tray_app.present.actions import Action, Dismiss, SelectSession
-from tray_app.present.alerts import alert_words
+from tray_app.present.alerts import alert_answers, alert_words
 from tray_app.present.formats import Money
 from tray_app.present.meter.attention import opening
 from tray_app.service.features.alerts.stored import SessionAlert
@@ -106,12 +106,13 @@ class NotificationTracker:
 
 def alert_notification(listed: SessionAlert, money: Money) -> Notification:
     words = alert_words(listed, money)
+    answers = [Button(one.text, one.action) for one in alert_answers(listed, listed.alert.at)]
     return Notification(
         key=_alert_key(listed),
         title=words.title,
         text=words.text,
         action=opening(listed),
-        buttons=(Button(_("Dismiss"), Dismiss(listed.alert.id)),),
+        buttons=(*answers, Button(_("Dismiss"), Dismiss(listed.alert.id))),
     )
 
 

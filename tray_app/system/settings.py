@@ -154,6 +154,14 @@ ALERT_COMMAND = Text(
     N_("Alert command"),
     N_("Runs for each alert, without a shell, with the alert as JSON on its standard input."),
 )
+ALERT_CHAT = Text(
+    "alerts.send_to",
+    "",
+    N_("Send alerts to a chat"),
+    N_("A target of `hermes send`, such as telegram or discord:#ops. Empty sends nothing."),
+    r"(\w[\w-]*(:[\w #@+!:.=/-]+)?)?",
+    N_("a target such as telegram or discord:#ops"),
+)
 ASK_QUOTA = Switch(
     "alerts.ask_quota",
     False,
@@ -183,7 +191,8 @@ ALL: tuple[Setting[Any], ...] = (
     *(START_AT_LOGIN, ICON_MODE, REDRAW_GAP_MS, THEME, LANGUAGE, TITLES),
     *(CURRENCY, CURRENCY_PER_USD),
     *(STREAM_TIMING, HISTORY, HISTORY_CAP, POLL_MS, EXTRA_HOMES, HERMES_COMMAND),
-    *(RUNAWAY_ALERTS, NOTIFICATIONS, ALERT_COMMAND, ASK_QUOTA, AI_CAP_TOKENS, AI_TIMEOUT_S),
+    *(RUNAWAY_ALERTS, NOTIFICATIONS, ALERT_COMMAND, ALERT_CHAT, ASK_QUOTA),
+    *(AI_CAP_TOKENS, AI_TIMEOUT_S),
     *(NOTIFY_NEEDS_YOU, NOTIFY_DONE, NOTIFY_FAILED, NOTIFY_ELSEWHERE),
     *(API, API_PORT, OTLP_ENDPOINT),
 )

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from tray_app.api.outputs import Outputs
 from tray_app.present.actions import (
     Action,
+    CallNormal,
     ChangeSetting,
     Connect,
     Dismiss,
@@ -32,7 +33,7 @@ from tray_app.present.notifications import NotificationTracker, alert_notificati
 from tray_app.service.background.loop import BackgroundLoop
 from tray_app.service.background.meter import Screen
 from tray_app.service.features import stopping
-from tray_app.service.features.alerts.stored import SessionAlert, dismiss, snooze
+from tray_app.service.features.alerts.stored import SessionAlert, call_normal, dismiss, snooze
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.prices.own_prices import set_rules
 from tray_app.service.features.sessions.live import Resets
@@ -131,6 +132,8 @@ class Shell(QObject):
                 self._open_dialog()
             case ResetStatistics(session_id):
                 self._perform(lambda workspace: Resets(workspace).reset(session_id))
+            case CallNormal(alert_id):
+                self._perform(lambda workspace: call_normal(workspace, alert_id))
             case Snooze(alert_id):
                 self._perform(lambda workspace: snooze(workspace, alert_id))
             case Dismiss(alert_id):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from tray_app.domain.alerts import LOOP_VARIETY, POLLING_TOOLS
+from tray_app.domain.alarms.rules import LOOP_VARIETY, POLLING_TOOLS
 from tray_app.domain.event import TOOL, TURN_END, TURN_START, Event
 
 LEAST_REPEATS = 4

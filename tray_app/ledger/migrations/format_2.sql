@@ -121,3 +121,4 @@ CREATE TABLE lifts (
     occasion TEXT NOT NULL,  -- a period's first day, or a session's id
     PRIMARY KEY (subject, occasion)
 ) WITHOUT ROWID;
+ALTER TABLE alerts ADD COLUMN normal_at REAL;

@@ -1,21 +1,21 @@
 """The last minutes and weeks of recorded calls, for the alert rules and for exports."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from tray_app.domain.alerts import SpendingWindow, ToolRun
+from tray_app.domain.alarms.rules import CacheDay, ToolRun
+from tray_app.domain.alarms.turns import Conversation, Member, Spend
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.event import TOOL, TURN_END
+from tray_app.domain.session import SUBAGENT
+from tray_app.domain.usage import MAIN
+from tray_app.ledger.facets import ROUTE
 from tray_app.ledger.rows import ENTRIES, fetch
 
 _RECORDED = f"NOT flags & {Flag.SUMMED}"
-
-
-class CallWithJob(NamedTuple):
-    entry: Entry
-    job: str
-    """Empty unless the session is a run of a cron job."""
 
 
 class NewCalls(NamedTuple):
@@ -24,14 +24,14 @@ class NewCalls(NamedTuple):
     """The entry to go on from."""
 
 
-def calls_since(db: sqlite3.Connection, since: float) -> list[CallWithJob]:
+def calls_since(db: sqlite3.Connection, since: float) -> list[Entry]:
     """Oldest first."""
     rows = db.execute(
-        f"SELECT {ENTRIES.sql}, job FROM sessions s CROSS JOIN entries e ON session = s.id"
+        f"SELECT {ENTRIES.sql} FROM sessions s CROSS JOIN entries e ON session = s.id"
         f" WHERE last_at >= ?1 AND at >= ?1 AND {_RECORDED} ORDER BY at",
         (since,),
     )
-    return [CallWithJob(entry=entry, job=job) for job, entry in ENTRIES.read_with_key(rows)]
+    return ENTRIES.read_all(rows)
 
 
 def last_tool_runs(db: sqlite3.Connection, session: int, most: int) -> list[ToolRun]:
@@ -43,17 +43,49 @@ def last_tool_runs(db: sqlite3.Connection, session: int, most: int) -> list[Tool
     return list(reversed(fetch(db, ToolRun, query, (session, most))))
 
 
-def spending_windows(db: sqlite3.Connection, days: DayRange, length_s: int) -> list[SpendingWindow]:
-    """Sessions that ran away are left out, so that they do not become the norm."""
+def members_since(db: sqlite3.Connection, since: float) -> dict[int, Member]:
+    """By session. With max(), SQLite takes the other columns from the topmost ancestor's row."""
+    rows = db.execute(
+        "WITH RECURSIVE line (member, source, last_at, ancestor) AS ("
+        " SELECT id, source, last_at, id FROM sessions WHERE last_at >= ?"
+        " UNION SELECT member, line.source, line.last_at, parent"
+        " FROM line JOIN sessions ON id = ancestor WHERE link != '')"
+        " SELECT member, line.source, line.last_at, id, job, project, top.source,"
+        " max(parent IS NULL OR link = '')"
+        " FROM line JOIN sessions top ON id = ancestor GROUP BY member",
+        (since,),
+    )
+    return {
+        member: Member(
+            conversation=Conversation(key=key, job=job, project=project, source=source),
+            is_subagent=own_source == SUBAGENT and member != key,
+            last_at=last_at,
+        )
+        for member, own_source, last_at, key, job, project, source, _is_top in rows
+    }
+
+
+def spends(db: sqlite3.Connection, sessions: Iterable[int], days: DayRange) -> list[Spend]:
+    """Oldest first. A failed attempt is no step."""
     return fetch(
         db,
-        SpendingWindow,
-        "SELECT (SELECT job FROM sessions WHERE id = session) AS job,"
-        " sum(cost_nano) AS cost_nano, coalesce(max(step), 0) AS furthest_step"
-        f" FROM entries WHERE day BETWEEN :first AND :last AND {_RECORDED}"
-        " AND session NOT IN (SELECT session FROM alerts WHERE kind IN ('fast_spend', 'loop'))"
-        " GROUP BY session, CAST(at / :length_s AS INTEGER)",
-        {**days._asdict(), "length_s": length_s},
+        Spend,
+        "SELECT session, route, at, day, cost_nano,"
+        f" CASE WHEN purpose = '{MAIN}' AND NOT flags & {Flag.FAILED} THEN step END AS step"
+        " FROM json_each(?) CROSS JOIN entries INDEXED BY entries_by_session ON session = value"
+        f" WHERE day BETWEEN ? AND ? AND {_RECORDED} ORDER BY at",
+        (json.dumps(list(sessions)), days.first, days.last),
+    )
+
+
+def cache_days(db: sqlite3.Connection, route: int, days: DayRange) -> list[CacheDay]:
+    return fetch(
+        db,
+        CacheDay,
+        "SELECT day, sum(cache_read_tokens) AS read_tokens,"
+        " sum(input_tokens + cache_read_tokens + cache_write_tokens) AS prompt_tokens"
+        f" FROM rollups WHERE facet = {ROUTE.id} AND key = ? AND day BETWEEN ? AND ? GROUP BY day",
+        (route, days.first, days.last),
     )
 
 

@@ -76,6 +76,18 @@ def dismiss(workspace: Workspace, alert_id: int) -> None:
             raise _no_such_alert(alert_id)
 
 
+def call_normal(workspace: Workspace, alert_id: int, *, is_normal: bool = True) -> None:
+    """From now on, the like of it raises no alarm in that kind of work."""
+    with workspace.ledger.writing() as transaction:
+        alert = alerts.with_id(transaction.db, alert_id)
+        if alert is None:
+            raise _no_such_alert(alert_id)
+        if alert.work is None:
+            problem = _("Alert {id} is not from an alarm that learns; snooze or dismiss it.")
+            raise WrongInputError(problem.format(id=alert_id))
+        alerts.set_normal(transaction, alert_id, workspace.now() if is_normal else None)
+
+
 def _no_such_alert(alert_id: int) -> WrongInputError:
     return WrongInputError(_("There is no alert {id}.").format(id=alert_id))
 

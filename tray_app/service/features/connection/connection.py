@@ -126,7 +126,7 @@ def ask_bridge(
     model = optional_section(home, "model")
     route = {"provider": model.get("provider"), "base_url": model.get("base_url")}
     try:
-        return _command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
+        return hermes_command(workspace).ask_bridge(home, verb, {**request, **route}, timeout_s)
     except TrayError as error:
         if not isolates_plugins(workspace, home):
             raise
@@ -147,7 +147,7 @@ def hermes_program(workspace: Workspace) -> str | None:
     return named or find_program(workspace.roots, workspace.environment)
 
 
-def _command(workspace: Workspace) -> HermesCommand:
+def hermes_command(workspace: Workspace) -> HermesCommand:
     return HermesCommand(hermes_program(workspace), child_environment(workspace.environment))
 
 

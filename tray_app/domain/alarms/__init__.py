@@ -1,0 +1,1 @@
+"""Alarms that need no set-up. They judge recorded calls, never imports."""

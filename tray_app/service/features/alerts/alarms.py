@@ -1,0 +1,128 @@
+"""Reads what the alarms judge: the last minutes at each check, and the past only on suspicion."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from tray_app.domain.alarms.norms import Norm, is_healthy
+from tray_app.domain.alarms.rules import LOOKS_BACK_S, LOOP_RUNS, RULES, CacheDay, RecentCalls
+from tray_app.domain.alarms.turns import HOUR_S, Conversation, Member, Turn, turns_of
+from tray_app.domain.alerts import Alert
+from tray_app.domain.days import DayRange
+from tray_app.domain.entry import Entry
+from tray_app.ledger import alerts
+from tray_app.ledger.read import prices, recent
+from tray_app.service.workspace import Workspace
+
+NORM_DAYS = 60
+OWN_NORM_TURNS = 20
+
+
+class StoredPast:
+    """The days before one day, and what the user has called normal."""
+
+    def __init__(self, workspace: Workspace, today: int, normal: Sequence[Alert]) -> None:
+        self._workspace = workspace
+        self.today = today
+        self.normal = normal
+        self._norms: dict[str, Norm] = {}
+
+    def called_normal(self, conversation: Conversation) -> list[Alert]:
+        return [alert for alert in self.normal if alert.work == conversation.work]
+
+    def last_alert(self, kind: str, subject: str) -> Alert | None:
+        return alerts.last_about(self._workspace.ledger.db, kind, subject)
+
+    def cache_days(self, route: int) -> list[CacheDay]:
+        days = DayRange(first=self.today - NORM_DAYS, last=self.today)
+        return recent.cache_days(self._workspace.ledger.db, route, days)
+
+    def norm(self, conversation: Conversation) -> Norm:
+        if conversation.work not in self._norms:
+            turns = self._turns_like(conversation)
+            self._norms[conversation.work] = Norm.of(turns, self.called_normal(conversation))
+        return self._norms[conversation.work]
+
+    def _turns_like(self, conversation: Conversation) -> list[Turn]:
+        """A new project borrows from its source. A job is like no other."""
+        ledger = self._workspace.ledger
+        days = DayRange(first=self.today - NORM_DAYS, last=self.today - 1)
+        since = ledger.zone.start_of(days.first)
+        members = recent.members_since(ledger.db, since)
+        raised = alerts.not_called_normal(ledger.db, since)
+
+        def healthy_turns(sessions: list[int]) -> list[Turn]:
+            turns = turns_of(recent.spends(ledger.db, sessions, days), members)
+            return [turn for turn in turns if is_healthy(turn, raised)]
+
+        others = {session: member.conversation for session, member in members.items()}
+        own = healthy_turns([key for key, c in others.items() if c.work == conversation.work])
+        if conversation.job or not conversation.project or len(own) >= OWN_NORM_TURNS:
+            return own
+        return healthy_turns(
+            [
+                key
+                for key, other in others.items()
+                if other.work == conversation.work
+                or (other.source == conversation.source and not other.job)
+            ]
+        )
+
+
+class Alarms:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._past: StoredPast | None = None
+
+    def raised(self) -> Iterator[Alert]:
+        if recent_calls := self._recent_calls():
+            past = self._todays_past()
+            for rule in RULES:
+                yield from rule(recent_calls, past)
+
+    def _todays_past(self) -> StoredPast:
+        today, normal = self._workspace.today, alerts.called_normal(self._workspace.ledger.db)
+        if self._past is None or (self._past.today, self._past.normal) != (today, normal):
+            self._past = StoredPast(self._workspace, today, normal)
+        return self._past
+
+    def _recent_calls(self) -> RecentCalls | None:
+        ledger, now = self._workspace.ledger, self._workspace.now()
+        db = ledger.db
+        found = recent.calls_since(db, now - LOOKS_BACK_S)
+        if not found:
+            return None
+        calls: defaultdict[int, list[Entry]] = defaultdict(list)
+        for call in found:
+            calls[call.session].append(call)
+        days = DayRange(first=min(call.day for call in found) - 1)
+        members = recent.members_since(db, ledger.zone.start_of(days.first))
+        active = {members[session].conversation for session in calls}
+        spends = recent.spends(db, _sessions_behind(active, members, now), days)
+        turns = sorted(turns_of(spends, members), key=lambda turn: turn.last_at)
+        quotes = {call.quote for call in found}
+        return RecentCalls(
+            now=now,
+            calls=calls,
+            # One more, because the last may be the end of the turn.
+            tool_runs={
+                session: recent.last_tool_runs(db, session, LOOP_RUNS + 1) for session in calls
+            },
+            members=members,
+            turns={turn.conversation.key: turn for turn in turns if turn.conversation in active},
+            models={key: route.model for key, route in prices.routes(db).items()},
+            quote_kinds={key: prices.quote(db, key).kind for key in quotes if key},
+        )
+
+
+def _sessions_behind(
+    active: set[Conversation], members: Mapping[int, Member], now: float
+) -> list[int]:
+    """Those of the conversations, and their jobs' other runs of the last hour."""
+    jobs = {conversation.job for conversation in active if conversation.job}
+    since = now - LOOKS_BACK_S - HOUR_S
+    return [
+        session
+        for session, member in members.items()
+        if member.conversation in active
+        or (member.conversation.job in jobs and member.last_at >= since)
+    ]
