@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .memory import process_memory
-from .outlet import data_folder, read_endpoint
+from .outlet import data_folder, read_endpoint, root_of
 from .recorder import Payload, current_home, remember
 
 MARKER = "brake"
@@ -41,18 +41,20 @@ class Brake:
         """The app's words, if the call must not start."""
         try:
             home = current_home()
-            if os.path.exists(os.path.join(data_folder(home), MARKER)):
-                return self._ask(home, describe_call())
+            # A profile that was made while the app was closed has no marker of its own.
+            for folder in map(data_folder, filter(None, (home, root_of(home)))):
+                if os.path.exists(os.path.join(folder, MARKER)):
+                    return self._ask(folder, {**describe_call(), "home": home})
         except Exception as error:  # noqa: BLE001
             _report(error)
         return None
 
-    def _ask(self, home: str, call: Payload) -> str | None:
-        folder, session = data_folder(home), call["session"]
+    def _ask(self, folder: str, call: Payload) -> str | None:
+        session = call["session"]
         with open(os.path.join(folder, MARKER), "rb") as file:
             marker, owner = json.load(file), os.fstat(file.fileno())
         is_new = session not in self._memory.asked_about
-        question = {**call, "kind": "may_call", "home": home, "is_new": is_new}
+        question = {**call, "kind": "may_call", "is_new": is_new}
         answer = None
         if endpoint := read_endpoint(folder):
             answer = self._try(endpoint, lambda: _ask_collector(endpoint, marker["key"], question))

@@ -28,13 +28,16 @@ def read_endpoint(folder: str) -> tuple[int, bytes] | None:
         return None
 
 
+def root_of(home: str) -> str | None:
+    """Of a named profile."""
+    root, folder = os.path.split(os.path.dirname(os.path.abspath(home)))
+    return root if folder == "profiles" else None
+
+
 def _link_folder(home: str) -> str | None:
     """Where the root keeps a named profile's journals."""
-    parent, profile = os.path.split(os.path.abspath(home))
-    root, folder = os.path.split(parent)
-    if folder != "profiles":
-        return None
-    return os.path.join(data_folder(root), "profile-journals", profile)
+    root, profile = root_of(home), os.path.basename(os.path.abspath(home))
+    return root and os.path.join(data_folder(root), "profile-journals", profile)
 
 
 class Outlet:

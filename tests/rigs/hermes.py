@@ -176,20 +176,21 @@ class RealHermes:
             for text in prompts:
                 session.say(text)
 
-    def gateway(self):
-        """One message through the gateway's HTTP platform."""
+    def gateway(self, stream=False):
+        """One message through the gateway's HTTP platform, and the body of its answer."""
         port, key = free_port(), os.urandom(16).hex()
         api = {"API_SERVER_ENABLED": "true", "API_SERVER_KEY": key, "API_SERVER_PORT": str(port)}
         request = urllib.request.Request(
             f"http://127.0.0.1:{port}/v1/chat/completions",
-            json.dumps({"messages": [{"role": "user", "content": "hello"}]}).encode(),
+            json.dumps({"messages": [{"role": "user", "content": "hello"}], "stream": stream}).encode(),
             {"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
         )
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with self.start(self.program, "gateway", "run", environment=api, **quiet) as process:
             try:
                 wait_until(lambda: is_listening(port), TIMEOUT_S)
-                urllib.request.urlopen(request, timeout=TIMEOUT_S).close()
+                with urllib.request.urlopen(request, timeout=TIMEOUT_S) as answer:
+                    return answer.read().decode()
             finally:
                 process.terminate()
 

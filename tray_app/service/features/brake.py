@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from tray_app.domain.holds import Question
-from tray_app.hermes.homes import Home
+from tray_app.hermes.homes import Home, root_of
 from tray_app.hermes.records import Name
 from tray_app.service.features.connection.markers import follow_holds, own_marker
 from tray_app.service.features.holds import may_refuse, refusal
@@ -52,7 +52,7 @@ def answer(workspace: Workspace, asked: Asked) -> Answer:
         provider=asked.provider,
         model=asked.model,
     )
-    marker = own_marker(workspace, home)
+    marker = own_marker(workspace, home) or own_marker(workspace, Home(root_of(path), ""))
     return Answer(refusal=refusal(workspace, question), key=marker.key if marker else "")
 
 
