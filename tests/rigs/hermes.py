@@ -182,7 +182,9 @@ class RealHermes:
         api = {"API_SERVER_ENABLED": "true", "API_SERVER_KEY": key, "API_SERVER_PORT": str(port)}
         request = urllib.request.Request(
             f"http://127.0.0.1:{port}/v1/chat/completions",
-            json.dumps({"messages": [{"role": "user", "content": "hello"}], "stream": stream}).encode(),
+            json.dumps(
+                {"messages": [{"role": "user", "content": "hello"}], "stream": stream}
+            ).encode(),
             {"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
         )
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
