@@ -3,6 +3,7 @@
 from datetime import date, datetime
 
 from tray_app.domain.alerts import Alert
+from tray_app.domain.budgets import SESSION, USD, BudgetUse
 from tray_app.domain.i18n import N_, _, ngettext
 from tray_app.domain.limits import BALANCE, DAY_S, SESSION_S, WEEK_S, Limit
 from tray_app.present import formats
@@ -72,6 +73,17 @@ def limit_outlook(limit: Limit, now: float) -> str:
     # Everyone knows when a day, a week or a month ends.
     if resets_at and (limit.is_used_up or not limit.budget_use):
         return _("resets {reset}").format(reset=_when(resets_at, now))
+    return ""
+
+
+def budget_note(use: BudgetUse) -> str:
+    """What its figure alone does not say."""
+    if use.used is None and use.budget.unit == USD:
+        return _("Its use has no price. Set one in Settings, or use a budget in tokens.")
+    if use.used is None:
+        return _("Its calls report no usage.")
+    if use.budget.period == SESSION:
+        return _("The fullest active session, with its subagents.")
     return ""
 
 

@@ -24,7 +24,7 @@ _STATES = {
     agents.NEEDS_YOU: N_("Needs you"),
     agents.STALLED: N_("Stalled"),
     agents.WORKING: N_("Working"),
-    agents.STOPPED: N_("Stopped"),
+    agents.STOPPED: N_("Interrupted"),
     agents.FAILED: N_("Failed"),
     agents.DONE: N_("Done"),
 }
@@ -35,13 +35,14 @@ _ACTIVITIES = {
     activities.RETRYING: N_("A call failed"),
 }
 TITLE_CHARS = 40
+HELD = "held"
 
 
 class AgentRow(NamedTuple):
     title: str
     cost: str
     state: str
-    """An agent's state, or empty for a row that is no agent."""
+    """An agent's state, `HELD`, or empty for a row that is no agent."""
     doing: str
     place: str
     cost_hint: Callable[[], str]
@@ -56,7 +57,7 @@ def agent_row(agent: Agent, snapshot: Snapshot, money: Money, now: float) -> Age
     return AgentRow(
         title=title_of(agent.session, snapshot),
         cost=wording.short_cost(agent.totals, money),
-        state=agent.state.name,
+        state=HELD if agent.hold else agent.state.name,
         doing=doing_text(agent, now),
         place=place_of(agent.session, snapshot),
         cost_hint=partial(wording.cost_hint, agent.totals, money),
@@ -88,11 +89,15 @@ def place_of(session: Session, snapshot: Snapshot) -> str:
 
 def state_text(agent: Agent) -> str:
     """With no figure that runs, for where text is not redrawn each second."""
+    if agent.hold:
+        return _("Held by a hard limit") if agent.hold.use else _("Stopped by you")
     state = agent.state
     return _(_NEEDS.get(state.waiting_for) or _STATES[state.name])
 
 
 def doing_text(agent: Agent, now: float) -> str:
+    if agent.hold:
+        return state_text(agent)
     elapsed = formats.span(max(0, now - agent.state.since))
     match agent.state.name:
         case agents.NEEDS_YOU:

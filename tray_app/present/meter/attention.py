@@ -8,6 +8,8 @@ from tray_app.present import formats
 from tray_app.present.actions import Action, Attention, Connect, Dismiss, OpenPage, OpenSession
 from tray_app.present.alerts import alert_words
 from tray_app.present.formats import Money
+from tray_app.present.meter.agent_rows import short_title
+from tray_app.present.meter.holds import hold_attentions
 from tray_app.present.notices import notice_text, notice_title
 from tray_app.present.route_questions import asking
 from tray_app.present.table import ERROR, WARNING
@@ -23,10 +25,10 @@ if TYPE_CHECKING:
 def attentions(reading: Reading) -> list[Attention]:
     """The gravest first."""
     snapshot, money = reading.snapshot, Money(reading.settings)
-    found = []
+    found = _holds(snapshot, money) if snapshot else []
     if reading.problem:
         found.append(_see_health(_("Recording is paused"), reading.problem, ERROR))
-    found += [_alert(raised, money) for raised in snapshot.alerts] if snapshot else []
+    found += [alert_attention(raised, money) for raised in snapshot.alerts] if snapshot else []
     found += _about_the_app(reading)
     if snapshot:
         found += _about_the_figures(snapshot)
@@ -35,7 +37,16 @@ def attentions(reading: Reading) -> list[Attention]:
     return found
 
 
-def _alert(raised: SessionAlert, money: Money) -> Attention:
+def _holds(snapshot: Snapshot, money: Money) -> list[Attention]:
+    if not snapshot.holds:
+        return []
+    sessions = (agent.session for agent in snapshot.agents)
+    names = {session.session_id: short_title(session, snapshot) for session in sessions}
+    job_names = snapshot.detail.job_names if snapshot.detail else {}
+    return hold_attentions(snapshot.holds, names, job_names, money)
+
+
+def alert_attention(raised: SessionAlert, money: Money) -> Attention:
     words = alert_words(raised, money)
     return Attention(
         title=words.title,

@@ -9,6 +9,7 @@ from tray_app.present import formats, wording
 from tray_app.present.alerts import alert_words
 from tray_app.present.budgets import LEVEL_TONES
 from tray_app.present.formats import UNKNOWN, Money
+from tray_app.present.meter.agent_rows import HELD
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.features.meter.snapshot import Snapshot
@@ -30,7 +31,10 @@ class IconContent(NamedTuple):
 
 def icon_content(reading: Reading) -> IconContent:
     snapshot, mode = reading.snapshot, reading.settings[settings.ICON_MODE]
-    if snapshot and (waiting := _count(snapshot, agents.NEEDS_YOU)):
+    waiting = _count(snapshot, agents.NEEDS_YOU) if snapshot else 0
+    if snapshot and snapshot.holds:
+        return IconContent(text=None, tone=HELD, shows=NEEDS_YOU if waiting else HELD)
+    if waiting:
         return IconContent(text=str(waiting) if 1 < waiting < 10 else "!", tone=NEEDS_YOU)
     if snapshot is None or snapshot.is_empty:
         return IconContent(
@@ -114,6 +118,8 @@ def summary(snapshot: Snapshot | None, money: Money, mode: str = "auto") -> str:
         parts.insert(-1, _("{n} tokens").format(n=formats.compact(tokens)))
     if waiting := _count(snapshot, agents.NEEDS_YOU):
         parts.insert(0, ngettext("{n} needs you", "{n} need you", waiting).format(n=waiting))
+    if snapshot.holds:
+        parts.insert(0, _("A hold is on"))
     if snapshot.stale_profiles:
         parts.append(_("stale"))
     return " · ".join(parts)

@@ -19,12 +19,14 @@ from tray_app.present.actions import (
     SelectSession,
     ShowPopup,
     Snooze,
+    Stop,
 )
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures
 from tray_app.present.meter.agent_rows import short_title, state_text
 from tray_app.present.meter.attention import attentions
 from tray_app.present.meter.gauges import limit_line
+from tray_app.present.meter.holds import agent_brake
 from tray_app.present.meter.icon import summary
 from tray_app.present.table import Figure
 from tray_app.service.features.meter.reading import Reading
@@ -46,7 +48,8 @@ class Item(NamedTuple):
 
 def tooltip(reading: Reading) -> str:
     lines = [_summary(reading)]
-    if reading.snapshot and reading.snapshot.session:
+    # The reason for a hold must not be cut off.
+    if reading.snapshot and reading.snapshot.session and not reading.snapshot.holds:
         head = figures.headline(reading.snapshot.session.figures, Money(reading.settings))
         lines.append(_in_a_line(head.cost, head.cache_hit))
     lines += [needed.title for needed in attentions(reading)]
@@ -79,14 +82,20 @@ def agent_line(agent: Agent, snapshot: Snapshot, money: Money) -> str:
 
 
 def _agents(snapshot: Snapshot, money: Money) -> list[Item]:
-    items = [
-        Item(agent_line(agent, snapshot, money), SelectSession(agent.session.key))
-        for agent in snapshot.agents[:MOST_AGENTS]
-    ]
+    items = [_agent(agent, snapshot, money) for agent in snapshot.agents[:MOST_AGENTS]]
     if (hidden := len(snapshot.agents) - MOST_AGENTS) > 0:
         more = ngettext("{n} more agent", "{n} more agents", hidden).format(n=hidden)
         items.append(Item(more + "…", ShowPopup()))
+    if sum(not agent.state.is_over for agent in snapshot.agents) > 1:
+        items.append(Item(_("Stop every session"), Stop()))
     return items
+
+
+def _agent(agent: Agent, snapshot: Snapshot, money: Money) -> Item:
+    line, show = agent_line(agent, snapshot, money), SelectSession(agent.session.key)
+    if brake := agent_brake(agent):
+        return Item(line, children=(Item(_("Open"), show), Item(brake.text, brake.action)))
+    return Item(line, show)
 
 
 def _limits(snapshot: Snapshot, money: Money) -> list[Item]:
@@ -95,15 +104,16 @@ def _limits(snapshot: Snapshot, money: Money) -> list[Item]:
 
 
 def _attention(needed: Attention) -> list[Item]:
+    answers = [Item(answer.text, answer.action) for answer in needed.answers]
     if needed.dismissal:
         choices = (
             Item(needed.link, needed.action),
+            *answers,
             Item(_("Dismiss"), needed.dismissal),
             Item(_("Snooze for a day"), Snooze(needed.dismissal.alert_id)),
         )
         return [Item(needed.title, children=choices)]
     title = needed.title + "…" if needed.action else needed.title
-    answers = [Item(answer.text, answer.action) for answer in needed.answers]
     return [Item(title, needed.action or ShowPopup()), *answers]
 
 

@@ -8,9 +8,11 @@ from tray_app.domain.i18n import _, ngettext
 from tray_app.domain.session import Session
 from tray_app.domain.speed import Figures
 from tray_app.present import formats, wording
+from tray_app.present.actions import Answer
 from tray_app.present.formats import Money
 from tray_app.present.meter import figures as session_figures
 from tray_app.present.meter.gauges import Gauge, cache_gauge, context_gauge
+from tray_app.present.meter.holds import agent_brake
 from tray_app.present.table import Figure
 from tray_app.service.features.sessions.view import SessionView
 
@@ -24,6 +26,7 @@ class OpenRow(NamedTuple):
     gauges: Sequence[Gauge]
     details: Sequence[Figure]
     footnotes: Sequence[str]
+    brake: Answer | None
 
 
 def open_row(
@@ -57,6 +60,7 @@ def open_row(
         gauges=agent_gauges(agent, money, now) if agent else [],
         details=[*model, *listed, *session_figures.details(figures, view)],
         footnotes=list(filter(None, notes)),
+        brake=agent_brake(agent) if agent else None,
     )
 
 

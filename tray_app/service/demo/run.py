@@ -7,10 +7,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tray_app.domain.budgets import USD
+from tray_app.domain.budgets import SESSION, USD
+from tray_app.domain.holds import Question
 from tray_app.domain.zone import local_zone
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
 from tray_app.hermes.records import FORMAT
@@ -32,6 +33,7 @@ from tray_app.service.demo.sample_sessions import (
 from tray_app.service.features.budget_changes import set_budget
 from tray_app.service.features.catching_up import catch_up
 from tray_app.service.features.connection import bridge_setup
+from tray_app.service.features.holds import refusal
 from tray_app.service.features.suggestions.stored import refresh_suggestions
 from tray_app.service.workspace import DEMO_MARK, Workspace
 from tray_app.system.files import save_atomically
@@ -40,7 +42,8 @@ from tray_app.system.loopback import tell
 DAYS = 45
 SESSIONS_A_DAY = 9
 LIVE_TURNS = 12
-BUDGETS = {"day": "15"}
+DAILY_BUDGET, SESSION_LIMIT = "15", "20"
+HELD_PAUSE_S = 0.5
 
 
 class SampleJournal:
@@ -94,9 +97,9 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
         catch_up(workspace)
         save_sample_limits(workspace)
         refresh_suggestions(workspace)
-        for period, amount in BUDGETS.items():
-            set_budget(workspace, period, "", "", USD, amount)
-        agent = threading.Thread(target=_work, args=(home, stop), daemon=True)
+        set_budget(workspace, "day", "", "", USD, DAILY_BUDGET)
+        set_budget(workspace, SESSION, "", "", USD, SESSION_LIMIT, stops=True)
+        agent = threading.Thread(target=_work, args=(workspace.another(), stop), daemon=True)
         agent.start()
         try:
             yield workspace
@@ -106,21 +109,31 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
             workspace.close()
 
 
-def _work(home: Home, stop: threading.Event) -> None:
+def _work(workspace: Workspace, stop: threading.Event) -> None:
     """Plays sessions in real time, with the events that the bridge would send."""
+    home = workspace.homes[0]
     rng, journal = random.Random(11), SampleJournal(home)
-    while not stop.is_set():
-        session = SampleSession(rng, time.time(), "cli", model=0)
-        name_session(home, session.id, WORKING_TITLE)
-        journal.append(ending_at(list(session.turns(6)), time.time()))
-        for record in session.turns(LIVE_TURNS):
-            for pause_s, event in _events(record):
-                if stop.wait(pause_s):
-                    return
-                if event["kind"] == record["kind"]:
-                    journal.append([{**record, "at": time.time()}])
-                tell(home.bridge_data / "endpoint", {**event, "session": session.id})
-        journal.append([{"kind": "close", "at": time.time(), "session": session.id}])
+    with closing(workspace):
+        while not stop.is_set():
+            session = SampleSession(rng, time.time(), "cli", model=0)
+            name_session(home, session.id, WORKING_TITLE)
+            journal.append(ending_at(list(session.turns(6)), time.time()))
+            for record in session.turns(LIVE_TURNS):
+                _wait_while_held(workspace, record, stop)
+                for pause_s, event in _events(record):
+                    if stop.wait(pause_s):
+                        return
+                    if event["kind"] == record["kind"]:
+                        journal.append([{**record, "at": time.time()}])
+                    tell(home.bridge_data / "endpoint", {**event, "session": session.id})
+            journal.append([{"kind": "close", "at": time.time(), "session": session.id}])
+
+
+def _wait_while_held(workspace: Workspace, record: Record, stop: threading.Event) -> None:
+    question = Question(session_id=record["session"], model=record.get("model", ""))
+    while record["kind"] == "call" and refusal(workspace, question):
+        if stop.wait(HELD_PAUSE_S):
+            return
 
 
 def _events(record: Record) -> Iterator[tuple[float, Record]]:

@@ -13,13 +13,15 @@ from PySide6.QtGui import (
     QPolygonF,
 )
 
+from tray_app.present.meter.agent_rows import HELD
 from tray_app.present.meter.icon import NEEDS_YOU, PLAN_LEFT, WORKING, IconContent
 from tray_app.present.table import ERROR, QUIET
 from tray_app.ui.theme import CALLING, DARK
 
 SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 NARROWEST = 0.62
-TILE = "#22252B"
+TILE, RED = "#22252B", "#A32222"
+OCTAGON = ((-0.4, -1), (0.4, -1), (1, -0.4), (1, 0.4), (0.4, 1), (-0.4, 1), (-1, 0.4), (-1, -0.4))
 BAR_PIECES = {"tokens": 2, PLAN_LEFT: 3, "calls": 4}
 
 
@@ -39,6 +41,8 @@ def draw(icon_content: IconContent, size: int, *, template: bool = False) -> QIm
     painter.setPen(Qt.PenStyle.NoPen)
     if icon_content.tone == NEEDS_YOU:
         _draw_call(painter, icon_content.text or "!", size, template=template)
+    elif icon_content.tone == HELD:
+        _draw_hold(painter, icon_content, size, template=template)
     else:
         _draw_figure(painter, icon_content, size, template=template)
     painter.end()
@@ -57,11 +61,27 @@ def _draw_call(painter: QPainter, text: str, size: int, *, template: bool) -> No
     _draw_text(painter, text, QRectF(size / 4, size / 5, middle, size * 0.6), dark)
 
 
+def _draw_hold(painter: QPainter, content: IconContent, size: int, *, template: bool) -> None:
+    """A stop sign, with a pause mark or else the call of an agent that needs the user."""
+    middle, is_calling = size / 2, content.shows == NEEDS_YOU
+    corners = [QPointF(middle + middle * x, middle + middle * y) for x, y in OCTAGON]
+    painter.setBrush(QColor(TILE if template else CALLING if is_calling else RED))
+    painter.drawPolygon(QPolygonF(corners))
+    if template:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
+    if is_calling:
+        _draw_text(painter, "!", QRectF(size / 4, size / 8, middle, size * 0.75), QColor(TILE))
+        return
+    bar, gap, top = round(size / 6), max(1, round(size / 16)), round(size / 4)
+    for left in (middle - gap - bar, middle + gap):
+        painter.fillRect(QRectF(left, top, bar, size - 2 * top), QColor("white"))
+
+
 def _draw_figure(painter: QPainter, content: IconContent, size: int, *, template: bool) -> None:
     ink = QColor("black" if template else "white")
     signal = ink
     if not template:
-        painter.setBrush(QColor("#A32222" if content.tone == ERROR else TILE))
+        painter.setBrush(QColor(RED if content.tone == ERROR else TILE))
         painter.drawRoundedRect(QRectF(0, 0, size, size), size / 5, size / 5)
         if content.tone != ERROR:
             signal = DARK.tone("accent" if content.tone == WORKING else content.tone)

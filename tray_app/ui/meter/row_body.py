@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tray_app.domain.i18n import _
-from tray_app.present.actions import Action, OpenSession
+from tray_app.present.actions import Action, Answer, OpenSession, Stop
 from tray_app.present.meter.open_row import OpenRow
 from tray_app.ui.meter.gauges import Gauges
 from tray_app.ui.parts.figures import FigureView
@@ -29,7 +29,7 @@ class RowBody(QFrame):
 
     def __init__(self, theme: Theme, act: Callable[[Action], None]) -> None:
         super().__init__()
-        self._act = act
+        self._act, self._theme = act, theme
         self._opened: OpenRow | None = None
         self.figures = [FigureView() for _place in range(3)]
         figures = row(*self.figures)
@@ -62,11 +62,13 @@ class RowBody(QFrame):
     def _links(self) -> QFrame:
         self.details_button = Button(_("Details"), self._toggle_details, _LINK)
         self._where = Button(_("Where it went"), self._open_session, _LINK)
-        self.resume = Button(_("Resume"), lambda: self._ask(self.resume_asked), _LINK)
+        self.resume = Button(_("Reopen"), lambda: self._ask(self.resume_asked), _LINK)
         self.resume.setToolTip(_("Copy the command that resumes this session"))
         self.resume.setAccessibleName(self.resume.toolTip())
         self.folder = Button(_("Folder"), lambda: self._ask(self.folder_asked), _LINK)
-        return panel(row(self.details_button, self._where, self.resume, self.folder, None, gap=6))
+        self.brake = Button("", self._use_brake, _LINK)
+        links = (self.details_button, self._where, self.resume, self.folder)
+        return panel(row(*links, None, self.brake, gap=4))
 
     def show_row(self, opened: OpenRow) -> None:
         if opened == self._opened:
@@ -83,6 +85,7 @@ class RowBody(QFrame):
         self.resume.setVisible(session is not None)
         self.folder.setVisible(bool(session and session.project))
         self.folder.setToolTip(tooltip_text(session.project if session else ""))
+        self._show_brake(opened.brake)
         self._show_details()
 
     def say_copied(self, button: Button) -> None:
@@ -93,6 +96,17 @@ class RowBody(QFrame):
     def _ask(self, signal: SignalInstance) -> None:
         if self._opened and self._opened.session:
             signal.emit(self._opened.session)
+
+    def _show_brake(self, brake: Answer | None) -> None:
+        self.brake.setVisible(brake is not None)
+        if brake and brake.text != self.brake.text():
+            is_stop = isinstance(brake.action, Stop)
+            self.brake.setText(brake.text)
+            self.brake.setStyleSheet(f"color: {self._theme.error}" if is_stop else "")
+
+    def _use_brake(self) -> None:
+        if self._opened and self._opened.brake:
+            self._act(self._opened.brake.action)
 
     def _open_session(self) -> None:
         if self._opened and self._opened.session:

@@ -4,17 +4,19 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
 
 from tray_app.domain import agents
-from tray_app.present.meter.agent_rows import AgentRow
+from tray_app.present.meter.agent_rows import HELD, AgentRow
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
+from tray_app.ui.meter.icon_painter import OCTAGON
 from tray_app.ui.meter.row_body import SIDE_PX, TEXT_LEFT_PX
 from tray_app.ui.theme import CALLING, SMALL, Theme
 
 PADDING_PX, GAP_PX = 8, 10
-_TONES = {agents.NEEDS_YOU: WARNING, agents.STALLED: WARNING, agents.FAILED: ERROR}
+_TONES = {agents.NEEDS_YOU: WARNING, agents.STALLED: WARNING, agents.FAILED: ERROR, HELD: ERROR}
 _FILLED = {
     agents.NEEDS_YOU: ((0, -6), (6, 0), (0, 6), (-6, 0)),
     agents.STALLED: ((0, -5), (5.5, 4.5), (-5.5, 4.5)),
     agents.STOPPED: ((-4, -4), (4, -4), (4, 4), (-4, 4)),
+    HELD: tuple((5.5 * x, 5.5 * y) for x, y in OCTAGON),
 }
 _STROKED = {
     agents.DONE: ((-4, 0), (-1, 3), (4, -3)),

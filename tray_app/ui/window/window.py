@@ -37,9 +37,9 @@ from tray_app.present.meter.icon import summary
 from tray_app.present.table import ERROR, GOOD
 from tray_app.service.features.meter.reading import Reading
 from tray_app.ui.context import Context
-from tray_app.ui.pages.budgets import BudgetsPage
 from tray_app.ui.pages.health import HealthPage, ask_to_forget
 from tray_app.ui.pages.ledger import LedgerPage
+from tray_app.ui.pages.limits import LimitsPage
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.price_dialog import PriceDialog
 from tray_app.ui.pages.prices import download_rates
@@ -71,7 +71,7 @@ PAGES: dict[PageName, PageKind] = {
     "speed": PageKind(N_("Speed"), SpeedPage),
     "tokens": PageKind(N_("Tokens"), TokensPage),
     "replay": PageKind(N_("Replay"), ReplayPage),
-    "budgets": PageKind(N_("Budgets"), BudgetsPage),
+    "budgets": PageKind(N_("Limits"), LimitsPage),  # A saved name never changes.
     "health": PageKind(N_("Health"), HealthPage),
     "settings": PageKind(N_("Settings"), SettingsPage),
 }
