@@ -9,7 +9,7 @@ from tray_app.present.actions import OpenPage, Stop
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.service.demo.run import running_demo
-from tray_app.service.features.budgets import set_budget
+from tray_app.service.features.budget_changes import set_budget
 from tray_app.service.workspace import Workspace
 from tray_app.ui.meter.icon_painter import draw
 
@@ -129,6 +129,17 @@ def test_a_budget_over_unpriced_use_says_so_and_so_does_its_dialog(start, tray):
     dialog.stops.click()
     until(dialog.warnings.isVisible)
     assert "a limit in dollars cannot hold it" in dialog.warnings.text()
+
+
+def test_the_dialog_names_a_hermes_that_cannot_be_stopped(start, tray):
+    shell = start()
+    config = tray.home / "config.yaml"
+    config.write_text(config.read_text() + "\nmodel: {openai_runtime: codex_app_server}\n")
+    press(shell, open_page(shell, "budgets"), "Add a budget")
+    dialog = dialog_of(shell)
+    dialog.stops.click()
+    until(dialog.warnings.isVisible)
+    assert "Profile default cannot be stopped: under “model.openai" in dialog.warnings.text()
 
 
 def test_a_window_left_on_budgets_opens_on_limits(start, tray):

@@ -73,7 +73,9 @@ def popup_content(reading: Reading, selection: Selection, now: float) -> PopupCo
 def followed(snapshot: Snapshot, before: int | None) -> int | None:
     """The row to open unasked. It stays while its agent is busy, so that rows do not flap."""
     busy = [agent for agent in snapshot.agents if not agent.state.is_over]
-    if any(agent.session.key == before for agent in busy):
+    # Else a second click on Stop would land on another agent's.
+    held = [agent for agent in snapshot.agents if agent.hold]
+    if any(agent.session.key == before for agent in (*busy, *held)):
         return before
     # One that waits for the user has no speed to show.
     running = [agent for agent in busy if agent.state.name != agents.NEEDS_YOU]

@@ -55,7 +55,8 @@ class Popup(QWidget):
         layout = column(panel(column(*parts, gap=0), "popup rounded" if rounded else "popup"))
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
-        self.setFixedWidth(max(WIDTH, self.fontMetrics().horizontalAdvance("0") * 46))
+        text_px = self.fontMetrics().horizontalAdvance("0") * 46
+        self.setFixedWidth(max(WIDTH, text_px, self._foot.sizeHint().width() + 2))
 
     def _today(self, theme: Theme, act: Callable[[Action], None]) -> QFrame:
         self.today, self._today_note = Label(look="headline"), ElidedLabel(look="quiet")

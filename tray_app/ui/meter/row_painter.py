@@ -6,7 +6,6 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
 from tray_app.domain import agents
 from tray_app.present.meter.agent_rows import HELD, AgentRow
 from tray_app.present.table import ERROR, GOOD, QUIET, WARNING
-from tray_app.ui.meter.icon_painter import OCTAGON
 from tray_app.ui.meter.row_body import SIDE_PX, TEXT_LEFT_PX
 from tray_app.ui.theme import CALLING, SMALL, Theme
 
@@ -16,7 +15,6 @@ _FILLED = {
     agents.NEEDS_YOU: ((0, -6), (6, 0), (0, 6), (-6, 0)),
     agents.STALLED: ((0, -5), (5.5, 4.5), (-5.5, 4.5)),
     agents.STOPPED: ((-4, -4), (4, -4), (4, 4), (-4, 4)),
-    HELD: tuple((5.5 * x, 5.5 * y) for x, y in OCTAGON),
 }
 _STROKED = {
     agents.DONE: ((-4, 0), (-1, 3), (4, -3)),
@@ -82,7 +80,10 @@ class RowPainter:
             painter.setBrush(colour)
         else:
             painter.setPen(QPen(colour, 1.4))
-        if state in _FILLED:
+        if state == HELD:
+            painter.fillRect(-4, -5, 3, 10, colour)
+            painter.fillRect(1, -5, 3, 10, colour)
+        elif state in _FILLED:
             painter.drawPolygon(QPolygonF([QPointF(*point) for point in _FILLED[state]]))
         elif state in _STROKED:
             painter.drawPolyline(QPolygonF([QPointF(*point) for point in _STROKED[state]]))

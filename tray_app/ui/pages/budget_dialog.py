@@ -14,7 +14,7 @@ from tray_app.present import wording
 from tray_app.present.budgets import PERIOD_NAMES
 from tray_app.present.filters import Offer, offers
 from tray_app.present.table import WARNING
-from tray_app.service.features import budgets
+from tray_app.service.features.budget_changes import set_budget
 from tray_app.service.features.budget_warnings import limit_warnings
 from tray_app.service.features.filters import choices
 from tray_app.service.workspace import Workspace
@@ -69,7 +69,7 @@ class BudgetDialog(TaskDialog):
         given = (period, scope, self._target_key(), unit, self.amount.text())
         stops, edited = self.stops.isChecked(), self._edited
         self.start(
-            lambda workspace: budgets.set_budget(workspace, *given, stops=stops, replacing=edited),
+            lambda workspace: set_budget(workspace, *given, stops=stops, replacing=edited),
             lambda _set: self.finish(""),
         )
 

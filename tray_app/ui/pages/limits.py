@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tray_app.domain.budgets import Budget, BudgetUse
 from tray_app.domain.i18n import _
@@ -30,6 +30,7 @@ from tray_app.present.table import WARNING, Figure, Row, Table
 from tray_app.service.features import budgets
 from tray_app.service.features.alerts import stored
 from tray_app.service.features.alerts.stored import SessionAlert
+from tray_app.service.features.budget_changes import remove_budget
 from tray_app.service.features.holds import list_holds
 from tray_app.service.features.limits import provider_limits
 from tray_app.service.features.quotas import asking, refresh_quotas
@@ -44,7 +45,7 @@ from tray_app.ui.parts.sparklines import Meter
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, ElidedLabel, Label, named
 
-STRIPS_PX, TABLE_PX, EMPTY_TABLE_PX = 1000, 420, 56
+STRIPS_PX, TABLE_PX, EMPTY_TABLE_PX = 1000, 420, 80
 
 
 class BudgetLine(NamedTuple):
@@ -160,7 +161,7 @@ class LimitsPage(Page):
 
     def _remove(self, budget: Budget) -> None:
         self.perform(
-            lambda workspace: budgets.remove_budget(
+            lambda workspace: remove_budget(
                 workspace, budget.period, budget.scope, budget.target, budget.unit
             ),
             is_slow=False,
@@ -184,7 +185,6 @@ def _no_budget() -> QWidget:
 def _show_rows(view: TableView, table: Table) -> None:
     """As tall as its rows, since the page itself scrolls."""
     view.show_table(table)
-    grid = view.findChild(QTableView)
-    assert grid
+    grid = view.view
     rows_px = grid.horizontalHeader().sizeHint().height() + grid.verticalHeader().length() + 4
     view.setFixedHeight(min(TABLE_PX, rows_px) if table.rows else EMPTY_TABLE_PX)
