@@ -196,12 +196,20 @@ def test_a_click_opens_a_row_and_tab_reaches_its_links_and_the_footer(start, tra
     QTest.mouseClick(popup.rows.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(100, 10))
     assert opened(popup).state == "needs_you"
     reached = []
-    for _ in range(6):
+    for _ in range(7):
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         focused = QApplication.focusWidget()
         reached.append(focused.accessibleName() or focused.text())
     resume = "Copy the command that resumes this session"
-    assert reached == ["Agents", "Details", "Where it went", resume, "Folder", "Open ledger"]
+    assert reached == [
+        "Agents",
+        "Details",
+        "Where it went",
+        resume,
+        "Folder",
+        "Stop",
+        "Open ledger",
+    ]
 
 
 def test_an_agent_in_the_menu_opens_the_popup_at_its_row(start, tray):

@@ -1,8 +1,9 @@
 import pytest
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from tests.rigs.app import open_page, open_popup, opened, settle, start_shell, until
+from tests.rigs.spending import dollars
 from tests.ui.test_agent_rows import at_work, three_agents
 from tests.ui.test_window import dialog_of, press
 from tray_app.present.actions import OpenPage, Stop
@@ -61,6 +62,25 @@ def test_the_menu_stops_one_or_all_and_lifts_in_one_click(start, tray):
     assert "Stopped by you" in item(menu(shell.reading), "Migrate").text
     shell.act(item(menu(shell.reading), "Lift every hold").action)
     until(lambda: not shell.reading.snapshot.holds)
+
+
+def test_an_alarm_has_its_buttons_everywhere(start, tray):
+    def buttons(widget):
+        shown = [b.text() for b in widget.findChildren(QPushButton) if b.isVisibleTo(widget)]
+        return [text for text in shown if text in ("Stop", "This is normal")]
+
+    journal = tray.journal()
+    journal.add("turn_start", tray.now - 1, "s1", source="cli")
+    journal.call(dollars(6), tray.now, "s1", step=1)
+    shell = start()
+    until(lambda: shell.reading.snapshot.alerts)
+    page = open_page(shell, "budgets")
+    for strips in (page.current_alerts, shell.window.banner, open_popup(shell).strips):
+        assert buttons(strips) == ["Stop", "This is normal"]
+    press(shell, page.current_alerts, "Stop")
+    until(lambda: page.holds.isVisible() and buttons(page.current_alerts) == ["This is normal"])
+    press(shell, page.current_alerts, "This is normal")
+    until(lambda: not page.current_alerts.isVisible())
 
 
 def test_an_interrupted_turn_is_no_hold(start, tray):

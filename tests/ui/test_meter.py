@@ -20,6 +20,7 @@ from tray_app.present.actions import (
     SelectSession,
     ShowPopup,
     Snooze,
+    Stop,
 )
 from tray_app.present.meter.icon import IconContent, icon_content
 from tray_app.present.meter.menu import menu, tooltip
@@ -84,6 +85,7 @@ def test_the_menu_alone_holds_the_figures_and_every_action(start, tray):
         SelectSession,
         Dismiss,
         Snooze,
+        Stop,
         Quit,
     }
     assert (icon_content(shell.reading)[1:3], len(tooltip(shell.reading)) <= 127) == (

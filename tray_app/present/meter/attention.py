@@ -3,10 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tray_app.domain.holds import Hold
 from tray_app.domain.i18n import _, ngettext
 from tray_app.present import formats
-from tray_app.present.actions import Action, Attention, Connect, Dismiss, OpenPage, OpenSession
-from tray_app.present.alerts import alert_words
+from tray_app.present.actions import (
+    Action,
+    Attention,
+    Connect,
+    Dismiss,
+    OpenPage,
+    OpenSession,
+    Stop,
+)
+from tray_app.present.alerts import alert_answers, alert_words
 from tray_app.present.formats import Money
 from tray_app.present.meter.agent_rows import short_title
 from tray_app.present.meter.holds import hold_attentions
@@ -28,7 +37,9 @@ def attentions(reading: Reading) -> list[Attention]:
     found = _holds(snapshot, money) if snapshot else []
     if reading.problem:
         found.append(_see_health(_("Recording is paused"), reading.problem, ERROR))
-    found += [alert_attention(raised, money) for raised in snapshot.alerts] if snapshot else []
+    found += (
+        [alert_attention(one, snapshot.holds, money) for one in snapshot.alerts] if snapshot else []
+    )
     found += _about_the_app(reading)
     if snapshot:
         found += _about_the_figures(snapshot)
@@ -46,14 +57,17 @@ def _holds(snapshot: Snapshot, money: Money) -> list[Attention]:
     return hold_attentions(snapshot.holds, names, job_names, money)
 
 
-def alert_attention(raised: SessionAlert, money: Money) -> Attention:
-    words = alert_words(raised, money)
+def alert_attention(raised: SessionAlert, holds: Sequence[Hold], money: Money) -> Attention:
+    """Of a current alert. A session that is held already needs no Stop."""
+    words, needless = alert_words(raised, money), [Stop(hold.session_id) for hold in holds]
+    answers = alert_answers(raised, raised.alert.at)
     return Attention(
         title=words.title,
         text=words.text,
         tone=words.tone,
         link=_("Open"),
         action=opening(raised),
+        answers=tuple(answer for answer in answers if answer.action not in needless),
         dismissal=Dismiss(raised.alert.id),
     )
 

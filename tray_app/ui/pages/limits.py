@@ -8,6 +8,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
 from tray_app.domain.budgets import Budget, BudgetUse
+from tray_app.domain.holds import Hold
 from tray_app.domain.i18n import _
 from tray_app.ledger.quotas import stored_quotas
 from tray_app.ledger.read.session_list import session_named
@@ -68,8 +69,9 @@ def _content(workspace: Workspace) -> Content:
     money, now, today = Money(workspace.settings), workspace.now(), workspace.today
     uses, jobs = budgets.budget_uses(workspace), workspace.job_names()
     quotas, state = stored_quotas(workspace.ledger.db), asking(workspace)
+    holds = list_holds(workspace)
     return Content(
-        holds=_holds(workspace, money),
+        holds=_holds(workspace, holds, money),
         budget_uses=[
             BudgetLine(use, budget_name(use.budget, jobs), budget_use_text(use, money))
             for use in uses
@@ -77,13 +79,19 @@ def _content(workspace: Workspace) -> Content:
         forecast=forecast_figure(budgets.month_forecast(workspace), uses, money),
         quotas=quotas_table(provider_limits(workspace), quotas, state, money, now, today),
         quota_problems=problem_lines(state),
-        current_alerts=[alert_attention(one, money) for one in stored.current_alerts(workspace)],
+        current_alerts=[_alert(one, holds, money) for one in stored.current_alerts(workspace)],
         alerts=alerts_table(stored.list_alerts(workspace), money, now, today),
     )
 
 
-def _holds(workspace: Workspace, money: Money) -> list[Attention]:
-    holds, jobs = list_holds(workspace), workspace.job_names()
+def _alert(listed: SessionAlert, holds: Sequence[Hold], money: Money) -> Attention:
+    """Without a session, its link would lead to this page."""
+    attention = alert_attention(listed, holds, money)
+    return attention if listed.session else attention._replace(link="")
+
+
+def _holds(workspace: Workspace, holds: Sequence[Hold], money: Money) -> list[Attention]:
+    jobs = workspace.job_names()
     found = (session_named(workspace.ledger.db, h.session_id) for h in holds if h.session_id)
     sessions = [session for session in found if session]
     titles = titles_of(workspace, sessions)
