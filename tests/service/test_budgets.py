@@ -5,6 +5,12 @@ from tests.rigs.spending import dollars, kinds
 from tray_app.ledger.alerts import stored_alerts
 
 
+@pytest.fixture(autouse=True)
+def only_budgets_alert(tray):
+    """Dollars that are spent in one call also look like a runaway."""
+    tray("config", "set", "alerts.runaways", "false")
+
+
 def test_a_budget_warns_once_and_alerts_once_and_re_arms_the_next_day(tray):
     tray("budget", "set", "day", "5")
     journal = tray.journal()
