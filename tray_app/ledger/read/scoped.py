@@ -105,7 +105,7 @@ def _meant(db: sqlite3.Connection, by: str, values: Sequence[str]) -> Iterator[A
         yield from _conversations(db, values)
     else:
         dimension = DIMENSIONS[by]
-        used = f"SELECT DISTINCT key FROM rollups WHERE facet = {dimension.facet.id}"
+        used = _keys_in_use(dimension.facet)
         labels = dict(db.execute(f"SELECT key, {dimension.label} FROM ({used})").fetchall())
         for value in values:
             if by == "project" and value:
@@ -113,6 +113,17 @@ def _meant(db: sqlite3.Connection, by: str, values: Sequence[str]) -> Iterator[A
             else:
                 exact = [key for key, label in labels.items() if label == value]
                 yield from exact or name_filter.named(value, labels)
+
+
+def _keys_in_use(facet: Facet) -> str:
+    """Steps from key to key, where DISTINCT would read every day's rollups."""
+    least = f"SELECT min(key) FROM rollups WHERE facet = {facet.id}"
+    return f"""
+        WITH RECURSIVE used (key) AS (
+            {least} UNION ALL SELECT ({least} AND key > used.key) FROM used WHERE key IS NOT NULL
+        )
+        SELECT key FROM used WHERE key IS NOT NULL
+    """
 
 
 def _conversations(db: sqlite3.Connection, ids: Sequence[str]) -> list[int]:
