@@ -341,3 +341,13 @@ def test_a_profile_that_is_not_concerned_is_not_named(tray, connected):
     assert tray("budget", "set", "day", "9", "--stop", "--profile", "default")["warnings"] == []
     (warning,) = tray("stop", "unconnected")["warnings"]
     assert warning == "Profile work cannot be stopped: it is not connected."
+
+
+def test_what_is_stopped_or_resumed_on_a_remote_itself_shows_here(tray, server):
+    server("stop", "--all")
+    assert states(tray) == {"far": "stopped"}
+    server("resume", "far")
+    assert states(tray) != {"far": "stopped"}
+    server("resume")
+    tray("status")
+    assert take_snapshot(tray.workspace(), detail=False).holds == []

@@ -46,6 +46,11 @@ def is_lifted(db: sqlite3.Connection, subject: str, occasions: Iterable[str]) ->
     return db.execute(query, (subject, json.dumps([*occasions]))).fetchone() is not None
 
 
+def lifts_of(db: sqlite3.Connection, subject: str) -> list[str]:
+    query = "SELECT occasion FROM lifts WHERE subject = ? ORDER BY occasion"
+    return [occasion for (occasion,) in db.execute(query, (subject,))]
+
+
 def save_lift(transaction: Transaction, subject: str, occasion: str) -> None:
     transaction.db.execute("INSERT OR IGNORE INTO lifts VALUES (?, ?)", (subject, occasion))
 

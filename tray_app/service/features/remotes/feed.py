@@ -8,12 +8,12 @@ import msgspec
 
 from tray_app.domain.activity import Activity
 from tray_app.domain.agents import NEEDS_YOU
-from tray_app.ledger import remotes
+from tray_app.ledger import holds, remotes
 from tray_app.ledger.quotas import stored_quotas
 from tray_app.ledger.read import prices, prompts
 from tray_app.service.features.agents import list_agents
 from tray_app.service.features.catching_up import catch_up
-from tray_app.service.features.remotes.wire import Batch, WireSession, wire_quotas
+from tray_app.service.features.remotes.wire import Batch, WireSession, WireStop, wire_quotas
 from tray_app.service.features.sessions.live import ask_activities, live_sessions
 from tray_app.service.workspace import Workspace
 from tray_app.system.files import save_atomically
@@ -47,16 +47,25 @@ def feed(workspace: Workspace, after: int, send: Callable[[bytes], None], *, onc
             revision, ended = workspace.ledger.meta("revision") or 0, sorted(was_live - live)
             due = remotes.changed_sessions(db, after, ended) if revision != after or ended else []
             quotas = wire_quotas(stored_quotas(db))
+            stops = [
+                WireStop(stop.session_id, stop.since or 0, holds.lifts_of(db, stop.subject))
+                for stop in holds.stored_stops(db)
+                if not stop.host
+            ]
         for start in range(0, len(due), BATCH_SESSIONS):
             end = start + BATCH_SESSIONS
             # Sessions share revisions, so the cursor stops short of one that is partly sent.
             reached = max(after, due[end][0] - 1) if end < len(due) else revision
             keys = [key for _revision, key in due[start:end]]
-            batch = Batch(1, identity, reached, activities=activities, quotas=quotas)
+            batch = Batch(1, identity, reached, activities=activities, quotas=quotas, stops=stops)
             send(_line(_filled(workspace, batch, keys, live)))
         if not due and (activities != were_doing or started - sent_at >= HEARTBEAT_S or once):
             sent_at = started
-            send(_line(Batch(1, identity, revision, activities=activities, quotas=quotas)))
+            send(
+                _line(
+                    Batch(1, identity, revision, activities=activities, quotas=quotas, stops=stops)
+                )
+            )
         if once:
             return
         after = revision

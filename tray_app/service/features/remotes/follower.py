@@ -17,7 +17,7 @@ from tray_app.service.failures import keep_running, report_death
 from tray_app.service.features.remotes.feed import machine_id
 from tray_app.service.features.remotes.mirror import Mirror
 from tray_app.service.features.remotes.ssh import Ssh
-from tray_app.service.features.remotes.wire import Batch, WireQuota
+from tray_app.service.features.remotes.wire import Batch, WireQuota, WireStop
 from tray_app.service.ingestion.bookkeeper import Pricers
 from tray_app.service.ingestion.settling import settle
 from tray_app.service.recovery import EXPECTED_ERRORS, explain
@@ -36,6 +36,7 @@ class Follower:
         self._ssh: Ssh | None = None
         self._failures = 0
         self._quotas: list[WireQuota] = []
+        self._stops: list[WireStop] | None = None
         self._pricers = Pricers(workspace)
         self.activities: Mapping[str, Activity] = {}
 
@@ -103,6 +104,7 @@ class Follower:
             if batch.ledger == machine_id(workspace):
                 raise TrayError(_("That is this machine's own ledger."))
             has_news = batch.sessions or write_anyway or batch.quotas not in (None, self._quotas)
+            has_news = has_news or batch.stops != self._stops
             if has_news:
                 with workspace.ledger.writing() as transaction:
                     # The cursor moves in the same transaction as the rows.
@@ -114,6 +116,7 @@ class Follower:
             raise TrayError(_("The remote sent data that this release cannot read.")) from None
         if batch.quotas is not None:
             self._quotas = batch.quotas
+        self._stops = batch.stops
         changed = has_news or batch.activities != self.activities
         self.activities = batch.activities
         if changed:

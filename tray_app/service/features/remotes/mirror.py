@@ -3,16 +3,17 @@
 from tray_app.domain.copies import Copy
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.errors import TrayError
+from tray_app.domain.holds import Hold
 from tray_app.domain.i18n import _
 from tray_app.domain.quotas import Quota
-from tray_app.ledger import quotas, remotes
+from tray_app.ledger import holds, quotas, remotes
 from tray_app.ledger.read import prices as stored_prices
 from tray_app.ledger.read import sources
 from tray_app.ledger.write import copies, intake, merging, prices
 from tray_app.ledger.write.sessions import note_sessions
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.pricing.pricer import rules_for
-from tray_app.service.features.remotes.wire import Batch, WireSession
+from tray_app.service.features.remotes.wire import Batch, WireSession, WireStop
 from tray_app.service.ingestion.bookkeeper import Bookkeeper, Pricers
 from tray_app.service.ingestion.namesakes import marks_in
 
@@ -39,6 +40,8 @@ class Mirror:
             intake.add_toolset(transaction, fingerprint, sizes.encode())
         if batch.quotas is not None:
             self._take_quotas([sent.quota(self._host) for sent in batch.quotas])
+        if batch.stops is not None:
+            self._take_stops(batch.stops)
         by_home: dict[int, list[WireSession]] = {}
         for path, profile in dict.fromkeys((s.path, s.profile) for s in batch.sessions):
             home = intake.home_key(transaction, path, profile, self._host, batch.ledger)
@@ -58,6 +61,18 @@ class Mirror:
         gone = [q for q in stored if q.account.endswith(f"@{self._host}") and q.key not in kept]
         quotas.remove_quotas(self._transaction, gone)
         quotas.save_quotas(self._transaction, sent)
+
+    def _take_stops(self, sent: list[WireStop]) -> None:
+        transaction = self._transaction
+        for stop in holds.stored_stops(transaction.db):
+            if stop.host == self._host:
+                holds.remove_stop(transaction, stop)
+                holds.remove_lifts(transaction, stop.subject)
+        for one in sent:
+            stop = Hold(session_id=one.session_id, host=self._host, since=one.since)
+            holds.save_stop(transaction, stop)
+            for session_id in one.resumed:
+                holds.save_lift(transaction, stop.subject, session_id)
 
     def _take_session(self, key: int, home: int, session: WireSession, others: list[Copy]) -> None:
         transaction, entries = self._transaction, self._entries(key, session)

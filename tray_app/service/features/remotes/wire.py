@@ -173,6 +173,13 @@ def wire_quotas(stored: Iterable[Quota]) -> list[WireQuota]:
     return [WireQuota.of(quota) for quota in stored if not (quota.is_remote or quota.is_rate_limit)]
 
 
+class WireStop(Struct):
+    session_id: Name
+    since: Time
+    resumed: list[Name]
+    """The sessions that a stop of all lets through."""
+
+
 class Batch(Struct):
     format: Literal[1]
     ledger: Name
@@ -189,6 +196,8 @@ class Batch(Struct):
     activities: dict[Name, Activity] = {}
     quotas: list[WireQuota] | None = None
     """All of them, or None in a batch that says nothing about them."""
+    stops: list[WireStop] | None = None
+    """Likewise."""
 
     def __post_init__(self) -> None:
         self.routes = self.routes or convert(self.first_routes, dict[int, Route])
