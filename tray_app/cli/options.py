@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from tray_app.domain.i18n import _
 from tray_app.domain.scope import KEYS, Scope
 from tray_app.service.features.filters import typed_scope
 from tray_app.service.workspace import Workspace
+from tray_app.system.paths import as_the_shell_means
 
 
 def add_json(parser: ArgumentParser, *, csv: bool = False) -> None:
@@ -73,15 +73,7 @@ def scope(workspace: Workspace, arguments: Namespace) -> Scope:
     typed = typed_scope(workspace, days(workspace, arguments), arguments.only)
     if "project" not in typed.only:
         return typed
-    return typed.narrowed("project", *map(_as_the_shell_means, typed.only["project"]))
-
-
-def _as_the_shell_means(project: str) -> str:
-    """Not every shell expands ~ after an equals sign."""
-    first_folder = project.replace("\\", "/").partition("/")[0]
-    if first_folder in (".", "..", "~"):
-        return os.path.abspath(Path(project).expanduser())
-    return project
+    return typed.narrowed("project", *map(as_the_shell_means, typed.only["project"]))
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:

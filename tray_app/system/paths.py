@@ -1,5 +1,6 @@
 """Where the app keeps its own files."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -72,3 +73,11 @@ class Paths(NamedTuple):
     @property
     def tray_endpoint(self) -> Path:
         return self.data / "tray.endpoint"
+
+
+def as_the_shell_means(project: str) -> str:
+    """A project given as a path from here or from ~, which not every shell expands."""
+    first_folder = project.replace("\\", "/").partition("/")[0]
+    if first_folder in (".", "..", "~"):
+        return os.path.abspath(Path(project).expanduser())
+    return project

@@ -1,7 +1,6 @@
 """Setting, editing and removing budgets."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from tray_app.domain.budgets import (
     TOKENS,
@@ -15,6 +14,7 @@ from tray_app.ledger import budgets, holds
 from tray_app.ledger.write.transaction import Transaction
 from tray_app.service.features.connection.markers import follow_holds
 from tray_app.service.workspace import Workspace
+from tray_app.system.paths import as_the_shell_means
 
 LARGEST_AMOUNT = {USD: 10**9, TOKENS: 10**15}
 
@@ -98,6 +98,4 @@ def _target(workspace: Workspace, scope: str, target: str) -> str:
     if scope == "job":
         jobs_by_name = {name: job for job, name in workspace.job_names().items()}
         return jobs_by_name.get(target, target)
-    if scope == "project" and target.replace("\\", "/").partition("/")[0] in (".", "..", "~"):
-        return str(Path(target).expanduser().resolve())
-    return target
+    return as_the_shell_means(target) if scope == "project" else target
