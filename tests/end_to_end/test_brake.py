@@ -19,6 +19,16 @@ THREE_CALLS = ("25000", "--tokens", "--stop")
 # The mock charges $0.0111 for its first call, $0.0222 for its second, and so on.
 THREE_CHARGES = ("0.05", "--stop")
 FALL_BACK = {"provider": "custom", "model": "spare-model", "api_key": "mock-key"}
+ONE_TURN_EACH = """
+import json, sys
+from hermes_cli.plugins import discover_plugins
+from run_agent import AIAgent
+discover_plugins()
+for route in json.loads(sys.argv[2]):
+    agent = AIAgent(base_url=sys.argv[1], api_key="mock-key", quiet_mode=True, **route)
+    done = agent.run_conversation("hello")
+    print(agent.api_mode, done["completed"], done["api_calls"], done["final_response"])
+"""
 
 
 def loop(match="", first=()):
@@ -135,30 +145,17 @@ def test_a_subagent_is_stopped_with_its_conversation(tmp_path, version, by):
     assert_stopped_after(hermes, 3)
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        {"api_mode": "codex_responses"},
-        {"api_mode": "bedrock_converse", "default": "amazon.nova-pro-v1:0"},
-        {"provider": "gemini", "default": "gemini-2.5-flash"},
-    ],
-    ids=["responses", "converse", "gemini"],
-)
-def test_the_other_apis_take_the_answer_as_final(tmp_path, version, model):
-    script = (
-        "import json, sys; from hermes_cli.plugins import discover_plugins; discover_plugins();"
-        "from run_agent import AIAgent; agent = AIAgent(**json.loads(sys.argv[1]));"
-        "done = agent.run_conversation('hello');"
-        "print(json.dumps([agent.api_mode, done['completed'], done['api_calls']]));"
-        "print(done['final_response'])"
-    )
+def test_the_other_apis_take_the_answer_as_final(tmp_path, version):
+    routes = [
+        {"api_mode": "codex_responses", "provider": "custom", "model": "gpt-5"},
+        {"api_mode": "bedrock_converse", "provider": "custom", "model": "amazon.nova-pro-v1:0"},
+        {"api_mode": "chat_completions", "provider": "gemini", "model": "gemini-2.5-flash"},
+    ]
     with connected(tmp_path, version, [], collecting=False) as hermes:
         hermes.tray("stop", "--all")
-        route = {"provider": model.get("provider", "custom"), "model": model.get("default", "m")}
-        route |= {"api_mode": model.get("api_mode"), "base_url": hermes.base_url}
-        route |= {"api_key": "mock-key", "quiet_mode": True}
         python = hermes.program.with_name("python")
-        done = hermes.run("-c", script, json.dumps(route), program=python)
-    assert json.dumps([model.get("api_mode", "chat_completions"), True, 1]) in done.stdout, done
-    assert STOPPED in done.stdout
+        done = hermes.run("-c", ONE_TURN_EACH, hermes.base_url, json.dumps(routes), program=python)
+    for route in routes:
+        assert f"{route['api_mode']} True 1 {STOPPED}" in done.stdout, done.stderr
+    assert not (tmp_path / "bodies").exists()
     assert journal_records(hermes.home, "call") == []
