@@ -96,6 +96,7 @@ class Calls:
         if text is None:
             return None
         remember(self._memory.refused, self.key(context), True)
+        remember(self._memory.stopped_turns, self._turns.key(context), True)
         refusals.show_as_streamed(text)
         api, model = name_of(context.get("api_mode")), name_of(context.get("model"))
         return refusals.finished_answer(api, model, text)

@@ -32,6 +32,7 @@ class Memory:
         self.last_main: dict[str, Any] = {}  # attempts, by session
         self.fan_outs: dict[str, Any] = {}  # by session
         self.refused: dict[str, bool] = {}  # by request
+        self.stopped_turns: dict[str, bool] = {}
         self.asked_about: dict[str, bool] = {}  # by session
         self.pauses: dict[object, Any] = {}  # by the collector or command that failed to answer
         if hasattr(os, "register_at_fork"):

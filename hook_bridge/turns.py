@@ -68,8 +68,10 @@ class Turns:
     def end(self, payload: Payload) -> None:
         # The TUI fires one more end on closing, for a turn that never began.
         began = self.key(payload) in self._purposes or not payload.get("interrupted")
+        was_stopped = self._recorder.memory.stopped_turns.pop(self.key(payload), False)
         if began and self.purpose(payload) == MAIN:
-            self._write("turn_end", payload, outcome=outcome_of(payload))
+            outcome = "interrupted" if was_stopped else outcome_of(payload)
+            self._write("turn_end", payload, outcome=outcome)
         self._sessions.pop(self.key(payload), None)
         self._purposes.pop(self.key(payload), None)
 

@@ -81,15 +81,11 @@ def said(session, text):
     return session.ask("prompt.submit", "message.complete", text=text)["params"]["payload"]["text"]
 
 
-def test_the_command_line_stops_at_a_daily_limit_and_goes_on_when_it_is_lifted(tmp_path, version):
+def test_a_daily_limit_stops_the_command_line(tmp_path, version):
     with connected(tmp_path, version, loop(), collecting=False) as hermes:
         hermes.tray("budget", "set", "day", *THREE_CHARGES)
         assert STOPPED in hermes.run("chat", "-q", "hello").stdout
-        assert_stopped_after(hermes, 3)
-        hermes.server.steps = [Step(text="Going on.")]
-        hermes.tray("resume")
-        assert "Going on." in hermes.run("chat", "--continue", "-q", "go on").stdout
-    assert_stopped_after(hermes, 4)
+    assert_stopped_after(hermes, 3)
 
 
 def test_a_projects_limit_stops_the_anthropic_api(tmp_path, version):

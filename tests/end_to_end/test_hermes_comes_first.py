@@ -31,6 +31,7 @@ STEPS_INSIDE = [
         "calls.Calls.finish",
         "calls.Attempt.duration_ms",
         "turns.failed",
+        "brake.Brake.refusal",
         "features.context_limits",
         "waits.Waits.take_waited_ms",
     ),

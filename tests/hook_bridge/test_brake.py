@@ -213,3 +213,20 @@ def test_with_its_data_gone_the_app_takes_its_marker_away(hermes, tray, folder):
     assert not is_refused(hermes)
     assert not (folder / "brake").exists()
     assert not tray.data.exists()
+
+
+def test_a_stopped_turn_is_not_recorded_as_completed(hermes, tray):
+    for words in (("stop", "--all"), ("resume",)):
+        tray(*words)
+        hermes.fire("pre_llm_call", user_message="hello")
+        hermes.call()
+        hermes.fire("on_session_end", completed=True)
+    outcomes = [end["outcome"] for end in journal_records(tray.home, "turn_end")]
+    assert outcomes == ["interrupted", "completed"]
+
+
+def test_a_refused_review_that_hermes_counts_is_not_imported(tray):
+    state = tray.state()
+    state.book()
+    state.book((0, 0, 0, 0, 0), task="background_review", message=False)
+    assert tray.by("purpose", "calls") == {"main": 1}

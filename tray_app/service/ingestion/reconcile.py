@@ -14,7 +14,7 @@ from tray_app.domain.remainder import (
     spread,
     total_of,
 )
-from tray_app.domain.usage import Counts
+from tray_app.domain.usage import REVIEW, Counts
 from tray_app.domain.zone import Zone
 from tray_app.hermes.state_db import SessionTotals, Span, StateDb
 from tray_app.ledger.read import prices
@@ -117,7 +117,8 @@ class Reconciler:
                 elif any(excess):
                     self._shrink(held, excess)
             for account, growth in due.items():
-                if growth.calls or growth.usage.total_tokens:
+                # Hermes 0.22 counts a review that the brake refused as a call with no tokens.
+                if growth.usage.total_tokens or (growth.calls and account.purpose != REVIEW):
                     mark = accounts[account]
                     held = pieces.get(session, {}).get(account, {})
                     span = (
