@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tray_app.domain.budgets import SESSION, USD
+from tray_app.domain.budgets import USD
 from tray_app.domain.holds import Question
 from tray_app.domain.zone import local_zone
 from tray_app.hermes.homes import DEFAULT_PROFILE, PLUGIN_NAME, Home
@@ -42,7 +42,7 @@ from tray_app.system.loopback import tell
 DAYS = 45
 SESSIONS_A_DAY = 9
 LIVE_TURNS = 12
-DAILY_BUDGET, SESSION_LIMIT = "15", "20"
+DAILY_LIMIT = "15"
 HELD_PAUSE_S = 0.5
 
 
@@ -97,8 +97,7 @@ def running_demo(real: Workspace) -> Iterator[Workspace]:
         catch_up(workspace)
         save_sample_limits(workspace)
         refresh_suggestions(workspace)
-        set_budget(workspace, "day", "", "", USD, DAILY_BUDGET)
-        set_budget(workspace, SESSION, "", "", USD, SESSION_LIMIT, stops=True)
+        set_budget(workspace, "day", "", "", USD, DAILY_LIMIT, stops=True)
         agent = threading.Thread(target=_work, args=(workspace.another(), stop), daemon=True)
         agent.start()
         try:
