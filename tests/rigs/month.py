@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tests.rigs.sources import DAY, NOON
 from tray_app.service.features.alerts.checker import AlertChecker
 from tray_app.service.features.alerts.stored import list_alerts
-from tray_app.service.features.catching_up import catch_up
+from tray_app.service.ingestion.collector import Collector
 
 FIRST_DAY = NOON - DAY / 2
 HOUR = 3600
@@ -233,7 +233,8 @@ def play_month(tray, seed):
     owners = {record.session: n for n, (*_, records) in enumerate(planted) for record in records}
     everything = healthy + [record for *_, records in planted for record in records]
     journal, workspace = tray.journal(), tray.workspace()
-    checker, lines = AlertChecker(workspace), []
+    collector, checker, lines = Collector(workspace), AlertChecker(workspace), []
+    collector.catch_up(lambda _progress: None)
     spent, caught_at, calls_since = defaultdict(float), {}, defaultdict(int)
     false_alarms, seen = [], 0
     for record in sorted(everything, key=lambda record: record.at):
@@ -251,7 +252,7 @@ def play_month(tray, seed):
             continue
         journal.write(b"".join(lines))
         lines, tray.now = [], record.at
-        catch_up(workspace)
+        collector.journals.read()
         checker.check()
         (count,) = workspace.ledger.db.execute("SELECT count(*) FROM alerts").fetchone()
         for listed in list_alerts(workspace)[: count - seen] if count > seen else ():
