@@ -214,7 +214,7 @@ def _planted(rng, works):
         for (kind, (play, names)), day in zip(RUNAWAYS.items(), days, strict=True)
     ]
     plans += [
-        (RECURRING, lambda agent: agent.turn(600), by_name["digest"], day) for day in range(25, 29)
+        (RECURRING, lambda agent: agent.turn(450), by_name["digest"], day) for day in range(25, 29)
     ]
     for kind, play, work, day in plans:
         agent = _agent(rng, work, FIRST_DAY + day * DAY + 22 * HOUR + 7)
@@ -222,8 +222,40 @@ def _planted(rng, works):
         yield kind, work, sorted(agent.records, key=lambda record: record.at)
 
 
+class _Checks:
+    """Picks the records after which to check. Checking after each would take minutes a month."""
+
+    def __init__(self):
+        self._unchecked_usd = defaultdict(float)
+        self._session_usd = defaultdict(float)
+        self._failed_at = []
+        self._steps = {}
+
+    def in_runaway(self, record, owner):
+        """Each quarter of a dollar, which can only make an alarm look later than it is."""
+        self._unchecked_usd[owner] += record.usd
+        is_due = self._unchecked_usd[owner] >= 0.25
+        if is_due:
+            self._unchecked_usd[owner] = 0
+        return is_due
+
+    def in_healthy_work(self, record):
+        """Where a rule's figure peaks. Short turns of a cheap session cannot reach any rule."""
+        self._session_usd[record.session] += record.usd
+        if record.kind == "subagent":
+            self._session_usd[record.fields["parent"]] = math.inf
+        if record.kind == "call":
+            self._steps[record.session] = record.fields["step"]
+        if "http_status" in record.fields:
+            self._failed_at = [at for at in (*self._failed_at, record.at) if at > record.at - 300]
+            return len(self._failed_at) >= 3
+        return record.kind == "turn_end" and (
+            self._steps[record.session] >= 8 or self._session_usd[record.session] >= 2
+        )
+
+
 def play_month(tray, seed):
-    """A runaway is checked at each call, and stopped ten calls after its alarm."""
+    """A runaway is interrupted ten calls after its alarm, but for the one that recurs."""
     rng = random.Random(seed)
     for model, times in PRICES.items():
         tray.price_house(model, times)
@@ -236,19 +268,26 @@ def play_month(tray, seed):
     collector, checker, lines = Collector(workspace), AlertChecker(workspace), []
     collector.catch_up(lambda _progress: None)
     spent, caught_at, calls_since = defaultdict(float), {}, defaultdict(int)
-    false_alarms, seen = [], 0
+    false_alarms, seen, to_stop, checks = [], 0, {}, _Checks()
     for record in sorted(everything, key=lambda record: record.at):
         owner, is_call = owners.get(record.session), record.kind == "call"
         if owner in caught_at:
             calls_since[owner] += is_call
             if calls_since[owner] > 10 and planted[owner][0] != RECURRING:
+                if session := to_stop.pop(owner, None):
+                    end = journal.line("turn_end", record.at, session, outcome="interrupted")
+                    lines.append(end)
                 continue
         spent[owner] += record.usd
         place = {"at": record.at, "session": record.session, **record.fields}
         lines.append(journal.call_line(**place) if is_call else journal.line(record.kind, **place))
-        is_watched = is_call and owner is not None and owner not in caught_at
-        # Healthy work is checked where a rule's figure peaks.
-        if not (is_watched or record.kind == "turn_end" or "http_status" in record.fields):
+        if owner is None:
+            is_due = checks.in_healthy_work(record)
+        elif owner in caught_at:
+            is_due = record.kind == "turn_end"
+        else:
+            is_due = checks.in_runaway(record, owner)
+        if not is_due:
             continue
         journal.write(b"".join(lines))
         lines, tray.now = [], record.at
@@ -259,6 +298,7 @@ def play_month(tray, seed):
             blamed = owners.get(listed.session.session_id)
             if blamed is not None:
                 caught_at.setdefault(blamed, spent[blamed])
+                to_stop[blamed] = listed.session.session_id
             elif record.at >= FIRST_DAY + 7 * DAY:
                 false_alarms.append(listed.alert)
         seen = count

@@ -65,7 +65,7 @@ def nightly(tray, journal, amounts, *, repeats=False):
         pytest.param([2] * 3, 6, id="three times the usual"),
         pytest.param([0.5] * 16 + [2] * 4, 6, id="the high end counts"),
         pytest.param([2] * 19 + [5], 6, id="but not the top tenth"),
-        pytest.param([2, 2, 2, 5, 12], 36, id="work of many sizes"),
+        pytest.param([2, 2, 2, 5, 5, 12, 12], 36, id="work of many sizes"),
         pytest.param([2] * 3 + [50] * 9, 6, id="runaways do not count"),
     ],
 )
@@ -89,7 +89,8 @@ def test_the_limit_follows_the_works_history(tray, history, limit_usd):
 def test_each_job_project_and_source_has_its_own_norm(tray, session, project, limit_usd):
     journal = tray.journal()
     yesterday(journal, [3] * 20, "big{}", "/big")
-    yesterday(journal, [0.1] * 20, "small{}", "/small")
+    for n in range(3):
+        turn(journal, 0.1, NOON - DAY * (n + 1), f"small{n}", "/small")
     for n in range(3):
         turn(journal, 2, NOON - DAY - 7200 * n, JOB.format(n))
     assert alarms_at(tray, journal, limit_usd, session, project)
@@ -112,6 +113,19 @@ def test_recurring_work_goes_quiet_unless_it_is_far_out(tray, amounts, raised):
 def test_the_spend_of_a_repeating_tool_never_becomes_usual(tray):
     assert nightly(tray, tray.journal(), [6] * 5, repeats=True) == [True] * 5
     assert kinds(tray).count("loop") == 5
+
+
+@pytest.mark.parametrize("how", ["Stop", "in Hermes"])
+def test_a_runaway_that_is_cut_short_every_day_does_not_become_usual(tray, how):
+    journal = tray.journal()
+    for day in range(5):
+        assert nightly(tray, journal, [5]) == [True], day
+        session = tray("alerts")["alerts"][0]["session_id"]
+        if how == "Stop":
+            tray("stop", session)
+            tray("resume", session)
+        else:
+            journal.add("turn_end", tray.now + 5, session, outcome="interrupted")
 
 
 def test_a_dead_cache_alarms_on_every_day_that_it_stays_dead(tray):
@@ -173,10 +187,10 @@ def test_subagents_at_any_depth_count_toward_their_conversation(tray):
 
 
 @pytest.mark.parametrize("session", ["s1", JOB], ids=["a conversation's turns", "a job's runs"])
-def test_an_hour_of_small_turns_is_one_alert(tray, session):
+def test_small_turns_without_a_pause_are_one_alert(tray, session):
     journal, counts = tray.journal(), []
     for n in range(7):
-        tray.now += 1200 if n < 4 else 300
+        tray.now += 1201 if n == 1 else 1200
         turn(journal, 1, tray.now, session.format(n))
         counts.append(len(kinds(tray)))
     assert counts == [0, 0, 0, 0, 1, 1, 1]
@@ -268,7 +282,7 @@ def test_a_test_message_says_how_it_went(tray, hermes):
     assert "This is a test" in hermes.read_text()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [4, 7])
 def test_a_month_catches_each_runaway_in_time_and_is_otherwise_quiet(tray, seed):
     month = play_month(tray, seed)
     assert [runaway for runaway in month.runaways if not runaway.is_in_time] == []

@@ -85,6 +85,14 @@ def set_normal(transaction: Transaction, alert_id: int, at: float | None) -> Non
     transaction.db.execute("UPDATE alerts SET normal_at = ? WHERE id = ?", (at, alert_id))
 
 
+def note_stop(transaction: Transaction, session: int | None, now: float) -> None:
+    """On the open alerts of one conversation, or of all. Unlike the stop, it outlasts a resume."""
+    transaction.db.execute(
+        "UPDATE alerts SET stopped_at = ?1 WHERE ends_at > ?1 AND session = coalesce(?2, session)",
+        (now, session),
+    )
+
+
 def _alerts(db: sqlite3.Connection, condition: str, *parameters: object) -> list[Alert]:
     found = fetch(db, Alert, f"{_ALERTS} {condition}", parameters)
     return [alert._replace(facts=json.loads(str(alert.facts))) for alert in found]

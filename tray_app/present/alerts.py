@@ -36,8 +36,8 @@ _WORDING = {
         text=N_("{times}× what is usual for this work, subagents included."),
         tone=ERROR,
     ),
-    "hour": AlertWords(
-        title=N_("{session} spent {cost} in an hour"),
+    "stretch": AlertWords(
+        title=N_("{session} spent {cost} without a pause"),
         text=N_("{times}× what is usual for this work, subagents included."),
         tone=ERROR,
     ),

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from tray_app.domain.alarms.turns import Turn
@@ -14,8 +15,10 @@ FACTOR = 3
 LEAST_SAMPLES = 3
 
 NOTICED_WITHIN_S = 60
+INTERRUPTED_WITHIN_S = 600
+
 HABIT_DAYS = 3
-HABIT_FACTOR = 1.5
+HABIT_FACTOR = 2
 # How far past the limit a size can lie and still become usual by recurring.
 REACH = 2.5
 REACH_WITHOUT_NORM = 5
@@ -48,7 +51,7 @@ class Limit(NamedTuple):
 
 def _usual(ordered_sizes: Sequence[int], limit: int) -> int | None:
     count = bisect_left(ordered_sizes, limit)
-    return ordered_sizes[count * 9 // 10] if count >= LEAST_SAMPLES else None
+    return ordered_sizes[(count - 1) * 9 // 10] if count >= LEAST_SAMPLES else None
 
 
 def _habit(samples: Iterable[Sample]) -> int:
@@ -60,7 +63,7 @@ def _habit(samples: Iterable[Sample]) -> int:
 
 class Norm(NamedTuple):
     turn: Limit
-    hour: Limit
+    stretch: Limit
     steps: Limit
 
     @classmethod
@@ -68,24 +71,34 @@ class Norm(NamedTuple):
         def largest(fact: str) -> int:
             return max((alert.facts.get(fact, 0) for alert in called_normal), default=0)
 
-        # One sample for each spender and day: the turns of a runaway hour would form a ladder.
-        hours = {
-            (turn.conversation.spender, turn.day): Sample(turn.day, turn.hour_nano)
-            for turn in sorted(turns, key=lambda turn: turn.hour_nano)
+        # One sample for each spender and day: the turns of a runaway stretch would form a ladder.
+        stretches = {
+            (turn.conversation.spender, turn.day): Sample(turn.day, turn.stretch_nano)
+            for turn in sorted(turns, key=lambda turn: turn.stretch_nano)
         }
         costs = [Sample(turn.day, turn.cost_nano) for turn in turns]
         steps = [Sample(turn.day, turn.steps) for turn in turns]
         turn = Limit.learn(costs, LEAST_NANO, largest("turn_nano"))
-        hour = Limit.learn(list(hours.values()), LEAST_NANO, largest("hour_nano"))
+        stretch = Limit.learn(list(stretches.values()), LEAST_NANO, largest("stretch_nano"))
         return cls(
             turn=turn,
-            hour=hour._replace(alarms_at=max(hour.alarms_at, turn.alarms_at)),
+            stretch=stretch._replace(alarms_at=max(stretch.alarms_at, turn.alarms_at)),
             steps=Limit.learn(steps, LEAST_STEPS, largest("steps")),
         )
 
+    def or_wider(self, other: "Norm") -> "Norm":
+        alarms_at = attrgetter("alarms_at")
+        return Norm(
+            turn=max(self.turn, other.turn, key=alarms_at),
+            stretch=max(self.stretch, other.stretch, key=alarms_at),
+            steps=max(self.steps, other.steps, key=alarms_at),
+        )
 
-def is_healthy(turn: Turn, alerts: Iterable[Alert]) -> bool:
-    """False if a tool repeated in it, or its route had errors or a dead cache meanwhile."""
+
+def is_healthy(turn: Turn, alerts: Iterable[Alert], interrupted_at: Iterable[float]) -> bool:
+    """False if the user cut it short, a tool repeated, or its route had errors or a dead cache."""
+    if any(turn.started_at <= at <= turn.last_at + INTERRUPTED_WITHIN_S for at in interrupted_at):
+        return False
     return not any(
         _is_fault_of(alert, turn)
         for alert in alerts

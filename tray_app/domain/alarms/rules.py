@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from tray_app.domain.alarms.norms import LEAST_NANO, LEAST_STEPS, Norm
-from tray_app.domain.alarms.turns import HOUR_S, Conversation, Member, Turn
+from tray_app.domain.alarms.turns import PAUSE_S, Conversation, Member, Turn
 from tray_app.domain.alerts import Alert
 from tray_app.domain.entry import Entry, Flag
 from tray_app.domain.prices import LOCAL, PLAN
@@ -78,13 +78,13 @@ class RecentCalls(NamedTuple):
 
 def fast_spend(recent: RecentCalls, past: Past) -> Iterator[Alert]:
     for turn in recent.turns.values():
-        if max(turn.cost_nano, turn.hour_nano) < LEAST_NANO:
+        if max(turn.cost_nano, turn.stretch_nano) < LEAST_NANO:
             continue
         norm = past.norm(turn.conversation)
         if turn.cost_nano >= norm.turn.alarms_at:
             span, cost_nano, usual = "turn", turn.cost_nano, norm.turn.usual
-        elif turn.hour_nano >= norm.hour.alarms_at:
-            span, cost_nano, usual = "hour", turn.hour_nano, norm.hour.usual
+        elif turn.stretch_nano >= norm.stretch.alarms_at:
+            span, cost_nano, usual = "stretch", turn.stretch_nano, norm.stretch.usual
         else:
             continue
         facts = {
@@ -92,13 +92,13 @@ def fast_spend(recent: RecentCalls, past: Past) -> Iterator[Alert]:
             "cost_nano": cost_nano,
             "times": round(cost_nano / usual) if usual else None,
             "turn_nano": turn.cost_nano,
-            "hour_nano": turn.hour_nano,
+            "stretch_nano": turn.stretch_nano,
             "steps": turn.steps,
         }
         alert = _too_large("fast_spend", turn, past, facts, turn.last_at + SPENDING_ENDS_S)
-        # A turn's spend stays in the hour, which is no news when the next turn begins.
+        # A turn's spend stays in the stretch, which is no news when the next turn begins.
         told = past.last_alert(alert.kind, alert.subject)
-        if told and not told.normal_at and (told.ends_at or 0) > turn.started_at - HOUR_S:
+        if told and not told.normal_at and (told.ends_at or 0) > turn.started_at - PAUSE_S:
             is_new_turn_too_large = span == "turn" and told.has_ended(turn.started_at)
             if not is_new_turn_too_large:
                 alert = alert._replace(occasion=told.occasion)

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-HOUR_S = 3600
+# A stretch is work without a pause. It shows a runaway that is made of many small turns or runs.
+PAUSE_S = 1200
+LONGEST_STRETCH_S = 12 * 3600
 
 
 class Conversation(NamedTuple):
@@ -57,20 +59,23 @@ class Turn:
     day: int
     cost_nano: int = 0
     steps: int = 0
-    hour_nano: int = 0
-    """What its spender spent in the hour up to its last call."""
+    stretch_nano: int = 0
+    """What its spender spent without a pause, up to its last call."""
     routes: set[int] = field(default_factory=set)
 
 
-class _LastHour:
+class _Stretch:
     def __init__(self) -> None:
         self._spends: deque[Spend] = deque()
         self.cost_nano = 0
 
     def add(self, spend: Spend) -> None:
+        if self._spends and spend.at - self._spends[-1].at > PAUSE_S:
+            self._spends.clear()
+            self.cost_nano = 0
         self._spends.append(spend)
         self.cost_nano += spend.cost_nano
-        while self._spends[0].at <= spend.at - HOUR_S:
+        while self._spends[0].at <= spend.at - LONGEST_STRETCH_S:
             self.cost_nano -= self._spends.popleft().cost_nano
 
 
@@ -78,7 +83,7 @@ def turns_of(spends: Iterable[Spend], members: Mapping[int, Member]) -> list[Tur
     """Both oldest first."""
     turns = []
     latest: dict[int, Turn] = {}
-    hours: dict[str, _LastHour] = {}
+    stretches: dict[str, _Stretch] = {}
     for spend in spends:
         member = members[spend.session]
         conversation = member.conversation
@@ -87,10 +92,10 @@ def turns_of(spends: Iterable[Spend], members: Mapping[int, Member]) -> list[Tur
             turn = Turn(conversation, started_at=spend.at, last_at=spend.at, day=spend.day)
             latest[conversation.key] = turn
             turns.append(turn)
-            hours.setdefault(conversation.spender, _LastHour())
-        hour = hours[conversation.spender]
-        hour.add(spend)
-        turn.last_at, turn.hour_nano = spend.at, hour.cost_nano
+            stretches.setdefault(conversation.spender, _Stretch())
+        stretch = stretches[conversation.spender]
+        stretch.add(spend)
+        turn.last_at, turn.stretch_nano = spend.at, stretch.cost_nano
         turn.cost_nano += spend.cost_nano
         turn.routes.add(spend.route)
         if spend.step:
@@ -100,5 +105,5 @@ def turns_of(spends: Iterable[Spend], members: Mapping[int, Member]) -> list[Tur
 
 def _begins_turn(spend: Spend, member: Member, before: Turn) -> bool:
     if spend.step is None:
-        return spend.at - before.last_at > HOUR_S
+        return spend.at - before.last_at > PAUSE_S
     return spend.step == 1 and not member.is_subagent

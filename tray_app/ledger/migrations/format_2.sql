@@ -122,3 +122,4 @@ CREATE TABLE lifts (
     PRIMARY KEY (subject, occasion)
 ) WITHOUT ROWID;
 ALTER TABLE alerts ADD COLUMN normal_at REAL;
+ALTER TABLE alerts ADD COLUMN stopped_at REAL;  -- the user stopped its session meanwhile

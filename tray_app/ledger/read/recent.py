@@ -9,7 +9,7 @@ from tray_app.domain.alarms.rules import CacheDay, ToolRun
 from tray_app.domain.alarms.turns import Conversation, Member, Spend
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry, Flag
-from tray_app.domain.event import TOOL, TURN_END
+from tray_app.domain.event import INTERRUPTED, TOOL, TURN_END
 from tray_app.domain.session import SUBAGENT
 from tray_app.domain.usage import MAIN
 from tray_app.ledger.facets import ROUTE
@@ -76,6 +76,17 @@ def spends(db: sqlite3.Connection, sessions: Iterable[int], days: DayRange) -> l
         f" WHERE day BETWEEN ? AND ? AND {_RECORDED} ORDER BY at",
         (json.dumps(list(sessions)), days.first, days.last),
     )
+
+
+def interruptions(db: sqlite3.Connection, sessions: Iterable[int]) -> list[tuple[int, float]]:
+    """Each session and time at which the user cut a turn short, in Hermes or after an alert."""
+    return db.execute(
+        "SELECT session, at FROM json_each(?1) CROSS JOIN events ON session = value"
+        f" WHERE kind = '{TURN_END}' AND detail = '{INTERRUPTED}'"
+        " UNION ALL SELECT session, stopped_at FROM alerts"
+        " WHERE stopped_at AND session IN (SELECT value FROM json_each(?1))",
+        (json.dumps(list(sessions)),),
+    ).fetchall()
 
 
 def cache_days(db: sqlite3.Connection, route: int, days: DayRange) -> list[CacheDay]:

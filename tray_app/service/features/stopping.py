@@ -13,7 +13,7 @@ from tray_app.domain.errors import TrayError
 from tray_app.domain.holds import EVERY_SESSION, Hold, Question
 from tray_app.domain.i18n import _
 from tray_app.domain.session import Session
-from tray_app.ledger import holds, remotes
+from tray_app.ledger import alerts, holds, remotes
 from tray_app.ledger.read import prices
 from tray_app.ledger.read.agents import home_path, last_main_calls
 from tray_app.service.features.connection.markers import follow_holds
@@ -80,6 +80,7 @@ def _stop_on(workspace: Workspace, session: Session | None, host: str) -> list[s
     with workspace.ledger.writing() as transaction:
         holds.remove_lifts(transaction, hold.subject)
         holds.save_stop(transaction, hold)
+        alerts.note_stop(transaction, session.key if session else None, workspace.now())
     if host == HERE:
         follow_holds(workspace)
         home = session and home_path(workspace.ledger.db, session.key)

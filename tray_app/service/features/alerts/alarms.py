@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tray_app.domain.alarms.norms import Norm, is_healthy
 from tray_app.domain.alarms.rules import LOOKS_BACK_S, LOOP_RUNS, RULES, CacheDay, RecentCalls
-from tray_app.domain.alarms.turns import HOUR_S, Conversation, Member, Turn, turns_of
+from tray_app.domain.alarms.turns import LONGEST_STRETCH_S, Conversation, Member, Turn, turns_of
 from tray_app.domain.alerts import Alert
 from tray_app.domain.days import DayRange
 from tray_app.domain.entry import Entry
@@ -14,7 +14,7 @@ from tray_app.ledger.read import prices, recent
 from tray_app.service.workspace import Workspace
 
 NORM_DAYS = 60
-OWN_NORM_TURNS = 20
+NEW_FOR_DAYS = 3
 
 
 class StoredPast:
@@ -38,11 +38,10 @@ class StoredPast:
 
     def norm(self, conversation: Conversation) -> Norm:
         if conversation.work not in self._norms:
-            turns = self._turns_like(conversation)
-            self._norms[conversation.work] = Norm.of(turns, self.called_normal(conversation))
+            self._norms[conversation.work] = self._learn(conversation)
         return self._norms[conversation.work]
 
-    def _turns_like(self, conversation: Conversation) -> list[Turn]:
+    def _learn(self, conversation: Conversation) -> Norm:
         """A new project borrows from its source. A job is like no other."""
         ledger = self._workspace.ledger
         days = DayRange(first=self.today - NORM_DAYS, last=self.today - 1)
@@ -52,20 +51,20 @@ class StoredPast:
 
         def healthy_turns(sessions: list[int]) -> list[Turn]:
             turns = turns_of(recent.spends(ledger.db, sessions, days), members)
-            return [turn for turn in turns if is_healthy(turn, raised)]
+            interrupted_at = defaultdict(list)
+            for session, at in recent.interruptions(ledger.db, sessions):
+                if not members[session].is_subagent:
+                    interrupted_at[members[session].conversation].append(at)
+            return [t for t in turns if is_healthy(t, raised, interrupted_at[t.conversation])]
 
         others = {session: member.conversation for session, member in members.items()}
         own = healthy_turns([key for key, c in others.items() if c.work == conversation.work])
-        if conversation.job or not conversation.project or len(own) >= OWN_NORM_TURNS:
-            return own
-        return healthy_turns(
-            [
-                key
-                for key, other in others.items()
-                if other.work == conversation.work
-                or (other.source == conversation.source and not other.job)
-            ]
-        )
+        norm = Norm.of(own, self.called_normal(conversation))
+        is_new = len({turn.day for turn in own}) < NEW_FOR_DAYS
+        if conversation.job or not conversation.project or not is_new:
+            return norm
+        alike = [key for key, c in others.items() if c.source == conversation.source and not c.job]
+        return norm.or_wider(Norm.of(healthy_turns(alike), called_normal=()))
 
 
 class Alarms:
@@ -117,9 +116,9 @@ class Alarms:
 def _sessions_behind(
     active: set[Conversation], members: Mapping[int, Member], now: float
 ) -> list[int]:
-    """Those of the conversations, and their jobs' other runs of the last hour."""
+    """Those of the conversations, and their jobs' earlier runs."""
     jobs = {conversation.job for conversation in active if conversation.job}
-    since = now - LOOKS_BACK_S - HOUR_S
+    since = now - LOOKS_BACK_S - LONGEST_STRETCH_S
     return [
         session
         for session, member in members.items()
