@@ -89,7 +89,7 @@ def test_the_limit_follows_the_works_history(tray, history, limit_usd):
 def test_each_job_project_and_source_has_its_own_norm(tray, session, project, limit_usd):
     journal = tray.journal()
     yesterday(journal, [3] * 20, "big{}", "/big")
-    for n in range(3):
+    for n in range(5):
         turn(journal, 0.1, NOON - DAY * (n + 1), f"small{n}", "/small")
     for n in range(3):
         turn(journal, 2, NOON - DAY - 7200 * n, JOB.format(n))
@@ -101,6 +101,7 @@ def test_each_job_project_and_source_has_its_own_norm(tray, session, project, li
     [
         pytest.param([12] * 5, [1, 1, 1, 0, 0], id="a dear new job"),
         pytest.param([2] * 3 + [9] * 5, [0] * 3 + [1, 1, 1, 0, 0], id="a job that grew"),
+        pytest.param([3.5] * 3 + [22] * 5, [0] * 3 + [1] * 5, id="six times a dear norm"),
         pytest.param([60] * 5, [1] * 5, id="a runaway from the start"),
         pytest.param([0.1] * 3 + [12] * 5, [0] * 3 + [1] * 5, id="far beyond its norm"),
         pytest.param([1] * 3 + [9] * 3 + [20] * 4, [0] * 3 + [1] * 7, id="no climbing"),
@@ -108,6 +109,13 @@ def test_each_job_project_and_source_has_its_own_norm(tray, session, project, li
 )
 def test_recurring_work_goes_quiet_unless_it_is_far_out(tray, amounts, raised):
     assert nightly(tray, tray.journal(), amounts) == raised
+
+
+def test_a_new_project_learns_on_its_first_day(tray):
+    journal = tray.journal()
+    for n in range(4):
+        turn(journal, 2, tray.now - 3600 * (n + 1), f"earlier{n}", "/new")
+    assert alarms_at(tray, journal, 6, project="/new")
 
 
 def test_the_spend_of_a_repeating_tool_never_becomes_usual(tray):
@@ -130,7 +138,8 @@ def test_a_runaway_that_is_cut_short_every_day_does_not_become_usual(tray, how):
 
 def test_a_dead_cache_alarms_on_every_day_that_it_stays_dead(tray):
     journal = tray.journal()
-    journal.call((0, 50_000, 0, 0, 0), tray.now)
+    for _ in range(3):
+        journal.call((0, 50_000, 0, 0, 0), tray.now)
     for _day in range(5):
         tray.now += DAY
         for step in range(1, 9):

@@ -211,11 +211,19 @@ def test_a_burst_is_half_of_a_routes_calls_in_five_minutes(tray, oldest_s, answe
 )
 def test_a_cache_is_dead_only_where_it_usually_hits(tray, usual, days_ago, now, is_dead):
     journal = tray.journal()
-    journal.call((*usual, 0, 0, 0), NOON - days_ago * DAY, "usual")
+    for _ in range(3):
+        journal.call((*usual, 0, 0, 0), NOON - days_ago * DAY, "usual")
     for n in range(8):
         journal.call((*now, 0, 0, 0), tray.now - 899 + n)
     journal.call(None, tray.now, outcome="error")
     assert kinds(tray) == (["cache"] if is_dead else [])
+
+
+def test_two_hits_do_not_show_that_a_cache_usually_hits(tray):
+    journal = tray.journal()
+    for n, usage in enumerate([(0, 9000, 0, 0, 0)] * 2 + [(9000, 0, 0, 0, 0)] * 8):
+        journal.call(usage, tray.now - 10 + n)
+    assert kinds(tray) == []
 
 
 def test_an_alert_waits_a_day_for_each_channel(tray):

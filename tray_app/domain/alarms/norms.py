@@ -19,9 +19,10 @@ INTERRUPTED_WITHIN_S = 600
 
 HABIT_DAYS = 3
 HABIT_FACTOR = 2
-# How far past the limit a size can lie and still become usual by recurring.
-REACH = 2.5
-REACH_WITHOUT_NORM = 5
+# A size can become usual by recurring up to so many times the usual, or the least limit.
+REACH = 5
+LEAST_REACH = 2.5
+LEAST_REACH_WITHOUT_NORM = 5
 
 
 class Sample(NamedTuple):
@@ -41,7 +42,8 @@ class Limit(NamedTuple):
         limit = max(least, FACTOR * called_normal)
         while (usual := _usual(sizes, limit)) and FACTOR * usual > limit:
             limit = FACTOR * usual
-        reach = limit * REACH if usual else max(limit, least * REACH_WITHOUT_NORM)
+        least_reach = least * (LEAST_REACH if usual else LEAST_REACH_WITHOUT_NORM)
+        reach = max(REACH * (usual or 0), least_reach, limit)
         habit = _habit(sample for sample in samples if sample.size <= reach)
         return cls(
             usual=max(usual or 0, called_normal, habit if habit >= limit else 0) or None,

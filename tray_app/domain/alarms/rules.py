@@ -1,6 +1,6 @@
 """The alarms. Each judges a conversation together with its subagents."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from http import HTTPStatus
 from itertools import pairwise
@@ -27,6 +27,7 @@ BURST_ERRORS = 5
 DEAD_CACHE_CALLS = 8
 DEAD_HIT = 0.1
 USUAL_HIT = 0.5
+USUAL_HIT_CALLS = 3
 CACHEABLE_TOKENS = 4096
 
 
@@ -38,9 +39,10 @@ class ToolRun(NamedTuple):
 
 
 class CacheDay(NamedTuple):
-    """One route's tokens on one day."""
+    """One route's use on one day."""
 
     day: int
+    calls: int
     read_tokens: int
     prompt_tokens: int
 
@@ -217,15 +219,18 @@ def _is_miss(call: Entry) -> bool:
 
 def _can_hit(route: int, recent: RecentCalls, past: Past) -> bool:
     """One good day shows it, so neither these misses nor days of them lower the bar."""
-    judged_tokens: Counter[int] = Counter()
-    for calls in recent.calls.values():
-        for call in calls:
-            if call.route == route and _is_miss(call):
-                judged_tokens[call.day] += call.usage.prompt_tokens
-    return any(
-        0 < USUAL_HIT * (day.prompt_tokens - judged_tokens[day.day]) <= day.read_tokens
-        for day in past.cache_days(route)
-    )
+    judged = [
+        call
+        for calls in recent.calls.values()
+        for call in calls
+        if call.route == route and _is_miss(call)
+    ]
+    for day in past.cache_days(route):
+        left_out = [call.usage.prompt_tokens for call in judged if call.day == day.day]
+        is_enough = day.calls - len(left_out) >= USUAL_HIT_CALLS
+        if is_enough and 0 < USUAL_HIT * (day.prompt_tokens - sum(left_out)) <= day.read_tokens:
+            return True
+    return False
 
 
 RULES: tuple[Callable[[RecentCalls, Past], Iterator[Alert]], ...] = (

@@ -93,7 +93,7 @@ def cache_days(db: sqlite3.Connection, route: int, days: DayRange) -> list[Cache
     return fetch(
         db,
         CacheDay,
-        "SELECT day, sum(cache_read_tokens) AS read_tokens,"
+        "SELECT day, sum(calls) AS calls, sum(cache_read_tokens) AS read_tokens,"
         " sum(input_tokens + cache_read_tokens + cache_write_tokens) AS prompt_tokens"
         f" FROM rollups WHERE facet = {ROUTE.id} AND key = ? AND day BETWEEN ? AND ? GROUP BY day",
         (route, days.first, days.last),

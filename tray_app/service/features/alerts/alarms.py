@@ -1,7 +1,9 @@
 """Reads what the alarms judge: the last minutes at each check, and the past only on suspicion."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from tray_app.domain.alarms.norms import Norm, is_healthy
 from tray_app.domain.alarms.rules import LOOKS_BACK_S, LOOP_RUNS, RULES, CacheDay, RecentCalls
@@ -14,7 +16,13 @@ from tray_app.ledger.read import prices, recent
 from tray_app.service.workspace import Workspace
 
 NORM_DAYS = 60
-NEW_FOR_DAYS = 3
+NEW_FOR_DAYS = 5
+RELEARN_NEW_S = 60
+
+
+class _Learned(NamedTuple):
+    norm: Norm
+    good_until: float = math.inf
 
 
 class StoredPast:
@@ -24,7 +32,7 @@ class StoredPast:
         self._workspace = workspace
         self.today = today
         self.normal = normal
-        self._norms: dict[str, Norm] = {}
+        self._norms: dict[str, _Learned] = {}
 
     def called_normal(self, conversation: Conversation) -> list[Alert]:
         return [alert for alert in self.normal if alert.work == conversation.work]
@@ -37,14 +45,15 @@ class StoredPast:
         return recent.cache_days(self._workspace.ledger.db, route, days)
 
     def norm(self, conversation: Conversation) -> Norm:
-        if conversation.work not in self._norms:
-            self._norms[conversation.work] = self._learn(conversation)
-        return self._norms[conversation.work]
+        learned = self._norms.get(conversation.work)
+        if learned is None or learned.good_until <= self._workspace.now():
+            learned = self._norms[conversation.work] = self._learn(conversation)
+        return learned.norm
 
-    def _learn(self, conversation: Conversation) -> Norm:
-        """A new project borrows from its source. A job is like no other."""
+    def _learn(self, conversation: Conversation) -> _Learned:
+        """A new project borrows from its source, and learns from today too."""
         ledger = self._workspace.ledger
-        days = DayRange(first=self.today - NORM_DAYS, last=self.today - 1)
+        days = DayRange(first=self.today - NORM_DAYS, last=self.today)
         since = ledger.zone.start_of(days.first)
         members = recent.members_since(ledger.db, since)
         raised = alerts.not_called_normal(ledger.db, since)
@@ -59,12 +68,15 @@ class StoredPast:
 
         others = {session: member.conversation for session, member in members.items()}
         own = healthy_turns([key for key, c in others.items() if c.work == conversation.work])
-        norm = Norm.of(own, self.called_normal(conversation))
-        is_new = len({turn.day for turn in own}) < NEW_FOR_DAYS
+        earlier = [turn for turn in own if turn.day < self.today]
+        normal = self.called_normal(conversation)
+        is_new = len({turn.day for turn in earlier}) < NEW_FOR_DAYS
         if conversation.job or not conversation.project or not is_new:
-            return norm
+            return _Learned(Norm.of(earlier, normal))
         alike = [key for key, c in others.items() if c.source == conversation.source and not c.job]
-        return norm.or_wider(Norm.of(healthy_turns(alike), called_normal=()))
+        borrowed = Norm.of([t for t in healthy_turns(alike) if t.day < self.today], ())
+        norm = Norm.of(own, normal).or_wider(borrowed)
+        return _Learned(norm, good_until=self._workspace.now() + RELEARN_NEW_S)
 
 
 class Alarms:
