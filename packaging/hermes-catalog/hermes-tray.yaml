@@ -10,6 +10,7 @@ version: "0.2.0"
 tier: community
 category: general
 known_issues:
+  - It ends a turn if the user presses Stop in the app or sets a hard limit there.
   - It shows nothing by itself. The Hermes Tray app, installed separately, reads what it records.
 capabilities:
   provides_tools: []
@@ -22,6 +23,8 @@ capabilities:
     - pre_auxiliary_call
     - post_auxiliary_call
     - post_tool_call
+    - on_human_input_request
+    - on_human_input_resolved
     - subagent_start
     - subagent_stop
   provides_middleware:

@@ -46,6 +46,8 @@ def test_the_spec_asks_for_a_mac_app_without_a_dock_icon(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("bundle_licenses.runtime_distributions", lambda _root: [])
         patch.setattr("bundle_licenses.notices", lambda _root, _packages: "")
+        hooks = Mock(collect_data_files=lambda _name: [], collect_submodules=lambda _name: [])
+        patch.setitem(sys.modules, "PyInstaller.utils.hooks", hooks)
         patch.setattr(sys, "platform", "darwin")
         runpy.run_path(str(PACKAGING / "hermes-tray.spec"), {**steps, **folders})
     bundle = steps["BUNDLE"].call_args.kwargs

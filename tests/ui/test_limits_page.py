@@ -74,8 +74,11 @@ def test_an_alarm_has_its_buttons_everywhere(start, tray):
     journal.call(dollars(6), tray.now, "s1", step=1)
     shell = start()
     until(lambda: shell.reading.snapshot.alerts)
+    open_page(shell, "ledger")
+    assert buttons(shell.window.banner) == ["Stop", "This is normal"]
     page = open_page(shell, "budgets")
-    for strips in (page.current_alerts, shell.window.banner, open_popup(shell).strips):
+    assert buttons(shell.window.banner) == []
+    for strips in (page.current_alerts, open_popup(shell).strips):
         assert buttons(strips) == ["Stop", "This is normal"]
     press(shell, page.current_alerts, "Stop")
     until(lambda: page.holds.isVisible() and buttons(page.current_alerts) == ["This is normal"])

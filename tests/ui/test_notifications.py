@@ -126,5 +126,5 @@ def test_an_alerts_notification_goes_when_the_alert_is_dismissed(tray, shell):
     tray.journal().call(dollars(50), tray.now)
     shell.act(Refresh())
     (banner,) = until(lambda: list(shell.notifier.banners.values()))
-    shell.act(banner.notification.buttons[0].action)
+    shell.act(banner.notification.buttons[-1].action)
     until(lambda: not (shell.notifier.banners or shell.reading.snapshot.alerts))

@@ -88,6 +88,9 @@ def apply_theme(app: QApplication, theme: Theme) -> None:
     sheet = bundled("assets", "style.qss").read_text("utf-8")
     for name, value in names.items():
         sheet = sheet.replace(f"@{name}", str(value))
+    # Each of these goes over every widget. The sheet holds the colours and the font's size.
+    if sheet == app.styleSheet():
+        return
     app.setStyle("Fusion")
     app.setFont(font)
     app.setPalette(palette)

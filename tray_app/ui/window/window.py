@@ -105,6 +105,7 @@ class Window(QWidget):
         super().__init__()
         self._context = context
         self._version: object = None
+        self._attentions: list[Attention] = []
         self.pages: dict[PageName, Page] = {}
         self._memory = QSettings(
             str(context.workspace.paths.window_state), QSettings.Format.IniFormat
@@ -194,7 +195,8 @@ class Window(QWidget):
                 "On GNOME, the icon needs the AppIndicator extension."
             ),
         )
-        self.banner.show_attentions([*attentions(reading), *([] if has_tray else [no_tray])])
+        self._attentions = [*attentions(reading), *([] if has_tray else [no_tray])]
+        self._show_banner()
         self._summary.setText(
             summary(reading.snapshot, Money(reading.settings)).replace(" · ", "\n")
         )
@@ -262,6 +264,14 @@ class Window(QWidget):
         self._memory.setValue("window/page", name)
         self._stack.setCurrentWidget(self.pages[name])
         self.pages[name].refresh()
+        self._show_banner()
+
+    def _show_banner(self) -> None:
+        """The Limits page lists the holds and alerts itself."""
+        shown = self._attentions
+        if self._page_name == "budgets":
+            shown = [a for a in shown if not (a.dismissal or a.action == OpenPage("budgets"))]
+        self.banner.show_attentions(shown)
 
     def _follow_ledger(self) -> None:
         if self.page.follows_ledger and not self.isMinimized():
