@@ -24,6 +24,8 @@ COMMAND_PATIENCE_S = 8.0
 FIRST_PAUSE_S = 30.0
 LONGEST_PAUSE_S = 900.0
 MAX_ANSWER_BYTES = 65_536
+# The app learns a session's project from state.db only once Hermes has booked a call there.
+NEW_FOR_CALLS = 3
 
 
 class Pause(NamedTuple):
@@ -53,7 +55,8 @@ class Brake:
         session = call["session"]
         with open(os.path.join(folder, MARKER), "rb") as file:
             marker, owner = json.load(file), os.fstat(file.fileno())
-        is_new = session not in self._memory.asked_about
+        times_asked = self._memory.asked_about.get(session, 0)
+        is_new = times_asked < NEW_FOR_CALLS
         question = {**call, "kind": "may_call", "is_new": is_new}
         answer = None
         if endpoint := read_endpoint(folder):
@@ -63,7 +66,7 @@ class Brake:
             answer = self._try(repr(marker), lambda: _ask_command(marker, owner, question))
         if answer is None:
             return None
-        remember(self._memory.asked_about, session, True)
+        remember(self._memory.asked_about, session, times_asked + 1)
         refusal = answer["refusal"]
         return refusal if isinstance(refusal, str) and refusal.strip() else None
 

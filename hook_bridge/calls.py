@@ -16,6 +16,7 @@ from .recorder import Payload, Recorder, name_of, remember
 from .turns import MAIN, REVIEW, Turns
 
 MIXTURE = "moa"
+WITH_A_FOLDER = ("desktop", "tui")
 MESSAGES = "anthropic_messages"
 INHERITED = ("kind", "session", "source", "purpose", "step", "model", "provider", "endpoint", "api")
 
@@ -243,6 +244,7 @@ def _described(context: Payload) -> Payload:
         "session": name_of(context.get("session_id")),
         "parent": name_of(getattr(features.calling_agent(), "_parent_session_id", None)),
         "source": name_of(context.get("platform")),
+        "project": features.session_folder() if context.get("platform") in WITH_A_FOLDER else "",
         **route_of(context),
     }
 

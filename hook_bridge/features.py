@@ -50,6 +50,12 @@ def calling_agent() -> Any:
     return callers_variable(("agent", "self"), "api_mode")
 
 
+def session_folder() -> str:
+    """One backend serves sessions in many folders, so the process's own tells nothing."""
+    resolve = getattr(sys.modules.get("agent.runtime_cwd"), "resolve_agent_cwd", str)
+    return str(resolve())
+
+
 def context_limits() -> dict[str, int | None]:
     """The calling agent's own figures. Ask after an answer: before one, Hermes may look them up."""
     agent = callers_variable(("agent", "self"), "context_compressor")

@@ -33,7 +33,7 @@ class Memory:
         self.fan_outs: dict[str, Any] = {}  # by session
         self.refused: dict[str, bool] = {}  # by request
         self.stopped_turns: dict[str, bool] = {}
-        self.asked_about: dict[str, bool] = {}  # by session
+        self.asked_about: dict[str, int] = {}  # how often, by session
         self.pauses: dict[object, Any] = {}  # by the collector or command that failed to answer
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.forget_work)

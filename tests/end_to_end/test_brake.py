@@ -76,9 +76,10 @@ def assert_stopped_after(hermes, calls):
     assert (total["calls"], total["imported_calls"], total["calls_without_usage"]) == (calls, 0, 0)
 
 
-def said(session, text):
+def said(session, text, **params):
     """What the desktop app shows of a turn."""
-    return session.ask("prompt.submit", "message.complete", text=text)["params"]["payload"]["text"]
+    event = session.ask("prompt.submit", "message.complete", text=text, **params)
+    return event["params"]["payload"]["text"]
 
 
 def test_a_daily_limit_stops_the_command_line(tmp_path, version):
@@ -109,6 +110,17 @@ def test_stop_ends_a_desktop_turn_and_its_review_until_resume(tmp_path, version)
             hermes.tray("resume")
             assert not (hermes.home / "plugin-data/hermes-tray/brake").exists()
             assert said(session, "go on") == "Going on."
+
+
+def test_a_projects_limit_stops_the_desktop_and_its_next_session(tmp_path, version):
+    (project := tmp_path / "elsewhere").mkdir()
+    with connected(tmp_path, version, loop(), collecting=False) as hermes:
+        hermes.tray("budget", "set", "day", *THREE_CALLS, "--project", project)
+        with hermes.session("desktop", cwd=str(project)) as session:
+            assert STOPPED in said(session, "hello")
+            created = session.ask("session.create", source="desktop", cwd=str(project))
+            assert STOPPED in said(session, "hello", session_id=created["result"]["session_id"])
+    assert_stopped_after(hermes, 3)
 
 
 def test_a_providers_limit_stops_the_gateway(tmp_path, version):

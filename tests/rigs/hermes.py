@@ -157,7 +157,7 @@ class RealHermes:
         self.run("cron", "tick")
 
     @contextlib.contextmanager
-    def session(self, source=None):
+    def session(self, source=None, **options):
         """A session of the JSON-RPC backend that the TUI and the desktop app talk to."""
         python = self.program.with_name("python")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -165,7 +165,7 @@ class RealHermes:
             watchdog = threading.Timer(TIMEOUT_S, process.kill)
             watchdog.start()
             try:
-                session = BackendSession(process, source)
+                session = BackendSession(process, source, **options)
                 yield session
                 session.ask("session.close")
             finally:
@@ -198,9 +198,9 @@ class RealHermes:
 
 
 class BackendSession:
-    def __init__(self, process, source):
+    def __init__(self, process, source, **options):
         self._process, self._handle = process, {}
-        created = self.ask("session.create", **({"source": source} if source else {}))
+        created = self.ask("session.create", **({"source": source} if source else {}), **options)
         self._handle = {"session_id": created["result"]["session_id"]}
 
     def ask(self, method, until=None, **params):
@@ -234,7 +234,11 @@ class BackendSession:
                 self._send(id=frame["id"], result={"answers": {"q0": answer}})
 
     def _request(self, method, **params):
-        self._send(id=method, method=method, params=self._handle | params)
+        self._send(
+            id=method,
+            method=method,
+            params=({} if method == "session.create" else self._handle) | params,
+        )
 
     def _send(self, **frame):
         print(json.dumps({"jsonrpc": "2.0", **frame}), file=self._process.stdin, flush=True)

@@ -23,10 +23,11 @@ class Asked(msgspec.Struct):
     home: Annotated[str, msgspec.Meta(max_length=4096)]
     parent: Name = ""
     source: Name = ""
+    project: Annotated[str, msgspec.Meta(max_length=4096)] = ""
     provider: Name = ""
     model: Name = ""
     is_new: bool = False
-    """The session's first question. Only state.db may know its project, or what it continues."""
+    """Among the session's first questions: only state.db may know its project or its parent."""
     is_collector_stuck: bool = False
     """The collector has not answered, and will not give up its lock either."""
 
@@ -49,6 +50,7 @@ def answer(workspace: Workspace, asked: Asked) -> Answer:
         home=str(home.path),
         profile=home.profile,
         source=asked.source,
+        project=asked.project,
         provider=asked.provider,
         model=asked.model,
     )
