@@ -48,7 +48,7 @@ class Spend(NamedTuple):
     day: int
     cost_nano: int
     step: int | None
-    """None for a side call."""
+    """None for a side call, and 0 where Hermes did not say."""
 
 
 @dataclass(slots=True)
@@ -104,6 +104,6 @@ def turns_of(spends: Iterable[Spend], members: Mapping[int, Member]) -> list[Tur
 
 
 def _begins_turn(spend: Spend, member: Member, before: Turn) -> bool:
-    if spend.step is None:
+    if not spend.step:
         return spend.at - before.last_at > PAUSE_S
     return spend.step == 1 and not member.is_subagent
