@@ -351,3 +351,13 @@ def test_what_is_stopped_or_resumed_on_a_remote_itself_shows_here(tray, server):
     server("resume")
     tray("status")
     assert take_snapshot(tray.workspace(), detail=False).holds == []
+
+
+def test_a_budgets_alert_says_that_its_limit_holds_and_that_some_use_is_unpriced(tray):
+    tray("budget", "set", "day", "0.005", "--stop")
+    journal = tray.journal()
+    journal.call(at=tray.now)
+    journal.call(at=tray.now, model="unheard-of")
+    (alert,) = tray("alerts")["alerts"]
+    assert alert["text"] == "The hard limit is reached, and holds further calls."
+    assert "at least $0.0088" in alert["title"].lower()

@@ -117,13 +117,23 @@ def chat_text(alerts: Sequence[SessionAlert], money: Money) -> str:
 
 
 def _budget_words(listed: SessionAlert, session_name: str, money: Money) -> AlertWords:
-    budget = listed.alert.budget
-    use = BudgetUse(budget=budget, used=listed.alert.facts["used"])
+    budget, facts = listed.alert.budget, listed.alert.facts
+    use = BudgetUse(
+        budget=budget,
+        used=facts["used"],
+        is_lower_bound=facts.get("is_lower_bound", False),
+        is_lifted=facts.get("is_lifted", False),
+    )
     name = budget_name(budget, listed.job_names)
-    is_used_up = use.level == USED_UP
+    if use.is_holding:
+        text = _("The hard limit is reached, and holds further calls.")
+    elif use.level == USED_UP:
+        text = _("The budget is used up.")
+    else:
+        text = _("80% of the budget is used.")
     return AlertWords(
         title=f"{name}: {budget_use_text(use, money)} ({session_name})",
-        text=_("The budget is used up.") if is_used_up else _("80% of the budget is used."),
+        text=text,
         tone=LEVEL_TONES[use.level],
     )
 

@@ -100,16 +100,6 @@ def cache_days(db: sqlite3.Connection, route: int, days: DayRange) -> list[Cache
     )
 
 
-def last_spender(db: sqlite3.Connection, days: DayRange, watching_since: float) -> int | None:
-    """The session of the latest entry in the range that is not imported history."""
-    row = db.execute(
-        "SELECT session FROM entries WHERE day BETWEEN :first AND :last"
-        f" AND (NOT flags & {Flag.IMPORTED} OR at > :since) ORDER BY day DESC, id DESC LIMIT 1",
-        {**days._asdict(), "since": watching_since},
-    ).fetchone()
-    return row[0] if row else None
-
-
 def calls_after(db: sqlite3.Connection, entry_id: int | None, most: int) -> NewCalls:
     """Recorded calls added after an entry. None starts at the end."""
     (newest_id,) = db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()
