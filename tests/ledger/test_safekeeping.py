@@ -12,6 +12,7 @@ from tray_app.ledger import database
 from tray_app.ledger.migrations import MIGRATIONS
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
 def test_the_files_of_format_1_open_whole(bare_tray):
@@ -29,6 +30,20 @@ def test_the_files_of_format_1_open_whole(bare_tray):
     shutil.copy(FORMAT_1 / "journal.jsonl", tray.journal().path)
     assert tray.by("model", "calls")["mock-model"] == 2
     assert tray("status")["notices"] == []
+
+
+def test_the_files_of_format_2_open_whole(bare_tray):
+    tray = bare_tray
+    tray.data.mkdir()
+    for name in ("ledger.db", "settings.toml"):
+        shutil.copy(FORMAT_2 / name, tray.data)
+    shutil.copy(FORMAT_2 / "journal.jsonl", tray.journal().path)
+    assert tray.by("session") == {"imported": 0.05, "s1": 0.0088, "s2": 0.0088}
+    for session in ("s1", "s2"):
+        assert tray("sessions", session)["session"]["tools"][0]["duration_ms"] == 1000
+    assert tray("config", "get", "notify.done")["value"] is False
+    (budget,) = tray("budget", "list")["budgets"]
+    assert (budget["period"], budget["stop"]) == ("day", True)
 
 
 def test_a_corrupt_ledger_is_set_aside_and_rebuilt_from_the_back_up_and_the_journals(tray):
