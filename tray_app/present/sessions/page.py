@@ -13,9 +13,9 @@ from tray_app.domain.session import Session
 from tray_app.hermes.homes import DEFAULT_PROFILE
 from tray_app.present import formats, wording
 from tray_app.present.actions import ListSessions, OpenPage, OpenSession
-from tray_app.present.explanation_card import Card, CardWriter, Link
 from tray_app.present.formats import Money, one_line
 from tray_app.present.sessions import tables
+from tray_app.present.sessions.explanation_card import Card, CardWriter, Link
 from tray_app.present.sessions.plots import timeline
 from tray_app.present.sessions.prompt_plot import PromptPlot, prompt_plot
 from tray_app.present.sessions.turns import Turns, turn_rows

@@ -1,8 +1,8 @@
 """Loads explanations for the pages."""
 
 from tray_app.domain.scope import Scope
-from tray_app.present.explanation_card import Card, CardWriter
 from tray_app.present.formats import Money
+from tray_app.present.sessions.explanation_card import Card, CardWriter
 from tray_app.service.features.explain import explain_scope
 from tray_app.service.features.suggestions.stored import open_suggestion_ids
 from tray_app.service.workspace import Workspace

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from tray_app.domain.i18n import _
 from tray_app.present.actions import Action
-from tray_app.present.explanation_card import Card, Line
+from tray_app.present.sessions.explanation_card import Card, Line
 from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, Label
 
