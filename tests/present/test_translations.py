@@ -21,7 +21,7 @@ def test_every_string_is_translated_with_the_same_fields_and_compiled():
     for message in messages:
         plural = message.pluralizable
         english, chinese = (
-            (message.id[0], message.string[0]) if plural else (message.id, message.string)
+            (message.id[-1], message.string[0]) if plural else (message.id, message.string)
         )
         assert chinese and not message.fuzzy and fields(chinese) == fields(english), english
         assert chinese == (runtime.ngettext(*message.id, 2) if plural else runtime.gettext(english))
