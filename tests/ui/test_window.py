@@ -10,7 +10,9 @@ from tests.rigs.conversations import BUILT_IN, Conversation
 from tests.rigs.sources import DAY, NOON
 from tray_app.domain.days import DayRange
 from tray_app.present import wording
+from tray_app.present.actions import OpenSession
 from tray_app.service.features.backups import restore_from
+from tray_app.service.features.sessions.live import find_session
 from tray_app.system import settings
 from tray_app.ui.window.window import PAGES
 
@@ -225,3 +227,23 @@ def test_no_part_flashes_up_as_a_window_of_its_own(shell, qapp):
         open_page(shell, name)
     qapp.removeEventFilter(watcher)
     assert shown == {"Window"}
+
+
+def test_keys_turn_pages_reach_the_search_and_go_back(shell):
+    def press(key, modifier=Qt.KeyboardModifier.ControlModifier):
+        QTest.keyClick(window, key, modifier)
+        settle(shell)
+
+    open_page(shell, "ledger")
+    window = shell.window
+    window.activateWindow()
+    until(window.isActiveWindow)
+    press(Qt.Key.Key_3)
+    assert window.page is window.pages["speed"]
+    press(Qt.Key.Key_F)
+    sessions = window.pages["sessions"]
+    assert window.focusWidget() is sessions.listing.search
+    shell.act(OpenSession(find_session(shell.context.workspace, "s1").key))
+    assert not sessions.listing.isVisible()
+    press(Qt.Key.Key_Escape, Qt.KeyboardModifier.NoModifier)
+    assert sessions.listing.isVisible()

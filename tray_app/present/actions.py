@@ -136,6 +136,11 @@ class OpenSuggestion:
 
 
 @dataclass(frozen=True)
+class SearchSessions:
+    pass
+
+
+@dataclass(frozen=True)
 class ListSessions:
     """Back from one session to the list, as it was left."""
 
@@ -213,6 +218,7 @@ WindowAction = (
     | ExplainRange
     | OpenSuggestion
     | ListSessions
+    | SearchSessions
     | DrillDown
     | Replay
     | ToggleReplayPart

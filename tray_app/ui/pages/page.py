@@ -36,6 +36,10 @@ class Page(QWidget):
     def act(self, action: WindowAction) -> None:
         """Do an action that `page_for` sends to this page."""
 
+    def step_back(self) -> bool:
+        """Close what the page has opened within itself. False if there is nothing to close."""
+        return False
+
     def lay_out(self, *parts: Part) -> None:
         """The last part takes the room that is left."""
         layout = column(*parts, gap=12)

@@ -3,7 +3,13 @@
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QStackedWidget
 
-from tray_app.present.actions import DrillDown, ListSessions, OpenSession, WindowAction
+from tray_app.present.actions import (
+    DrillDown,
+    ListSessions,
+    OpenSession,
+    SearchSessions,
+    WindowAction,
+)
 from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.session_detail import SessionDetailPage
@@ -23,6 +29,12 @@ class SessionsPage(Page):
         if isinstance(shown := self._stack.currentWidget(), Page):
             shown.refresh()
 
+    def step_back(self) -> bool:
+        is_open = self._stack.currentWidget() is not self.listing
+        if is_open:
+            self.act(ListSessions())
+        return is_open
+
     def act(self, action: WindowAction) -> None:
         match action:
             case DrillDown(days, row):
@@ -31,6 +43,10 @@ class SessionsPage(Page):
             case ListSessions():
                 self._stack.setCurrentWidget(self.listing)
                 self.listing.refresh()
+            case SearchSessions():
+                self.step_back()
+                self.listing.search.setFocus()
+                self.listing.search.selectAll()
             case OpenSession():
                 if self.detail is None:
                     self.detail = SessionDetailPage(self.context, self.memory)

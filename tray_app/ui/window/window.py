@@ -1,6 +1,7 @@
 """The main window: a sidebar of pages. Closing it frees it, and the tray goes on."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
@@ -23,6 +24,7 @@ from tray_app.present.actions import (
     Quit,
     Refresh,
     Replay,
+    SearchSessions,
     SetPrice,
     ShowDone,
     ShowFailure,
@@ -86,7 +88,7 @@ def page_for(action: WindowAction) -> PageName | None:
     match action:
         case OpenPage(page):
             return page
-        case OpenSession() | ListSessions() | DrillDown():
+        case OpenSession() | ListSessions() | SearchSessions() | DrillDown():
             return "sessions"
         case ExplainRange():
             return "ledger"
@@ -142,6 +144,10 @@ class Window(QWidget):
         for loader in (context.queries, context.tasks):
             loader.busy_changed.connect(self._busy_changed)
         QShortcut(QKeySequence.StandardKey.Close, self, self.close)
+        QShortcut(QKeySequence.StandardKey.Find, self, lambda: self.act(SearchSessions()))
+        QShortcut(QKeySequence.StandardKey.Cancel, self, self._step_back)
+        for number, name in enumerate(PAGES, start=1):
+            QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self._turn_to, name))
         QShortcut(QKeySequence("Ctrl+Q"), self, lambda: context.act(Quit()))
         self.resize(self.screen().availableSize().boundedTo(QSize(1040, 680)))
         if isinstance(geometry := self._memory.value("window/geometry"), QByteArray):
@@ -240,6 +246,10 @@ class Window(QWidget):
 
     def _turn_to(self, name: PageName) -> None:
         self.sidebar.setCurrentRow(list(PAGES).index(name))
+
+    def _step_back(self) -> None:
+        if not self.page.step_back() and self._way_back:
+            self._go_back()
 
     def _go_back(self) -> None:
         """Opening a bar or a row narrowed every page, and this undoes it."""
