@@ -27,7 +27,7 @@ jobs:
       options: --privileged
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: .ci/run
 
   test:
@@ -40,7 +40,7 @@ jobs:
     env:
       QT_QPA_PLATFORM: offscreen
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: astral-sh/setup-uv@v6
       - run: uv venv --python 3.11
       - run: uv pip install -e . --group dev -c requirements.lock
@@ -55,7 +55,7 @@ jobs:
       DEBIAN_FRONTEND: noninteractive
       PYTHON: /usr/bin/python3
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install the build tools and a desktop
         run: |
           apt-get update
@@ -68,7 +68,7 @@ jobs:
         run: |
           apt-get install -y ./dist/*.deb
           tests/rigs/desktop.sh -- python3 tests/packaging/smoke.py hermes-tray
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: linux
           path: dist/*
@@ -78,7 +78,7 @@ jobs:
     runs-on: windows-2022
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: astral-sh/setup-uv@v6
       - name: Install NSIS
         run: |
@@ -105,7 +105,7 @@ jobs:
           if ($LASTEXITCODE) { exit $LASTEXITCODE }
           Start-Process -Wait "$app\uninstall-hermes-tray.exe" /S
           if (Test-Path $app) { throw "The uninstaller left $app" }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: windows
           path: dist/*
@@ -119,7 +119,7 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: astral-sh/setup-uv@v6
       - name: Build, and sign and notarize if there is a certificate
         env:
@@ -150,7 +150,7 @@ jobs:
           ditto "$RUNNER_TEMP/image/Hermes Tray.app" "/Applications/Hermes Tray.app"
           hdiutil detach "$RUNNER_TEMP/image"
           python3 tests/packaging/smoke.py "/Applications/Hermes Tray.app/Contents/MacOS/hermes-tray"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.system }}
           path: dist/*

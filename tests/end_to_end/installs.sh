@@ -9,7 +9,13 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 "$uv" build --quiet --out-dir dist "$root"
 
-for source in dist/*.whl "git+file://$root"; do
+# uv cannot fetch from a shallow clone, so the commit's files get a repository of their own.
+git init --quiet repository
+git -C "$root" archive HEAD | tar -x -C repository
+git -C repository add --all --force
+git -C repository -c user.name=test -c user.email=test@localhost commit --quiet -m "The checkout"
+
+for source in dist/*.whl "git+file://$scratch/repository"; do
     home=$(mktemp -d -p "$scratch")
     export UV_TOOL_DIR=$home/tools UV_TOOL_BIN_DIR=$home/bin
     export HERMES_HOME=$home/hermes HERMES_TRAY_HOME=$home/tray

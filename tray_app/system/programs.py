@@ -13,11 +13,8 @@ NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def child_environment(environment: Mapping[str, str]) -> dict[str, str]:
-    """A frozen app puts its own libraries first, which another program must not load."""
-    merged = {**os.environ, **environment}
-    if getattr(sys, "frozen", False) and "LD_LIBRARY_PATH" in merged:
-        merged["LD_LIBRARY_PATH"] = merged.pop("LD_LIBRARY_PATH_ORIG", "")
-    return merged
+    """A frozen app has taken its own libraries out of it at its start."""
+    return {**os.environ, **environment}
 
 
 def own_command() -> list[str]:
