@@ -87,12 +87,13 @@ def runaway(folder):
         with running(OURS, hermes.environment):
             wait_until((hermes.home / "plugin-data/hermes-tray/endpoint").exists)
             with hermes.start(hermes.program, "-z", "hello"):
-                wait_until(lambda: "seems to loop" in log.read_text(), 90)
+                wait_until(lambda: "repeats terminal" in log.read_text(), 90)
                 noticed_at = time.time()
             time.sleep(2)
         with running(OURS, hermes.environment):
             time.sleep(4)
-    assert log.read_text().count("summary: 'CLI · project seems to loop: $") == 1, log.read_text()
+    summary = "summary: 'CLI · project · default repeats terminal: $"
+    assert log.read_text().count(summary) == 1, log.read_text()
     print(
         f"notified {noticed_at - hermes.served[15]['received_at']:.2f} s after the 16th call began"
     )
