@@ -122,11 +122,12 @@ def clicks(folder):
         shell.act(Refresh())
         until(lambda count=count: displayed() == count)
     keys = {agent.session.session_id: agent.session.key for agent in shell.reading.snapshot.agents}
-    for name in ("first", "second"):
+    for name, left in (("first", 1), ("second", 0)):
         output("dunstctl", "action", "0")
         until(lambda name=name: shell.popup_host.pinned_session == keys[name])
         assert shell.popup.isVisible()
         output("dunstctl", "close")
+        until(lambda left=left: displayed() == left)
     journal.call(dollars(50), tray.now)
     shell.act(Refresh())
     until(lambda: "spent $50" in daemon_log() and displayed())
