@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 
 from tray_app.system.files import save_atomically
 
+# macOS refuses to send more than 9,216.
 MAX_DATAGRAM_BYTES = 8192
+_ROOM_FOR_AN_ANSWER_BYTES = 2**20
 MAX_BURST = 1000
 _HOST = "127.0.0.1"
 
@@ -59,8 +61,11 @@ class Listener:
         return messages
 
     def reply(self, to: tuple[str, int], answer: object) -> None:
+        """A long answer goes in parts, and the first part that is not full is its last."""
+        text = json.dumps(answer).encode()
         with suppress(OSError):
-            self._socket.sendto(json.dumps(answer).encode(), to)
+            for start in range(0, len(text) + 1, MAX_DATAGRAM_BYTES):
+                self._socket.sendto(text[start : start + MAX_DATAGRAM_BYTES], to)
 
     def wake(self, kind: str) -> None:
         """End a `receive` in another thread, with an event of this kind."""
@@ -82,7 +87,10 @@ def ask(endpoint_file: Path, kind: str, timeout_s: float) -> Any:
         _sent(endpoint_file, {"kind": kind}) as client,
     ):
         client.settimeout(timeout_s)
-        return json.loads(client.recv(65_536))
+        parts = [client.recv(MAX_DATAGRAM_BYTES)]
+        while len(parts[-1]) == MAX_DATAGRAM_BYTES:
+            parts.append(client.recv(MAX_DATAGRAM_BYTES))
+        return json.loads(b"".join(parts))
     return None
 
 
@@ -95,6 +103,7 @@ def tell(endpoint_file: Path, event: object) -> None:
 def _sent(endpoint_file: Path, event: object) -> Iterator[socket.socket]:
     port, token = endpoint_file.read_bytes().split()
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _ROOM_FOR_AN_ANSWER_BYTES)
         client.connect((_HOST, int(port)))
         client.send(token + b" " + json.dumps(event).encode())
         yield client
