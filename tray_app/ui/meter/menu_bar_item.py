@@ -6,23 +6,38 @@ import AppKit
 from PySide6.QtCore import QBuffer, QRect
 from PySide6.QtGui import QCursor
 
+from tray_app.present.actions import OpenPage
 from tray_app.present.formats import Money
 from tray_app.present.meter.icon import icon_content, summary
 from tray_app.present.meter.menu import menu, tooltip
 from tray_app.present.table import ERROR, WARNING
 from tray_app.service.features.meter.reading import Reading
 from tray_app.system import settings
+from tray_app.ui.application import take_focus
 from tray_app.ui.meter.icon_painter import draw
 from tray_app.ui.meter.tray_icon import TrayIcon
 
 ICON_POINTS = 18
+# The Apple event for an app that is opened while it runs.
+_CORE_EVENTS, _REOPEN = int.from_bytes(b"aevt"), int.from_bytes(b"rapp")
 
 
-class HermesTrayClickTarget(AppKit.NSObject):  # type: ignore[misc]
+class HermesTrayEventTarget(AppKit.NSObject):  # type: ignore[misc]
     on_click: Callable[[], None]
+    on_reopen: Callable[[], None]
 
     def clicked_(self, _sender: object) -> None:
         self.on_click()
+
+    def launched_(self, _notification: object) -> None:
+        """No sooner: AppKit sets a handler of its own as it finishes launching."""
+        events = AppKit.NSAppleEventManager.sharedAppleEventManager()
+        events.setEventHandler_andSelector_forEventClass_andEventID_(
+            self, "reopened:reply:", _CORE_EVENTS, _REOPEN
+        )
+
+    def reopened_reply_(self, _event: object, _reply: object) -> None:
+        self.on_reopen()
 
 
 class MenuBarItem(TrayIcon):
@@ -56,6 +71,7 @@ class MenuBarItem(TrayIcon):
             self.menu.show_items(menu(reading))
 
     def close(self) -> None:
+        AppKit.NSEvent.removeMonitor_(self._monitor)
         AppKit.NSStatusBar.systemStatusBar().removeStatusItem_(self._item)
 
     def _attach(self) -> None:
@@ -65,20 +81,41 @@ class MenuBarItem(TrayIcon):
         app.setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
         bar = AppKit.NSStatusBar.systemStatusBar()
         self._item = bar.statusItemWithLength_(AppKit.NSVariableStatusItemLength)
-        self._target = HermesTrayClickTarget.alloc().init()
+        self._target = HermesTrayEventTarget.alloc().init()
         self._target.on_click = self._on_click
+        # The only way in when the notch hides the item.
+        self._target.on_reopen = lambda: self.asked.emit(OpenPage())
+        AppKit.NSNotificationCenter.defaultCenter().addObserver_selector_name_object_(
+            self._target, "launched:", AppKit.NSApplicationDidFinishLaunchingNotification, None
+        )
         button = self._item.button()
         button.setTarget_(self._target)
         button.setAction_("clicked:")
         button.setImagePosition_(AppKit.NSImageLeft)
         button.sendActionOn_(AppKit.NSEventMaskLeftMouseUp | AppKit.NSEventMaskRightMouseUp)
+        # macOS 27 keeps right clicks from the button, and shows them only to such a monitor.
+        self._monitor = AppKit.NSEvent.addGlobalMonitorForEventsMatchingMask_handler_(
+            AppKit.NSEventMaskRightMouseUp, self._on_right_click_anywhere
+        )
         self.menu = self._new_menu()
         self.show_reading(self.reading)
 
     def _on_click(self) -> None:
         app = AppKit.NSApplication.sharedApplication()
-        app.activateIgnoringOtherApps_(True)
-        if self.menu and app.currentEvent().type() == AppKit.NSEventTypeRightMouseUp:
-            self.menu.popup(QCursor.pos())
+        event = app.currentEvent()
+        is_right_click = event is not None and event.type() == AppKit.NSEventTypeRightMouseUp
+        if is_right_click or AppKit.NSEvent.modifierFlags() & AppKit.NSEventModifierFlagControl:
+            self._open_menu()
         else:
+            take_focus()
             self.clicked.emit()
+
+    def _on_right_click_anywhere(self, _event: object) -> None:
+        window = self._item.button().window()
+        if window and AppKit.NSMouseInRect(AppKit.NSEvent.mouseLocation(), window.frame(), False):
+            self._open_menu()
+
+    def _open_menu(self) -> None:
+        if self.menu and not self.menu.isVisible():
+            take_focus()
+            self.menu.popup(QCursor.pos())
