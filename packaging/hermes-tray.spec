@@ -59,7 +59,10 @@ if sys.platform == "win32":
     ]
 elif sys.platform == "darwin":
     identity = os.environ.get("MACOS_SIGNING_IDENTITY") or None
-    programs = [program("hermes-tray", console=False, codesign_identity=identity)]
+    # PyObjC and ctypes write their callbacks' code at run time, which the hardened runtime forbids.
+    entitlements = str(root / "packaging" / "macos" / "entitlements.plist")
+    signing = {"codesign_identity": identity, "entitlements_file": entitlements}
+    programs = [program("hermes-tray", console=False, **signing)]
 else:
     programs = [program("hermes-tray")]
 

@@ -52,6 +52,8 @@ def test_the_spec_asks_for_a_mac_app_without_a_dock_icon(tmp_path, monkeypatch):
         runpy.run_path(str(PACKAGING / "hermes-tray.spec"), {**steps, **folders})
     bundle = steps["BUNDLE"].call_args.kwargs
     plist = plistlib.loads(plistlib.dumps(bundle["info_plist"]))
+    entitlements = Path(steps["EXE"].call_args.kwargs["entitlements_file"]).read_bytes()
+    assert plistlib.loads(entitlements)["com.apple.security.cs.allow-jit"] is True
     assert bundle["name"] == "Hermes Tray.app"
     assert Path(bundle["icon"]).is_file()
     assert plist["CFBundleIdentifier"] == "app.hermes-tray.HermesTray"
