@@ -129,3 +129,15 @@ def test_a_killed_process_has_exited_before_its_parent_asks():
         child.kill()
         wait_until(lambda: has_exited(writer), 10)
         assert child.returncode is None
+
+
+@pytest.mark.parametrize(
+    ("name_now", "is_exit_seen"), [("studio.lan", True), ("Studio", True), ("dhcp-7.lan", False)]
+)
+def test_a_new_host_name_never_ends_a_running_process(monkeypatch, name_now, is_exit_seen):
+    monkeypatch.setattr(socket, "gethostname", lambda: name_now)
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
+        writer = SimpleNamespace(pid=child.pid, machine="Studio.local", started_at=time.time())
+        assert not has_exited(writer)
+        child.kill()
+    assert has_exited(writer) is is_exit_seen

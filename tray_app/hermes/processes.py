@@ -49,7 +49,7 @@ def _described(process: psutil.Process, invocation: Invocation) -> HermesProcess
 
 def has_exited(writer: Writer) -> bool:
     """False also where that cannot be told, as for a process in a container."""
-    if writer.pid is None or writer.machine != socket.gethostname():
+    if writer.pid is None or not _is_this_machine(writer.machine or ""):
         return False
     try:
         process = psutil.Process(writer.pid)
@@ -60,3 +60,8 @@ def has_exited(writer: Writer) -> bool:
         return True
     except _UNREADABLE:
         return False
+
+
+def _is_this_machine(name: str) -> bool:
+    """A Mac takes its domain from the network: `Studio.local` at home is `studio.lan` elsewhere."""
+    return name.partition(".")[0].lower() == socket.gethostname().partition(".")[0].lower()
