@@ -10,11 +10,18 @@ from tray_app.domain.errors import WrongInputError
 from tray_app.domain.i18n import _
 
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_HOMEBREW_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin")
 
 
 def child_environment(environment: Mapping[str, str]) -> dict[str, str]:
     """A frozen app has taken its own libraries out of it at its start."""
     return {**os.environ, **environment}
+
+
+def path_with_homebrew(path: str) -> str:
+    """What launchd or the Finder starts on a Mac has only the system's folders on its PATH."""
+    folders = path.split(":")
+    return ":".join([*folders, *(extra for extra in _HOMEBREW_FOLDERS if extra not in folders)])
 
 
 def own_command() -> list[str]:

@@ -1,5 +1,6 @@
 """Starts the tray, or raises the one that runs."""
 
+import os
 import sys
 import time
 
@@ -11,6 +12,7 @@ from tray_app.domain.i18n import _
 from tray_app.service.features.meter.reading import Reading, first_reading
 from tray_app.service.workspace import Workspace
 from tray_app.system.loopback import ask
+from tray_app.system.programs import path_with_homebrew
 from tray_app.ui.application import forget_sources, new_application, offer_focus
 from tray_app.ui.meter.tray_icon import TrayIcon
 
@@ -21,6 +23,8 @@ RAISE_PATIENCE_S = 10
 
 
 def launch(workspace: Workspace, is_demo: bool) -> int:
+    if sys.platform == "darwin":
+        os.environ["PATH"] = path_with_homebrew(os.environ.get("PATH") or os.defpath)
     if is_demo:
         return _run(workspace, Reading(None, workspace.settings), is_demo=True)
     workspace.paths.data.mkdir(mode=0o700, parents=True, exist_ok=True)
