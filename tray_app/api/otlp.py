@@ -15,6 +15,8 @@ from tray_app.service.features.meter.reading import Reading
 from tray_app.service.workspace import Workspace
 
 EXPORT_EVERY_MS, TIMEOUT_S, AT_ONCE = 10_000, 5, 5000
+# The release whose names these are. Later conventions rename all three metrics.
+CONVENTIONS = "https://opentelemetry.io/schemas/1.41.0"
 # The buckets that the conventions advise.
 TOKEN_BUCKETS = [4.0**n for n in range(14)]
 SECONDS_BUCKETS = [0.01 * 2**n for n in range(14)]
@@ -40,7 +42,8 @@ class OtlpExport:
         )
         resource = Resource.create({"service.name": "hermes-tray", "service.version": __version__})
         self._provider = MeterProvider([reader], resource, shutdown_on_exit=False)
-        histogram = self._provider.get_meter("hermes-tray", __version__).create_histogram
+        meter = self._provider.get_meter("hermes-tray", __version__, schema_url=CONVENTIONS)
+        histogram = meter.create_histogram
         self._tokens, self._duration, self._first_chunk = (
             histogram(f"gen_ai.client.{name}", unit, explicit_bucket_boundaries_advisory=buckets)
             for name, unit, buckets in (
