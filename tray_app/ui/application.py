@@ -5,10 +5,12 @@ import linecache
 import os
 import sys
 
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from tray_app.domain.resources import bundled
+from tray_app.system.qt_libraries import missing_libraries_text
 
 if sys.platform == "darwin":
     import AppKit
@@ -20,13 +22,23 @@ def new_application() -> QApplication:
     """On macOS it has no Dock icon, also from source, where no Info.plist says so."""
     if sys.platform == "darwin":
         os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
+    usual_handler = qInstallMessageHandler(_report_start)
     app = QApplication(["hermes-tray"])
+    qInstallMessageHandler(usual_handler)
     app.setDesktopFileName("hermes-tray")
     app.setQuitOnLastWindowClosed(False)
     if sys.platform == "darwin":
         policy = AppKit.NSApplicationActivationPolicyAccessory
         AppKit.NSApplication.sharedApplication().setActivationPolicy_(policy)
     return app
+
+
+def _report_start(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
+    """Qt aborts when its display plugin does not load, and raises nothing that could be caught."""
+    if kind == QtMsgType.QtFatalMsg and (missing := missing_libraries_text()):
+        print(f"hermes-tray: {missing}", file=sys.stderr, flush=True)
+        os._exit(1)
+    print(text, file=sys.stderr, flush=True)
 
 
 def set_window_icon(app: QApplication) -> None:

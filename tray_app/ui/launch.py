@@ -4,15 +4,20 @@ import os
 import sys
 import time
 
-from PySide6.QtCore import QLockFile
-from PySide6.QtWidgets import QApplication
-
 from tray_app.domain.errors import TrayError
 from tray_app.domain.i18n import _
 from tray_app.service.features.meter.reading import Reading, first_reading
 from tray_app.service.workspace import Workspace
 from tray_app.system.loopback import ask
 from tray_app.system.programs import path_with_homebrew
+from tray_app.system.qt_libraries import missing_libraries_text
+
+try:
+    from PySide6.QtCore import QLockFile
+    from PySide6.QtWidgets import QApplication
+except ImportError as error:
+    raise TrayError(missing_libraries_text() or str(error)) from error
+
 from tray_app.ui.application import forget_sources, new_application, offer_focus
 from tray_app.ui.meter.tray_icon import TrayIcon
 
