@@ -7,7 +7,7 @@ from pathlib import Path
 NAME = "Hermes Tray"
 PUBLISHER = "The Hermes Tray contributors"
 BUNDLE_ID = "app.hermes-tray.HermesTray"
-# What the PySide6 wheels are tagged with.
+# What numpy's wheels need. macos/build.sh installs no wheel that needs more.
 OLDEST_MACOS = "14.0"
 
 

@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 version=$(sed -n 's/^__version__ = "\(.*\)".*/\1/p' "$root/tray_app/__init__.py")
 cache=${HERMES_TRAY_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hermes-tray-build}
+constraints=requirements.lock
 cd "$root" || exit
 mkdir -p build dist
 
@@ -17,7 +18,7 @@ need() { # PROGRAM...
 }
 
 install_dependencies() { # UV_OPTION...: the app's dependencies at their locked versions
-    uv pip install --quiet --exact -r pyproject.toml -c requirements.lock "$@"
+    uv pip install --quiet --exact -r pyproject.toml -c "$constraints" "$@"
 }
 
 run_pyinstaller() { # SYSTEM PYTHON...: leaves the app in build/SYSTEM/frozen
@@ -27,11 +28,11 @@ run_pyinstaller() { # SYSTEM PYTHON...: leaves the app in build/SYSTEM/frozen
         --workpath "$work/work" --distpath "$work/frozen" packaging/hermes-tray.spec
 }
 
-freeze() { # SYSTEM: with this machine's Python, in an environment without the development tools
+freeze() { # SYSTEM [UV_OPTION...]: with this machine's Python, and without the development tools
     local python=build/$1/venv/bin/python
     [[ $1 != windows ]] || python=build/$1/venv/Scripts/python.exe
     need uv
     uv venv --quiet --allow-existing --python "${PYTHON:-3.11}" "build/$1/venv"
-    install_dependencies --python "$python" -r packaging/requirements.txt
+    install_dependencies --python "$python" -r packaging/requirements.txt "${@:2}"
     run_pyinstaller "$1" "$python"
 }

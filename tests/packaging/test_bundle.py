@@ -175,3 +175,27 @@ def test_the_linter_finds_nothing(command):
         pytest.skip(f"{command[0]} is not installed")
     finished = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert (finished.returncode, finished.stdout) == (0, "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs the Mac's build script")
+def test_the_mac_build_asks_for_wheels_that_run_on_the_oldest_macos(tmp_path):
+    shutil.copytree(PACKAGING, tmp_path / "packaging")
+    shutil.copy(ROOT / "requirements.lock", tmp_path)
+    (tmp_path / "tray_app").mkdir()
+    shutil.copy(ROOT / "tray_app" / "__init__.py", tmp_path / "tray_app")
+    for name in ("uv", "hdiutil", "codesign", "ditto"):
+        (tmp_path / name).write_text('#!/bin/sh\necho "$MACOSX_DEPLOYMENT_TARGET $*"\n')
+        (tmp_path / name).chmod(0o755)
+    # It stops where PyInstaller would start, which the stand-in for uv has not installed.
+    asked = subprocess.run(
+        [tmp_path / "packaging" / "macos" / "build.sh"],
+        env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+        check=False,
+    ).stdout.splitlines()[-1]
+    words = asked.split()
+    assert (words[0], words[-2]) == ("14.0", "--python-platform")
+    held = set((tmp_path / words[words.index("-c") + 1]).read_text().splitlines())
+    locked = set((ROOT / "requirements.lock").read_text().splitlines())
+    assert held - locked == {"pyside6-essentials==6.9.3", "shiboken6==6.9.3"}
