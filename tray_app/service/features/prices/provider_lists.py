@@ -1,9 +1,12 @@
 """Downloads the rates that a provider in use lists for anyone."""
 
 import json
+import ssl
 import urllib.request
 from http.client import HTTPException
 from urllib.parse import urlsplit
+
+import truststore
 
 from tray_app import __version__
 from tray_app.domain.i18n import _
@@ -20,7 +23,9 @@ TIMEOUT_S = 30
 
 def download(url: str) -> bytes:
     request = urllib.request.Request(url, headers={"User-Agent": f"hermes-tray/{__version__}"})
-    with urllib.request.urlopen(request, timeout=TIMEOUT_S) as response:
+    # The system's certificates: a frozen Python on a Mac has none of its own.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    with urllib.request.urlopen(request, timeout=TIMEOUT_S, context=context) as response:
         return bytes(response.read(MAX_CATALOGUE_BYTES))
 
 
