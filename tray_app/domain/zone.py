@@ -1,12 +1,16 @@
 """A time zone as data, so that all readers of a ledger divide time into the same days."""
 
 import json
+import sys
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
+
+if sys.platform == "win32":
+    import ctypes
 
 DAY_S = 86_400
 EARLIEST_TIME, LATEST_TIME = 10**9, 4 * 10**9
@@ -49,7 +53,9 @@ def zone_from_text(text: str) -> Zone:
 
 def zone_signature() -> str:
     """Of this process. It changes when the time zone does, and not when daylight saving begins."""
-    if hasattr(time, "tzset"):
+    if sys.platform == "win32":
+        ctypes.cdll.ucrtbase._tzset()  # Python has no `tzset` there, and the C runtime caches.
+    else:
         time.tzset()
     return ",".join(str(_offset_s(_FIRST_OF_2026_S + n * _SAMPLE_EVERY_S)) for n in range(24))
 
