@@ -18,6 +18,8 @@ class Cell(NamedTuple):
     """Quieter text after the main text."""
     hint: str = ""
     tone: str = ""
+    footnote: str = ""
+    """Of a text that most rows have: the window says this once, under the table, in its place."""
 
 
 class Column(NamedTuple):

@@ -173,7 +173,9 @@ def cost_badge(totals: Totals) -> Cell:
     )
     found = [word for flag, word in words if flags & flag]
     word = _("mixed") if len(found) > 1 else "".join(found)
-    return Cell(word, value=word, hint=_(", ").join(found))
+    is_usual = word == _("estimated")
+    footnote = _("Costs are estimated from token prices, unless marked.") if is_usual else ""
+    return Cell(word, value=word, hint=_(", ").join(found), footnote=footnote)
 
 
 def rate_source(quote: Quote) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTabl
 
 from tray_app.domain.i18n import _
 from tray_app.present.table import Row, Table
+from tray_app.present.tidy import tidied
 from tray_app.ui.parts.layout import column
 from tray_app.ui.parts.table_model import CellPainter, TableModel, width_needed
 from tray_app.ui.parts.text import Label
@@ -58,6 +59,7 @@ class TableView(QWidget):
         )
 
     def show_table(self, table: Table) -> None:
+        table = tidied(table)
         if table != self.table:
             self.table = table
             self._arrange()
