@@ -1,7 +1,9 @@
 import pytest
+from PySide6.QtGui import QIcon
 
 from tests.rigs.app import open_page
 from tests.rigs.sources import NOON
+from tray_app.ui.window.window import PAGES
 
 
 @pytest.fixture
@@ -19,3 +21,23 @@ def test_only_the_exception_wears_a_badge_and_the_rule_is_said_once(shell):
     assert [row.cells[-1].text for row in sessions.rows] == ["set a price", ""]
     rule = "Costs are estimated from token prices, unless marked."
     assert ledger.notes == sessions.notes == [rule]
+
+
+@pytest.mark.parametrize(
+    ("theme", "resting", "chosen"),
+    [("light", "#5b626d", "#0b7480"), ("dark", "#a3aab5", "#4cc3cf")],
+)
+def test_each_page_has_its_own_icon_in_the_colours_of_the_theme(
+    start, tray, theme, resting, chosen
+):
+    tray("config", "set", "display.theme", theme)
+    shell = start()
+    open_page(shell, "ledger")
+    shapes = set()
+    for place in range(len(PAGES)):
+        for mode, colour in ((QIcon.Mode.Normal, resting), (QIcon.Mode.Selected, chosen)):
+            image = shell.window.sidebar.item(place).icon().pixmap(32, 32, mode).toImage()
+            pixels = [image.pixelColor(x, y) for x in range(32) for y in range(32)]
+            assert colour in {pixel.name() for pixel in pixels if pixel.alpha() == 255}
+        shapes.add(tuple(pixel.alpha() for pixel in pixels))
+    assert len(shapes) == len(PAGES)

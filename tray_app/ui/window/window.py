@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QStackedWidget, QWidget
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import N_, _
@@ -54,6 +54,7 @@ from tray_app.ui.parts.figures import Strip, Strips
 from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.text import Button, Label, named
 from tray_app.ui.shared_scope import restored_range, stored_range
+from tray_app.ui.window.page_icons import ICON_SIZE, page_icon
 
 
 class PageKind(NamedTuple):
@@ -158,9 +159,11 @@ class Window(QWidget):
     def _side(self) -> QWidget:
         self.sidebar = named(QListWidget(), _("Pages"))
         self.sidebar.setObjectName("sidebar")
-        self.sidebar.addItems([_(kind.title) for kind in PAGES.values()])
-        for place in range(len(PAGES)):
-            self.sidebar.item(place).setSizeHint(QSize(0, self.fontMetrics().height() + 18))
+        self.sidebar.setIconSize(ICON_SIZE)
+        for name, kind in PAGES.items():
+            item = QListWidgetItem(page_icon(name, self._context.theme), _(kind.title))
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 18))
+            self.sidebar.addItem(item)
         self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sidebar.currentRowChanged.connect(self._show_page)
         self._summary = Label(look="quiet small", wrap=True)
