@@ -41,3 +41,16 @@ def test_each_page_has_its_own_icon_in_the_colours_of_the_theme(
             assert colour in {pixel.name() for pixel in pixels if pixel.alpha() == 255}
         shapes.add(tuple(pixel.alpha() for pixel in pixels))
     assert len(shapes) == len(PAGES)
+
+
+def test_a_model_keeps_its_colour_where_it_ranks_differently(start, tray):
+    journal = tray.journal()
+    journal.call()
+    for n in range(3):
+        journal.call(at=NOON + n, session="busy", model="mystery")
+    shell = start()
+    ledger, speed = open_page(shell, "ledger"), open_page(shell, "speed")
+    by_cost, by_calls = ([(r.key, r.colour) for r in p.table.table.rows] for p in (ledger, speed))
+    assert by_cost == [("house", 0), ("mystery", 1)]
+    assert by_calls == [("mystery", 1), ("house", 0)]
+    assert [(line.name, line.colour) for line in speed.chart.plot.series] == by_calls

@@ -1,13 +1,14 @@
 """The ledger: cards, a stacked chart and a table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _
 from tray_app.domain.totals import Totals
 from tray_app.present import axes, formats, wording
+from tray_app.present.colours import ModelColours
 from tray_app.present.formats import Money
 from tray_app.present.table import (
     ERROR,
@@ -91,7 +92,7 @@ def cost_cell(totals: Totals, money: Money) -> Cell:
     return Cell(wording.short_cost(totals, money), value=totals.cost_nano, hint=hint)
 
 
-def table(report: Report, money: Money, charted: Sequence[str] | None = None) -> Table:
+def table(report: Report, money: Money, colours: Mapping[str, int] | None = None) -> Table:
     rows = []
     names = {row.key: _name(report, row.key) for row in report.rows}
     uses = Counter(names.values())
@@ -108,7 +109,7 @@ def table(report: Report, money: Money, charted: Sequence[str] | None = None) ->
             Row(
                 [label, *totals_cells(row.totals, money)],
                 key=row.key,
-                colour=_colour(row.key, charted),
+                colour=colours.get(row.key, OTHERS) if colours else None,
             )
         )
     title = _("Filtered total") if report.is_filtered else _("Total")
@@ -139,10 +140,10 @@ def _name(report: Report, key: str) -> str:
     return (report.titles or {}).get(key) or wording.key_name(report.by, key, report.job_names)
 
 
-def _colour(key: str, charted: Sequence[str] | None) -> int | None:
-    if not charted:
-        return None
-    return charted.index(key) if key in charted else OTHERS
+def charted_colours(report: Report, chart: Chart, models: ModelColours) -> dict[str, int]:
+    if report.by == "model":
+        return models.of(chart.keys)
+    return {key: place for place, key in enumerate(chart.keys)}
 
 
 def notes(total: Totals, money: Money) -> list[str]:
@@ -155,14 +156,14 @@ def notes(total: Totals, money: Money) -> list[str]:
     return lines
 
 
-def plot(report: Report, chart: Chart, money: Money) -> Plot:
+def plot(report: Report, chart: Chart, money: Money, colours: Mapping[str, int]) -> Plot:
     """Cash, or tokens where nothing was paid for."""
     in_cash = bool(report.total.cost_nano)
     scale = money.amount if in_cash else float
     stacked: defaultdict[int, int] = defaultdict(int)
     parts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     series = []
-    for layer in _layers(report, chart, in_cash=in_cash):
+    for layer in _layers(report, chart, colours, in_cash=in_cash):
         series.append(
             Series(
                 name=layer.name,
@@ -203,7 +204,9 @@ class _Layer(NamedTuple):
     """By slot, which is an hour or a day."""
 
 
-def _layers(report: Report, chart: Chart, *, in_cash: bool) -> Iterator[_Layer]:
+def _layers(
+    report: Report, chart: Chart, colours: Mapping[str, int], *, in_cash: bool
+) -> Iterator[_Layer]:
     """From the bottom up. The key None has what the charted keys leave of the whole."""
     heights: defaultdict[tuple[str | None, bool], Counter[int]] = defaultdict(Counter)
     for bar in chart.bars:
@@ -213,8 +216,9 @@ def _layers(report: Report, chart: Chart, *, in_cash: bool) -> Iterator[_Layer]:
             heights[None, bar.imported][bar.slot] -= height
     names: dict[str | None, str] = {key: _name(report, key) for key in chart.keys}
     names[None] = _("Others") if chart.keys else ""
-    for place, (key, name) in enumerate(names.items()):
-        colour = OTHERS if key is None and chart.keys else place
+    colour_of_rest = OTHERS if chart.keys else 0
+    for key, name in names.items():
+        colour = colour_of_rest if key is None else colours[key]
         for imported in (True, False):
             drawn = {slot: height for slot, height in heights[key, imported].items() if height > 0}
             if drawn:

@@ -6,6 +6,7 @@ from tray_app.domain.days import DayRange, iso
 from tray_app.domain.i18n import _
 from tray_app.domain.scope import Scope
 from tray_app.present import axes, formats, wording
+from tray_app.present.colours import ModelColours
 from tray_app.present.documents import Document, document, rounded, scope_fields, usd
 from tray_app.present.formats import Money, one_line
 from tray_app.present.table import OTHERS, WARNING, Cell, Column, Plot, Readout, Row, Series, Table
@@ -15,7 +16,16 @@ CHARTED_MODELS = 5
 NOTABLE_ERROR_PCT = 5
 
 
-def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
+def charted_colours(speeds: Sequence[ModelSpeed], models: ModelColours) -> list[int]:
+    """A model's second provider has a line of its own, and so another colour."""
+    names: list[str] = []
+    for speed in speeds[:CHARTED_MODELS]:
+        names.append(f"{speed.model} · {speed.provider}" if speed.model in names else speed.model)
+    colours = models.of(names)
+    return [colours[name] for name in names]
+
+
+def table(speeds: Sequence[ModelSpeed], money: Money, colours: Sequence[int] = ()) -> Table:
     titles = [_("Calls"), _("TPS"), _("Decode"), _("Prefill"), _("Trend"), _("TTFT median")]
     titles += (_("TTFT p95"), _("Errors"), _("Cost per call"))
     columns = [Column(_("Model"), is_numeric=False), *map(Column, titles)]
@@ -43,7 +53,7 @@ def table(speeds: Sequence[ModelSpeed], money: Money) -> Table:
             errors._replace(tone=WARNING) if speed.error_pct >= NOTABLE_ERROR_PCT else errors,
             Cell(money(speed.cost_per_call_nano), speed.cost_per_call_nano),
         ]
-        rows.append(Row(cells, speed.model, place if place < CHARTED_MODELS else OTHERS))
+        rows.append(Row(cells, speed.model, colours[place] if place < len(colours) else OTHERS))
     empty = _("No recorded calls in this range. Imported history has no timings.")
     return Table(columns, rows, empty=empty)
 
@@ -62,16 +72,16 @@ def _samples(count: int) -> str:
     return _("Samples: {n}").format(n=formats.count(count))
 
 
-def plot(speeds: Sequence[ModelSpeed]) -> Plot | None:
+def plot(speeds: Sequence[ModelSpeed], colours: Sequence[int]) -> Plot | None:
     """Decode speed, unless that would leave out a model."""
     charted = speeds[:CHARTED_MODELS]
     has_decode = all(speed.daily_decode_tps for speed in charted if speed.daily_tps)
     by_day: dict[int, list[str]] = {}
     series = []
-    for place, speed in enumerate(charted):
+    for speed, colour in zip(charted, colours, strict=True):
         daily = speed.daily_decode_tps if has_decode else speed.daily_tps
         if daily:
-            series.append(Series(speed.model, place, tuple(daily), tuple(daily.values())))
+            series.append(Series(speed.model, colour, tuple(daily), tuple(daily.values())))
         for day, value in daily.items():
             by_day.setdefault(day, []).append(f"{one_line(speed.model)}  {formats.tps(value)}")
     if not series:

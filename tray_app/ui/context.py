@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from tray_app.domain.scope import Scope
 from tray_app.present.actions import Action, ShowFailure
+from tray_app.present.colours import ModelColours
 from tray_app.service.features.meter.reading import Reading
 from tray_app.service.workspace import Workspace
 from tray_app.ui.appearance import Appearance
@@ -25,6 +26,7 @@ class Context(NamedTuple):
     act: Callable[[Action], None]
     reading: Callable[[], Reading]
     shared_scope: SharedScope
+    model_colours: ModelColours
 
     @property
     def scope(self) -> Scope:
@@ -60,4 +62,5 @@ def new_context(
         act=act,
         reading=reading,
         shared_scope=SharedScope(),
+        model_colours=ModelColours(),
     )

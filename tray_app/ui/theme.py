@@ -43,7 +43,10 @@ LIGHT = Theme(
     good="#1A7A3C",
     warning="#946000",
     error="#BE2F2F",
-    series=("#3C8F9A", "#7B68C8", "#CF8A2B", "#C9587E", "#5C9A4C"),
+    series=(
+        *("#3C8F9A", "#7B68C8", "#CF8A2B", "#C9587E", "#5C9A4C"),
+        *("#3F6FC4", "#C4552F", "#A3A02C", "#B052B8", "#8A6248"),
+    ),
 )
 DARK = Theme(
     background="#1C1E22",
@@ -55,7 +58,10 @@ DARK = Theme(
     good="#5BC882",
     warning="#E6B04A",
     error="#F28585",
-    series=("#46AAB6", "#9785E0", "#DDA047", "#DE7A9C", "#79B568"),
+    series=(
+        *("#46AAB6", "#9785E0", "#DDA047", "#DE7A9C", "#79B568"),
+        *("#6496E8", "#E57A55", "#C4C150", "#CF7DD6", "#B58B6E"),
+    ),
 )
 
 

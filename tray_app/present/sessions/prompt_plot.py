@@ -12,6 +12,7 @@ from tray_app.present import axes, formats
 from tray_app.present.formats import Money
 from tray_app.present.sessions.turns import turn_name
 from tray_app.present.table import ERROR, OTHERS, QUIET, Plot, Readout, Series
+from tray_app.present.tokens import CATEGORIES
 
 # More bars than this would be thinner than a pixel or two.
 MOST_BARS = 400
@@ -26,7 +27,10 @@ class _Group(NamedTuple):
     colour: int
 
 
-COLOURS = ("#5B84C4", "#7B68C8", "#4BA085", "#CF8A2B")
+COLOURS = tuple(
+    CATEGORIES[category].colour
+    for category in ("system_prompt", "tool_schemas.builtin", "history.user", "tool_results")
+)
 _GROUPS = (
     _Group("system_tokens", N_("System and skills"), 0),
     _Group("schema_tokens", N_("Tool schemas"), 1),

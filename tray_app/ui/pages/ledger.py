@@ -80,13 +80,16 @@ class LedgerPage(Page):
             result, chart = report_with_chart(workspace, by, scope)
             result = with_titles(workspace, result)
             money = Money(workspace.settings)
-            plot = reports.plot(result, chart, money) if result.total.total_tokens else None
+            colours = reports.charted_colours(result, chart, self.context.model_colours)
+            plot = (
+                reports.plot(result, chart, money, colours) if result.total.total_tokens else None
+            )
             cards = reports.cards(result.total, money)
             if not result.is_filtered:  # The forecast is of all spending.
                 cards.append(
                     forecast_figure(month_forecast(workspace), budget_uses(workspace), money)
                 )
-            table = reports.with_filter_column(reports.table(result, money, chart.keys))
+            table = reports.with_filter_column(reports.table(result, money, colours))
             return Content(cards=cards, plot=plot, table=table, scope=scope)
 
         self.load(content, self._show)

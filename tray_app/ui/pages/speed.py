@@ -40,8 +40,10 @@ class SpeedPage(Page):
 
         def content(workspace: Workspace) -> Content:
             speeds = compare_speeds(workspace, scope)
+            colours = speed.charted_colours(speeds, self.context.model_colours)
             return Content(
-                plot=speed.plot(speeds), table=speed.table(speeds, Money(workspace.settings))
+                plot=speed.plot(speeds, colours),
+                table=speed.table(speeds, Money(workspace.settings), colours),
             )
 
         self.load(content, self._show)
