@@ -56,7 +56,13 @@ def best_table(replayed: Replayed, money: Money, *, with_options: bool = False) 
         note = _("priced calls only") if saved and one.comparison.left_out_tokens else ""
         cells = [
             Cell(title(one.change), title(one.change)),
-            Cell(money(saved or None), saved, note=note, tone=GOOD if saved else ""),
+            Cell(
+                money(saved or None),
+                saved,
+                note=note,
+                amount=money.known(saved or None),
+                tone=GOOD if saved else "",
+            ),
             Cell(formats.percent(100 * share), share),
             Cell(formats.compact(tokens), tokens),
         ]

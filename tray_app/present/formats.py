@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tray_app.domain.days import DayRange
 from tray_app.domain.i18n import _, current_language
@@ -35,6 +35,24 @@ def decimal(value: float, decimals: int = 0, *, up_to: int = 0) -> str:
     return _conventions().number(value, decimals, max(decimals, up_to))
 
 
+class Amount(NamedTuple):
+    value: float
+    symbol: str
+    coin_decimals: int
+
+    @property
+    def text(self) -> str:
+        is_small = self.coin_decimals and abs(self.value) < SMALL_AMOUNT
+        return self.written(self.coin_decimals, up_to=SMALL_AMOUNT_DECIMALS if is_small else 0)
+
+    def written(self, decimals: int, *, up_to: int = 0) -> str:
+        sign = "−" if self.value < 0 else ""
+        size, most_decimals = abs(self.value), max(decimals, up_to)
+        if size and round(size, most_decimals) == 0:
+            return f"{sign}<{self.symbol}{decimal(10**-most_decimals, most_decimals)}"
+        return sign + self.symbol + decimal(size, decimals, up_to=most_decimals)
+
+
 class Money:
     """Amounts in the user's currency."""
 
@@ -55,15 +73,14 @@ class Money:
     def amount(self, nano: float) -> float:
         return nano * self._per_usd / NANO_PER_USD
 
-    def __call__(self, nano: float | None) -> str:
+    def known(self, nano: float | None) -> Amount | None:
         if nano is None:
-            return UNKNOWN
-        sign = "−" if nano < 0 else ""
-        amount, decimals = abs(self.amount(nano)), self.decimals
-        most_decimals = SMALL_AMOUNT_DECIMALS if decimals and amount < SMALL_AMOUNT else decimals
-        if nano and round(amount, most_decimals) == 0:
-            return f"{sign}<{self.symbol}{decimal(10**-most_decimals, most_decimals)}"
-        return sign + self.symbol + decimal(amount, decimals, up_to=most_decimals)
+            return None
+        return Amount(value=self.amount(nano), symbol=self.symbol, coin_decimals=self.decimals)
+
+    def __call__(self, nano: float | None) -> str:
+        amount = self.known(nano)
+        return amount.text if amount else UNKNOWN
 
     def rough(self, nano: float) -> str:
         amount = self.amount(nano)

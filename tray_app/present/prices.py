@@ -139,7 +139,7 @@ def price_table(usage: Usage, quote: Quote, price: Price, money: Money) -> Table
                     Cell(title),
                     Cell(formats.count(tokens[name])),
                     _rate_cell(rate),
-                    Cell(money(nano)),
+                    Cell(money(nano), amount=money.known(nano)),
                 ]
             )
         )

@@ -139,7 +139,9 @@ def _cost_text(part: Spending | Share, whole: Spending, money: Money) -> str:
 
 def _cost_cell(part: Spending | Share, whole: Spending, money: Money) -> Cell:
     note = _("+ unpriced") if part.unpriced_tokens and _cost(part) else ""
-    return Cell(_cost_text(part, whole, money), _cost(part), note=note)
+    return Cell(
+        _cost_text(part, whole, money), _cost(part), note=note, amount=money.known(_cost(part))
+    )
 
 
 def _categories(replayed: Replayed) -> list[tuple[str, Share, Share]]:

@@ -82,14 +82,25 @@ def _figure_cells(totals: Totals, money: Money) -> list[Cell]:
             hint=formats.count(output) if output else no_usage,
         ),
         Cell(formats.percent(totals.cache_hit_pct), value=totals.cache_hit_pct, hint=split),
-        Cell(money(saved), value=saved, hint=no_savings, tone=ERROR if saved and saved < 0 else ""),
+        Cell(
+            money(saved),
+            value=saved,
+            amount=money.known(saved),
+            hint=no_savings,
+            tone=ERROR if saved and saved < 0 else "",
+        ),
         cost_cell(totals, money),
     ]
 
 
 def cost_cell(totals: Totals, money: Money) -> Cell:
     hint = wording.cost_hint(totals, money)
-    return Cell(wording.short_cost(totals, money), value=totals.cost_nano, hint=hint)
+    return Cell(
+        wording.short_cost(totals, money),
+        value=totals.cost_nano,
+        hint=hint,
+        amount=money.known(totals.cost_nano),
+    )
 
 
 def table(report: Report, money: Money, colours: Mapping[str, int] | None = None) -> Table:

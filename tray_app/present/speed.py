@@ -51,7 +51,11 @@ def table(speeds: Sequence[ModelSpeed], money: Money, colours: Sequence[int] = (
             Cell(formats.duration(speed.ttft_median_ms), speed.ttft_median_ms, hint=ttft_hint),
             Cell(formats.duration(speed.ttft_p95_ms), speed.ttft_p95_ms, hint=ttft_hint),
             errors._replace(tone=WARNING) if speed.error_pct >= NOTABLE_ERROR_PCT else errors,
-            Cell(money(speed.cost_per_call_nano), speed.cost_per_call_nano),
+            Cell(
+                money(speed.cost_per_call_nano),
+                speed.cost_per_call_nano,
+                amount=money.known(speed.cost_per_call_nano),
+            ),
         ]
         rows.append(Row(cells, speed.model, colours[place] if place < len(colours) else OTHERS))
     empty = _("No recorded calls in this range. Imported history has no timings.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tray_app.present.formats import UNKNOWN
+from tray_app.present.formats import UNKNOWN, Amount
 
 GOOD, WARNING, ERROR, QUIET = "good", "warning", "error", "quiet"
 OTHERS = -1
@@ -20,6 +20,8 @@ class Cell(NamedTuple):
     tone: str = ""
     footnote: str = ""
     """Of a text that most rows have: the window says this once, under the table, in its place."""
+    amount: Amount | None = None
+    """The money in the text. The window gives a column's amounts the same decimals."""
 
 
 class Column(NamedTuple):

@@ -178,7 +178,7 @@ def _cost_cells(turn: Turn, nano: int, whole_nano: int, money: Money) -> list[Ce
     hint = _("{share} of this session").format(share=formats.percent(100 * share)) if share else ""
     amount = ("≥ " if turn.unpriced_tokens else "") + money(nano)
     reading = _("With the re-reading in this turn. Later turns count it as earlier context.")
-    return [Cell("", value=share, hint=hint), Cell(amount, hint=reading)]
+    return [Cell("", value=share, hint=hint), Cell(amount, hint=reading, amount=money.known(nano))]
 
 
 def _took(milliseconds: float) -> str:
