@@ -1,8 +1,10 @@
 import pytest
 from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
 
-from tests.rigs.app import open_page
+from tests.rigs.app import open_page, settle
 from tests.rigs.sources import NOON
+from tray_app.present.actions import Attention, ShowFailure
 from tray_app.ui.window.window import PAGES
 
 
@@ -54,3 +56,41 @@ def test_a_model_keeps_its_colour_where_it_ranks_differently(start, tray):
     assert by_cost == [("house", 0), ("mystery", 1)]
     assert by_calls == [("mystery", 1), ("house", 0)]
     assert [(line.name, line.colour) for line in speed.chart.plot.series] == by_calls
+
+
+def shrink(shell):
+    for _turn in range(3):  # Each level of the layout follows in the next event.
+        shell.window.resize(800, 540)
+        settle(shell)
+        QApplication.processEvents()
+
+
+@pytest.mark.parametrize("language", ["en", "zh_CN"])
+def test_every_page_fits_a_small_window_whatever_an_alert_names(start, tray, language):
+    tray("config", "set", "display.language", language)
+    tray.journal().call()
+    shell, name = start(), "x" * 300
+    for page in PAGES:
+        open_page(shell, page)
+        shell.window.act(ShowFailure(name))
+        shell.window.banner.show_attentions([Attention(name, name, link=name)])
+        shrink(shell)
+        assert shell.window.size().toTuple() == (800, 540), page
+        assert shell.window.banner.widget().width() <= shell.window.banner.width()
+
+
+@pytest.mark.parametrize("name", ["ledger", "speed"])
+def test_a_small_window_shows_rows_under_a_banner(shell, name):
+    table = open_page(shell, name).table
+    shell.window.banner.show_attentions([Attention("Title", "Text")] * 3)
+    shrink(shell)
+    in_sight = table.view.viewport().visibleRegion().boundingRect()
+    assert in_sight.height() >= 2 * table.view.rowHeight(0)
+
+
+def test_a_column_with_no_badge_leaves_its_room_to_the_names(start, tray):
+    tray.journal().call(model="house", source="a-source-with-a-name-far-longer-than-its-column")
+    shell = start()
+    view = open_page(shell, "sessions").listing.table.view
+    shrink(shell)
+    assert view.columnWidth(view.model().columnCount() - 1) <= 1

@@ -28,12 +28,14 @@ from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.pages.statement_dialog import StatementDialog
 from tray_app.ui.parts.chart import Chart
+from tray_app.ui.parts.chart_and_table import ChartAndTable
 from tray_app.ui.parts.figures import Cards
-from tray_app.ui.parts.layout import column, panel, row, scrolled
+from tray_app.ui.parts.layout import column, panel, row
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, drop_down, named
 
-LOWEST_TABLE_PX = 115
+NARROWEST_NAME_PX = 150
+LOWEST_TABLE_PX = 215  # With its tools, total and note, three rows.
 
 
 class Content(NamedTuple):
@@ -54,17 +56,15 @@ class LedgerPage(Page):
         self.explanation = ScopeExplanation(context)
         self.cards = Cards()
         self.chart = Chart(context.theme, _("Spend over time"), 150)
-        self.table = TableView(context.theme, _("Ledger"))
+        self.table = TableView(context.theme, _("Ledger"), narrowest_text_px=NARROWEST_NAME_PX)
         self.remember_sort(self.table, "ledger", None)
         top = range_line(Label(_("Ledger"), "large"), self.range, Button(_("Export"), self._export))
         tools = row(Label(_("Group by"), "quiet"), self.by, None, self.export_titles)
         tools.addWidget(Button(_("Check a bill…"), lambda: BillDialog(context, self).open()))
         tools.addWidget(Button(_("Statement…"), self._save_statement))
-        self.table.setMinimumHeight(LOWEST_TABLE_PX)
-        table = column(tools, self.table, gap=4)
-        body = column(self.explanation, self.cards, self.chart, table, gap=12)
-        body.setStretch(3, 1)
-        self.lay_out(top, scrolled(panel(body)))
+        table = panel(column(tools, self.table, gap=4))
+        table.setMinimumHeight(LOWEST_TABLE_PX)
+        self.lay_out(top, ChartAndTable(self.explanation, [self.cards, self.chart], table))
         self.range.changed.connect(self.refresh)
         self.by.currentIndexChanged.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)

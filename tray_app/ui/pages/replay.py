@@ -24,11 +24,14 @@ from tray_app.ui.context import Context
 from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.parts.chart import Chart
+from tray_app.ui.parts.chart_and_table import ChartAndTable
 from tray_app.ui.parts.figures import Cards
-from tray_app.ui.parts.layout import row
+from tray_app.ui.parts.layout import Wrapping, row
 from tray_app.ui.parts.menus import Menu
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Button, Label, named
+
+LOWEST_TABLE_PX = 200
 
 
 class Content(NamedTuple):
@@ -89,11 +92,13 @@ class ReplayPage(Page):
         self.cards, self.table = Cards(), TableView(context.theme, _("Replay"))
         self.chart = Chart(context.theme, _("Before and after, by day"), 160)
         clear = Button(_("Clear"), lambda: self._start_from(Change()), "link")
-        controls = row(self.without, self.model, self.provider, self.cap, self.long_cache, clear)
-        controls.setStretch(1, 3)
-        controls.setStretch(2, 2)
+        route = row(self.without, self.model, self.provider)
+        route.setStretch(1, 3)
+        route.setStretch(2, 2)
+        controls = Wrapping(route, row(self.cap, self.long_cache, clear, None))
+        self.table.setMinimumHeight(LOWEST_TABLE_PX)
         heading = range_line(Label(_("Replay"), "large"), self.range)
-        self.lay_out(heading, controls, self.cards, self.chart, self.table)
+        self.lay_out(heading, controls, ChartAndTable(self.cards, [self.chart], self.table))
         for signal in (
             self.model.edit.editingFinished,
             self.model.activated,

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
+from PySide6.QtGui import QResizeEvent
 
 from tray_app.domain.i18n import _
 from tray_app.present import speed
@@ -18,6 +19,9 @@ from tray_app.ui.parts.chart import Chart
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.parts.text import Label
 
+TALLEST_CHART_PX = 250
+NARROWEST_MODEL_PX = 190  # Ten columns scroll in a small window, however the names are cut.
+
 
 class Content(NamedTuple):
     plot: Plot | None
@@ -28,12 +32,15 @@ class SpeedPage(Page):
     def __init__(self, context: Context, memory: QSettings) -> None:
         super().__init__(context, memory)
         self.range = RangeBar(context)
-        self.chart = Chart(context.theme, _("Tokens per second, by day"), 250)
-        self.table = TableView(context.theme, _("Speed"))
+        self.chart = Chart(context.theme, _("Tokens per second, by day"), TALLEST_CHART_PX)
+        self.table = TableView(context.theme, _("Speed"), narrowest_text_px=NARROWEST_MODEL_PX)
         self.remember_sort(self.table, "speed", None)
         self.lay_out(range_line(Label(_("Speed"), "large"), self.range), self.chart, self.table)
         self.range.changed.connect(self.refresh)
         self.table.chosen.connect(self._row_chosen)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.chart.setFixedHeight(min(TALLEST_CHART_PX, self.height() * 3 // 8))
 
     def refresh(self) -> None:
         scope = self.context.scope

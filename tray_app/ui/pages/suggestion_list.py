@@ -18,7 +18,7 @@ from tray_app.service.features.suggestions.stored import decide
 from tray_app.ui.context import Context
 from tray_app.ui.pages.ai_dialog import AiDialog
 from tray_app.ui.pages.page import Page
-from tray_app.ui.parts.layout import column, panel, refill, row
+from tray_app.ui.parts.layout import Wrapping, column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
 
@@ -66,10 +66,12 @@ class SuggestionList(QWidget):
             column(Label(name, "quiet small"), Label(text, wrap=True), gap=1)
             for name, text in texts.items()
         ]
-        buttons: list[QWidget] = [
+        chief = row(
             Button(_("Copy plan"), partial(self._copy, words.plan), "primary"),
             Button(_("Mark done"), partial(self._decide, card, DONE)),
-        ]
+            gap=6,
+        )
+        buttons: list[QWidget] = []
         if change := one.facts.get("change"):
             week = Scope(DayRange.named("7d", self._context.today))
             replay = Replay(Change.from_plain(change), week)
@@ -79,7 +81,7 @@ class SuggestionList(QWidget):
             heading,
             *sections,
             column(Label(_("Plan"), "quiet small"), plan, gap=3),
-            row(*buttons, None, gap=6),
+            Wrapping(chief, row(*buttons, None, gap=6)),
             gap=10,
         )
         return panel(body, "card", (16, 14))
@@ -87,6 +89,7 @@ class SuggestionList(QWidget):
     def _folded(self, card: Card) -> QWidget:
         title = Button("", partial(self.unfold, card.suggestion.id), "link left plain")
         title.show_text(card.words.title, 280)
+        title.setMinimumWidth(1)
         return panel(row(title, None, self._saving(card)), "card", (14, 8))
 
     def _decided(self, card: Card) -> QWidget:

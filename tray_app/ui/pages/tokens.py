@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame
 
 from tray_app.domain.i18n import _
@@ -24,11 +24,14 @@ from tray_app.ui.pages.page import Page
 from tray_app.ui.pages.range_bar import RangeBar, range_line
 from tray_app.ui.pages.suggestion_list import SuggestionList
 from tray_app.ui.parts.figures import Cards
-from tray_app.ui.parts.layout import column, panel, refill, row, scrolled
+from tray_app.ui.parts.layout import Wrapping, column, panel, refill, row, scrolled
 from tray_app.ui.parts.sparklines import Meter, SparkLine
 from tray_app.ui.parts.text import ElidedLabel, Label, drop_down, named
 
 TREND_WIDTH, TREND_HEIGHT = 64, 22
+
+NARROWEST_SUGGESTION_PX = 270
+ROOM_FOR_TRENDS_PX = 780  # On a narrower page they would cut the names.
 
 
 class Suggestions(NamedTuple):
@@ -60,10 +63,12 @@ class TokensPage(Page):
         self._remembered_measure = str(memory.value("tokens/measure", "cash"))
         self._lines = column(gap=5)
         badge = Label(_("totals exact, split estimated"), "badge")
-        tools = row(self.measure, None, column(None, badge, None, gap=0))
+        tools = Wrapping(row(self.measure, None), row(None, column(None, badge, None, gap=0)))
         split = column(tools, scrolled(panel(self._lines, margins=(4, 0))))
         split.setStretch(1, 1)
-        both = row(column(self.headline, scrolled(self.suggestions)), split, gap=16)
+        suggestions = scrolled(self.suggestions)
+        suggestions.setMinimumWidth(NARROWEST_SUGGESTION_PX)
+        both = row(column(self.headline, suggestions), split, gap=16)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
         self.lay_out(range_line(Label(_("Tokens"), "large"), self.range), self.cards, both)
@@ -128,6 +133,10 @@ class TokensPage(Page):
 
         self.context.queries.submit(self.suggestions, content, show, self.fail, replaces=True)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for trend in self.findChildren(SparkLine):
+            trend.setVisible(self.width() >= ROOM_FOR_TRENDS_PX)
+
     def _show_figures(self) -> None:
         if self.shares and self._avoidable:
             self.cards.show_figures([*self.shares.figures, self._avoidable])
@@ -165,4 +174,6 @@ class TokensPage(Page):
         trend.setFixedWidth(TREND_WIDTH)
         trend.setToolTip(_("Share over time"))
         trend.show_values(line.trend)
-        return panel(row(layout, trend, gap=12))
+        shown = panel(row(layout, trend, gap=12))
+        trend.setVisible(self.width() >= ROOM_FOR_TRENDS_PX)
+        return shown

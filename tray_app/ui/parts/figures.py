@@ -14,6 +14,8 @@ from tray_app.present.table import ERROR, WARNING, Figure
 from tray_app.ui.parts.layout import column, panel, refill, row
 from tray_app.ui.parts.text import Button, ElidedLabel, Label
 
+WIDEST_LINK_PX = 220
+
 
 class FigureView(QFrame):
     def __init__(self, *, as_card: bool = False) -> None:
@@ -70,6 +72,8 @@ class Strip(QFrame):
         self._answer_row = row()
         self.title = Label(look="strong", wrap=True)
         self._text = Label(look="quiet", wrap=True)
+        for label in (self.title, self._text):
+            label.setMinimumWidth(1)  # Else the longest word would set the window's least width.
         self.link = Button("", lambda: act(self._action), "link accent")
         self._dismissal: Action = ShowPopup()
         self.dismiss = Button("✕", lambda: act(self._dismissal), "link")
@@ -86,9 +90,9 @@ class Strip(QFrame):
         self.setVisible(attention is not None)
         if attention:
             mark = "▲ " if attention.tone in (WARNING, ERROR) else ""
-            self.title.show_text(mark + attention.title, tone=attention.tone)
+            self.title.show_text(mark + attention.title, attention.title, tone=attention.tone)
             self._text.show_text(attention.text)
-            self.link.show_text(attention.link, ending=" ›")
+            self.link.show_text(attention.link, WIDEST_LINK_PX, ending=" ›")
             self.link.setVisible(bool(attention.link))
             self._action = attention.action or ShowPopup()
             self._dismissal = attention.dismissal or ShowPopup()

@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -42,6 +44,26 @@ def scrolled(content: QWidget) -> QScrollArea:
     area.setWidgetResizable(True)
     area.setWidget(content)
     return area
+
+
+class Wrapping(QWidget):
+    """Two rows side by side, or one under the other where that is too wide."""
+
+    def __init__(self, first: QHBoxLayout, second: QHBoxLayout) -> None:
+        super().__init__()
+        self._rows = first, second
+        self._box = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
+        self._box.setContentsMargins(0, 0, 0, 0)
+        _filled(self._box, self._rows, first.spacing())
+
+    def minimumSizeHint(self) -> QSize:
+        widest = max(one.minimumSize().width() for one in self._rows)
+        return QSize(widest, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        needed = sum(one.minimumSize().width() for one in self._rows) + self._box.spacing()
+        way = QBoxLayout.Direction
+        self._box.setDirection(way.LeftToRight if needed <= self.width() else way.TopToBottom)
 
 
 def refill(layout: QBoxLayout, *parts: Part) -> None:

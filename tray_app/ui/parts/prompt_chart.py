@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from tray_app.domain.i18n import _
 from tray_app.present.sessions.prompt_plot import COLOURS, Mark, PromptPlot, TurnSpan
 from tray_app.present.table import Series
-from tray_app.ui.parts.layout import column, panel, refill, row
+from tray_app.ui.parts.layout import Wrapping, column, panel, refill, row
 from tray_app.ui.parts.plot_canvas import LABEL_GAP_PX, PlotCanvas
 from tray_app.ui.parts.text import ElidedLabel, Label
 from tray_app.ui.theme import Theme
@@ -102,7 +102,7 @@ class PromptChart(QWidget):
         title = _("What each call's prompt held")
         self.canvas = PromptCanvas(theme, title, self.turn_chosen.emit)
         self._legend, self._note = row(gap=12), ElidedLabel(look="quiet small")
-        heading = row(Label(title, "strong small"), self._note, None, self._legend)
+        heading = Wrapping(row(Label(title, "strong small"), self._note, None), self._legend)
         layout = column(heading, self.canvas, gap=0)
         layout.setStretch(1, 1)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -128,5 +128,6 @@ def width_needed(base: QFont, column: Column, place: int, rows: list[Row], is_to
     metrics = QFontMetrics(cell_font(base, column, is_total))
     texts = sorted({f"{r.cells[place].text} {r.cells[place].note}".rstrip() for r in rows}, key=len)
     widest = max(map(metrics.horizontalAdvance, texts[-3:]), default=0)
-    badge, swatch = BADGE_PADDING if column.is_badge else 0, SWATCH if place == 0 else 0
+    badge = BADGE_PADDING if column.is_badge else 0
+    swatch = SWATCH if place == 0 and any(row.colour is not None for row in rows) else 0
     return widest + 2 * PADDING + 2 + badge + swatch

@@ -30,11 +30,19 @@ class TableView(QWidget):
     sort_changed = Signal()
     end_reached = Signal()
 
-    def __init__(self, theme: Theme, name: str, *, sorts_itself: bool = True) -> None:
+    def __init__(
+        self,
+        theme: Theme,
+        name: str,
+        *,
+        sorts_itself: bool = True,
+        narrowest_text_px: int = NARROWEST_TEXT_PX,
+    ) -> None:
         super().__init__()
         self.table = Table((), ())
         self.sort: Sort | None = None
         self._sorts_itself = sorts_itself
+        self._narrowest_text_px = narrowest_text_px
         self._widths: list[int] = []
         self.model, self.total_model = TableModel(self), TableModel(self)
         self.view = _view(self.model, theme, name, is_total=False)
@@ -118,6 +126,8 @@ class TableView(QWidget):
                 width_needed(font, heading, place, totals, True),
                 header.sectionSizeHint(place),
             )
+            if not heading.is_badge or any(row.cells[place].text for row in rows)
+            else 0
             for place, heading in enumerate(self.table.columns)
         ]
         self._share_width()
@@ -130,7 +140,8 @@ class TableView(QWidget):
         texts = [n for n, c in enumerate(columns) if not (c.is_numeric or c.is_badge)] or [0]
         spare = self.width() - view.verticalScrollBar().sizeHint().width() - sum(widths)
         while (
-            spare < 0 and widths[widest := max(texts, key=widths.__getitem__)] > NARROWEST_TEXT_PX
+            spare < 0
+            and widths[widest := max(texts, key=widths.__getitem__)] > self._narrowest_text_px
         ):
             widths[widest] -= 4
             spare += 4
@@ -177,6 +188,7 @@ def _view(model: TableModel, theme: Theme, name: str, *, is_total: bool) -> QTab
     header.setMinimumSectionSize(1)
     if is_total:
         header.hide()
+        view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         view.setFixedHeight(view.verticalHeader().defaultSectionSize())
         view.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         view.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -59,6 +59,12 @@ class TurnTable(TableView):
         self.view.scrollTo(self.model.index(first_row, 0), self.view.ScrollHint.PositionAtTop)
         self.view.scrollTo(self.view.currentIndex())
 
+    def _measure(self, rows: list[Row], totals: list[Row]) -> None:
+        """Any turn may be selected, and is then as bold as a total."""
+        super()._measure(
+            rows, [row for row in rows if isinstance(row.key, Place) and not row.key.part]
+        )
+
     def _share_width(self) -> None:
         """The bars give way before any name or figure does."""
         if self._widths:
