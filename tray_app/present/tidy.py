@@ -1,8 +1,8 @@
 """What the window does to every table, so that it is easy to scan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from tray_app.present.formats import SMALL_AMOUNT_DECIMALS
+from tray_app.present.formats import SMALL_AMOUNT_DECIMALS, Amount
 from tray_app.present.table import Cell, Row, Table
 
 
@@ -10,7 +10,11 @@ def tidied(table: Table) -> Table:
     footnotes = dict.fromkeys(
         cell.footnote for row in table.rows for cell in row.cells if cell.footnote
     )
-    fine = {place for place in range(len(table.columns)) if _is_fine(table.rows, place)}
+    fine = {
+        place
+        for place in range(len(table.columns))
+        if needs_fractions(row.cells[place].amount for row in table.rows)
+    }
 
     def tidied_row(row: Row) -> Row:
         cells = [_tidied_cell(cell, is_fine=place in fine) for place, cell in enumerate(row.cells)]
@@ -23,20 +27,24 @@ def tidied(table: Table) -> Table:
     )
 
 
-def _is_fine(rows: Sequence[Row], place: int) -> bool:
+def needs_fractions(column: Iterable[Amount | None]) -> bool:
     """Fractions of a cent count only in a column where nothing reaches a whole unit."""
-    amounts = [amount for row in rows if (amount := row.cells[place].amount)]
+    amounts = [amount for amount in column if amount]
     return all(abs(amount.value) < 1 for amount in amounts) and any(
         amount.text != amount.written(amount.coin_decimals) for amount in amounts
     )
 
 
+def evened(text: str, amount: Amount | None, *, is_fine: bool) -> str:
+    """The text, with the amount in it written to its column's decimals."""
+    if amount is None:
+        return text
+    decimals = SMALL_AMOUNT_DECIMALS if is_fine else amount.coin_decimals
+    return text.replace(amount.text, amount.written(decimals))
+
+
 def _tidied_cell(cell: Cell, *, is_fine: bool) -> Cell:
     if cell.footnote:
         return cell._replace(text="")
-    if not (amount := cell.amount):
-        return cell
-    even = amount.written(SMALL_AMOUNT_DECIMALS if is_fine else amount.coin_decimals)
-    text = cell.text.replace(amount.text, even)
-    is_rounded = not is_fine and text != cell.text
-    return cell._replace(text=text, hint=cell.hint or (cell.text if is_rounded else ""))
+    text = evened(cell.text, cell.amount, is_fine=is_fine)
+    return cell if text == cell.text else cell._replace(text=text, hint=cell.hint or cell.text)

@@ -20,9 +20,10 @@ from tray_app.domain.tokens.categories import (
 from tray_app.domain.tokens.shares import Share, by_category
 from tray_app.present import formats, wording
 from tray_app.present.documents import Document, document, range_fields, rounded, usd
-from tray_app.present.formats import Money, one_line
+from tray_app.present.formats import Amount, Money, one_line
 from tray_app.present.suggestions.findings import MISS_CAUSES
 from tray_app.present.table import Cell, Column, Figure, Row, Table
+from tray_app.present.tidy import evened, needs_fractions
 from tray_app.service.features.avoidable import Avoidable
 from tray_app.service.features.tokens.breakdown import Breakdown
 
@@ -60,6 +61,7 @@ class ShareLine(NamedTuple):
     is_hatched: bool = False
     hint: str = ""
     trend: Sequence[float] = ()
+    amount: Amount | None = None
 
 
 def category_name(category: str) -> str:
@@ -191,11 +193,17 @@ def share_lines(breakdown: Breakdown, money: Money, *, in_cash: bool) -> list[Sh
                 is_hatched=category == UNATTRIBUTED,
                 hint=hint,
                 trend=trend(breakdown, category, size, TREND_POINTS),
+                amount=money.known(share.cost_nano),
             )
         )
         if category == "tool_results":
             lines += [
-                ShareLine(name=one_line(tool) or _("Unknown"), text=text(results), fill=None)
+                ShareLine(
+                    name=one_line(tool) or _("Unknown"),
+                    text=text(results),
+                    fill=None,
+                    amount=money.known(results.cost_nano),
+                )
                 for tool, results in tool_results(breakdown.parts)[:LISTED_TOOLS]
             ]
     return lines
@@ -207,9 +215,19 @@ def miss_lines(breakdown: Breakdown, money: Money) -> list[ShareLine]:
         return " · ".join([*texts, money(share.cost_nano)] if share.cost_nano else texts)
 
     return [
-        ShareLine(name=_(MISS_CAUSES[cause]), text=text(share), fill=None)
+        ShareLine(
+            name=_(MISS_CAUSES[cause]),
+            text=text(share),
+            fill=None,
+            amount=money.known(share.cost_nano),
+        )
         for cause, share in _largest_first(breakdown.misses, _cash).items()
     ]
+
+
+def with_even_amounts(lines: Sequence[ShareLine]) -> list[ShareLine]:
+    is_fine = needs_fractions(line.amount for line in lines)
+    return [line._replace(text=evened(line.text, line.amount, is_fine=is_fine)) for line in lines]
 
 
 def tokens_table(breakdown: Breakdown, avoidable: Figure, money: Money) -> Table:

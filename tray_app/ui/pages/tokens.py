@@ -81,11 +81,12 @@ class TokensPage(Page):
         def content(workspace: Workspace) -> Shares:
             result, money = breakdown(workspace, scope), Money(workspace.settings)
             has_cash = bool(result.total.cost_nano)
+            parts = tokens.share_lines(result, money, in_cash=has_cash and wants_cash)
             return Shares(
                 figures=tokens.figures(result, money),
                 has_cash=has_cash,
-                parts=tokens.share_lines(result, money, in_cash=has_cash and wants_cash),
-                misses=tokens.miss_lines(result, money),
+                parts=tokens.with_even_amounts(parts),
+                misses=tokens.with_even_amounts(tokens.miss_lines(result, money)),
             )
 
         self.load(content, self._show_and_detect)
