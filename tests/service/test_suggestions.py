@@ -267,4 +267,4 @@ def test_health_warns_when_the_calibration_drifts(tray):
         for n in range(20):
             sizes = {"toolset": "t", "parts": {"user": 4000}}
             journal.call((tokens_billed, 0, 0, 1, 0), at, f"{at}-{n}", prompt=sizes)
-    assert "The factor moved by +50%" in tray.run("doctor").out
+    assert "length of text moved by +50%" in " ".join(tray.run("doctor").out.split())

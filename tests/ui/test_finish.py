@@ -94,3 +94,8 @@ def test_a_column_with_no_badge_leaves_its_room_to_the_names(start, tray):
     view = open_page(shell, "sessions").listing.table.view
     shrink(shell)
     assert view.columnWidth(view.model().columnCount() - 1) <= 1
+
+
+def test_display_settings_lead_with_the_theme_and_end_with_milliseconds(shell):
+    first, *_others, last = open_page(shell, "settings").tab.editors
+    assert (first.key, last.key) == ("display.theme", "icon.redraw_gap_ms")

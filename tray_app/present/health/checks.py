@@ -221,13 +221,22 @@ def _calibration_checks(health: Health) -> Iterator[Check]:
         title = _("Some prompts cannot be broken down")
         yield Check("prompt_shape", WARNING, title, text.format(models=models))
     if health.calibrations:
-        factors = ", ".join(f"{fit.model} {fit.factor:.2f}" for fit in health.calibrations[:12])
-        text = _("Billed tokens over those expected from the prompts' sizes: {factors}.")
-        yield Check("calibration", GOOD, _("Calibration"), text.format(factors=factors))
+        gaps = ", ".join(
+            f"{fit.model} {formats.change(100 * (fit.factor - 1))}"
+            for fit in health.calibrations[:12]
+        )
+        text = _(
+            "Totals are exact. The split by category is estimated from the length of the text, "
+            "and corrected for each model: {corrections}."
+        )
+        yield Check("calibration", GOOD, _("Token split"), text.format(corrections=gaps))
     for model, _factor, drift_pct in health.calibrations:
         if drift_pct and abs(drift_pct) >= DRIFT_PCT:
-            title = _("Calibration has drifted: {model}").format(model=model)
-            text = _("The factor moved by {change} in the last 3 days. Totals are still exact.")
+            title = _("The token split may be off: {model}").format(model=model)
+            text = _(
+                "Tokens for the same length of text moved by {change} in the last 3 days. "
+                "Totals are still exact."
+            )
             yield Check("drift", WARNING, title, text.format(change=formats.change(drift_pct)))
 
 
