@@ -177,7 +177,8 @@ def test_every_grouping_can_be_filtered_to_each_of_its_rows(shell, export, days)
         for row in filtered(shell, by, "", days).table.table.rows:
             page = filtered(shell, by, row.cells[0].text, days)
             assert [one.key for one in page.table.table.rows] == [row.key]
-            assert page.table.table.total.cells[1:-2] == row.cells[1:-2]
+            total = page.table.table.total
+            assert [c.value for c in total.cells[1:-2]] == [c.value for c in row.cells[1:-2]]
             assert json.loads(export(page, "out.json"))["total"]["calls"] == row.cells[1].value
             if cost_nano := row.cells[6].value:
                 assert charted(page) == pytest.approx(cost_nano / 1e9)
