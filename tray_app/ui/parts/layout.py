@@ -2,8 +2,7 @@
 
 from typing import TypeVar
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -60,10 +59,14 @@ class Wrapping(QWidget):
         widest = max(one.minimumSize().width() for one in self._rows)
         return QSize(widest, super().minimumSizeHint().height())
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        needed = sum(one.minimumSize().width() for one in self._rows) + self._box.spacing()
-        way = QBoxLayout.Direction
-        self._box.setDirection(way.LeftToRight if needed <= self.width() else way.TopToBottom)
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            needed = sum(one.minimumSize().width() for one in self._rows) + self._box.spacing()
+            ways = QBoxLayout.Direction
+            way = ways.LeftToRight if needed <= self.width() else ways.TopToBottom
+            if way != self._box.direction():  # Setting it asks for another layout.
+                self._box.setDirection(way)
+        return super().event(event)
 
 
 def refill(layout: QBoxLayout, *parts: Part) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
 from tray_app.domain.i18n import _
 from tray_app.present.sessions.turns import SHARE_COLUMN, Place, Turns, unfolded
-from tray_app.present.table import Row
+from tray_app.present.table import Cell, Row
 from tray_app.ui.parts.table_model import PADDING, CellPainter, Index, TableModel
 from tray_app.ui.parts.table_view import TableView
 from tray_app.ui.theme import Theme
@@ -60,10 +60,9 @@ class TurnTable(TableView):
         self.view.scrollTo(self.view.currentIndex())
 
     def _measure(self, rows: list[Row], totals: list[Row]) -> None:
-        """Any turn may be selected, and is then as bold as a total."""
-        super()._measure(
-            rows, [row for row in rows if isinstance(row.key, Place) and not row.key.part]
-        )
+        """The cost of the selected turn, which may be any, is as bold as a total."""
+        blanks = [Cell("")] * (len(self.table.columns) - 1)
+        super()._measure(rows, [Row([*blanks, row.cells[-1]]) for row in rows])
 
     def _share_width(self) -> None:
         """The bars give way before any name or figure does."""
