@@ -1,6 +1,7 @@
 """Numbers, money and times as text. Unknown is a dash, and a cost above zero is never $0.00."""
 
 from datetime import date, datetime
+from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,6 +45,14 @@ class Amount(NamedTuple):
     def text(self) -> str:
         is_small = self.coin_decimals and abs(self.value) < SMALL_AMOUNT
         return self.written(self.coin_decimals, up_to=SMALL_AMOUNT_DECIMALS if is_small else 0)
+
+    @property
+    def decimals(self) -> int:
+        """How many `text` has, without the work of writing it."""
+        if not (self.coin_decimals and 0 < abs(self.value) < SMALL_AMOUNT):
+            return self.coin_decimals
+        digits = f"{Decimal(str(self.value)):.{SMALL_AMOUNT_DECIMALS}f}".partition(".")[2]
+        return max(self.coin_decimals, len(digits.rstrip("0")) or SMALL_AMOUNT_DECIMALS)
 
     def written(self, decimals: int, *, up_to: int = 0) -> str:
         sign = "−" if self.value < 0 else ""

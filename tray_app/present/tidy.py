@@ -17,7 +17,10 @@ def tidied(table: Table) -> Table:
     }
 
     def tidied_row(row: Row) -> Row:
-        cells = [_tidied_cell(cell, is_fine=place in fine) for place, cell in enumerate(row.cells)]
+        cells = [
+            _tidied_cell(cell, is_fine=place in fine) if cell.footnote or cell.amount else cell
+            for place, cell in enumerate(row.cells)
+        ]
         return row._replace(cells=cells)
 
     return table._replace(
@@ -31,7 +34,7 @@ def needs_fractions(column: Iterable[Amount | None]) -> bool:
     """Fractions of a cent count only in a column where nothing reaches a whole unit."""
     amounts = [amount for amount in column if amount]
     return all(abs(amount.value) < 1 for amount in amounts) and any(
-        amount.text != amount.written(amount.coin_decimals) for amount in amounts
+        amount.decimals > amount.coin_decimals for amount in amounts
     )
 
 
@@ -40,6 +43,8 @@ def evened(text: str, amount: Amount | None, *, is_fine: bool) -> str:
     if amount is None:
         return text
     decimals = SMALL_AMOUNT_DECIMALS if is_fine else amount.coin_decimals
+    if amount.decimals == decimals:
+        return text
     return text.replace(amount.text, amount.written(decimals))
 
 

@@ -39,7 +39,7 @@ class TableView(QWidget):
         narrowest_text_px: int = NARROWEST_TEXT_PX,
     ) -> None:
         super().__init__()
-        self.table = Table((), ())
+        self._given = self.table = Table((), ())
         self.sort: Sort | None = None
         self._sorts_itself = sorts_itself
         self._narrowest_text_px = narrowest_text_px
@@ -67,9 +67,8 @@ class TableView(QWidget):
         )
 
     def show_table(self, table: Table) -> None:
-        table = tidied(table)
-        if table != self.table:
-            self.table = table
+        if table != self._given:
+            self._given, self.table = table, tidied(table)
             self._arrange()
 
     def sort_by(self, place: int) -> None:
