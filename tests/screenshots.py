@@ -36,7 +36,7 @@ def restyle(shell, workspace, theme, language):
 
 def page(shell, name):
     open_page(shell, name)
-    shell.window.resize(1040, 680)
+    shell.window.resize(1120, 800)
     shell.window.banner.hide()
     settle(shell)
     return shell.window.grab().toImage()

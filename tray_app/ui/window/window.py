@@ -150,7 +150,7 @@ class Window(QWidget):
         for number, name in enumerate(PAGES, start=1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self._turn_to, name))
         QShortcut(QKeySequence("Ctrl+Q"), self, lambda: context.act(Quit()))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1040, 680)))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1120, 800)))
         if isinstance(geometry := self._memory.value("window/geometry"), QByteArray):
             self.restoreGeometry(geometry)
         remembered = str(self._memory.value("window/page"))
