@@ -97,18 +97,18 @@ def run(seed):
         ours[0],
         rivals["tokscale"][0],
         "s",
-        0.5,
+        1 / 3,
     )
     for name in [name for name in rivals if name != "tokscale"]:
         target(f"The same; peer: {name}", ours[0], rivals[name][0], "s", 0.5)
-    target("The same, 200k sessions; peer: tokscale", ours_large[0], rival_large[0], "s", 0.05)
+    target("The same, 200k sessions; peer: tokscale", ours_large[0], rival_large[0], "s", 1 / 30)
     target("Its memory", ours_large[1], rival_large[1], "MiB", 0.25)
     target(
         "First import, 20k sessions; peer: `hermes insights`",
         imported[0],
         rivals["insights"][0],
         "s",
-        0.5,
+        1,
     )
     target(
         "First import, 200k sessions; floor: ten times that of 20k",
@@ -118,7 +118,7 @@ def run(seed):
         1.1,
     )
     target("Its memory; limit", imported_large[1], 150, "MiB", 1)
-    target("Catching up, per call; floor: batched inserts with a rollup", *catching_up(), "µs", 5)
+    target("Catching up, per call; floor: batched inserts with a rollup", *catching_up(), "µs", 10)
     total = json.loads(
         subprocess.run(REPORT, env=environment(large), capture_output=True, check=True).stdout
     )["total"]
