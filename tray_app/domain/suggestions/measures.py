@@ -14,12 +14,12 @@ from tray_app.domain.tokens.calls import Array, Calls
 from tray_app.domain.tokens.categories import RESULT, SCHEMAS, category_of, is_fixed
 from tray_app.domain.tokens.spending import CACHE_LIFE_S, LONG_CACHE_LIFE_S, misses_of
 from tray_app.domain.usage import ANALYSIS, MAIN, REVIEW, Route
+from tray_app.domain.zone import DAY_S
 
 # At its limit on steps, Hermes makes a last call or two for a summary.
 PAST_THE_LIMIT = ADVISED_STEPS + 3
 # A result that was cut has about the cap's size. Smaller ones say nothing about the cap.
 NEAR_THE_CAP = 0.7
-DAY_S = 86_400
 Routes = Mapping[int, Route]
 
 

@@ -17,7 +17,7 @@ from tray_app.domain.explain.remedies import with_remedy
 from tray_app.domain.explain.tally import Found, Peak, Tally, usual
 from tray_app.domain.explain.turns import TurnStarts, is_step, prompt_bars, started_at, turn_of
 from tray_app.domain.i18n import _
-from tray_app.domain.scope import Scope
+from tray_app.domain.scope import EVERYTHING, Scope
 from tray_app.domain.tokens.calls import Calls, distinct
 from tray_app.domain.totals import Totals
 from tray_app.domain.usage import MAIN
@@ -29,7 +29,6 @@ from tray_app.service.features.tokens.day_calls import batches_of_calls, no_call
 from tray_app.service.workspace import Workspace
 
 USUAL_DAYS, USUAL_WITHIN_DAYS = 7, 28
-EVERYTHING = Scope()
 Timed = TypeVar("Timed", Entry, Event)
 
 

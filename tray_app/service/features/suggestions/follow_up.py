@@ -3,8 +3,9 @@
 from tray_app.domain.days import DayRange
 from tray_app.domain.scope import Scope
 from tray_app.domain.suggestions.effects import Series
-from tray_app.domain.suggestions.measures import DAY_S, measure_of, sign_of
+from tray_app.domain.suggestions.measures import measure_of, sign_of
 from tray_app.domain.suggestions.suggestion import DONE, Effect, Suggestion
+from tray_app.domain.zone import DAY_S
 from tray_app.ledger.read import prices, prompts
 from tray_app.service.features.tokens.day_calls import all_calls
 from tray_app.service.workspace import Workspace
